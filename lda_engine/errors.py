@@ -1,0 +1,51 @@
+"""The engine's one exception tree, and its warnings."""
+
+from dataclasses import dataclass
+
+
+class LDAError(ValueError):
+    """Something the caller can put right. `code` is stable; `detail` names the cause and the cure."""
+
+    code = "lda_error"
+
+    def __init__(self, detail: str, code: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        if code is not None:
+            self.code = code
+
+
+class InvalidOptionsError(LDAError):
+    code = "invalid_options"
+
+
+class InvalidDocumentError(LDAError):
+    code = "invalid_document"
+
+
+class EmptyVocabularyError(LDAError):
+    code = "empty_vocabulary"
+
+
+class UnreadableFileError(LDAError):
+    code = "unreadable_file"
+
+
+class InvalidModelError(LDAError):
+    code = "invalid_model"
+
+
+class LimitExceededError(LDAError):
+    code = "limit_exceeded"
+
+
+class TrainingError(LDAError):
+    code = "training_failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning about a result that is still usable."""
+
+    code: str
+    detail: str

@@ -1,0 +1,38 @@
+"""What a long computation tells its caller. A callback that raises stops the computation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Iteration:
+    """One entry of a training history. A figure that the algorithm lacks is None."""
+
+    iteration: int
+    seconds: float
+    bound: float | None = None
+    """The evidence lower bound per token (vem, online)."""
+    gamma_change: float | None = None
+    """Root-mean-square change of gamma since the iteration before (vem, online)."""
+    perplexity: float | None = None
+    """In-sample perplexity."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    stage: str
+    """`reading`, `selecting` (the number of topics), `training` or `evaluating`."""
+    iteration: int = 0
+    """Documents so far while reading, else the trainer's iteration."""
+    max_iter: int | None = None
+    tol: float | None = None
+    seconds_left: float | None = None
+    record: Iteration | None = None
+    """Set when this report adds an entry to the history."""
+
+
+ProgressCallback = Callable[[Progress], None]
+
+
+def ignore_progress(progress: Progress) -> None:
+    """The default callback."""

@@ -1,0 +1,1 @@
+"""The HTTP service, its storage, its jobs and its command line."""
