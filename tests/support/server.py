@@ -1,0 +1,97 @@
+"""A real server process on a free loopback port."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).parents[2]
+SERVE = (
+    "import sys; from service.server import serve; from service.settings import Settings; "
+    "serve(Settings(), '127.0.0.1', int(sys.argv[1]), int(sys.argv[2]))"
+)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, *, seconds=60):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} seconds"
+        time.sleep(0.05)
+    return value
+
+
+class Server:
+    """Keeps its data and its log in `folder`. Starting it again keeps the port and the data."""
+
+    def __init__(self, folder, *, env=None, workers=1):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LDA_")}
+        self.env = inherited | {"LDA_DATA_DIR": str(self.folder / "data")} | (env or {})
+        self.data_dir = Path(self.env["LDA_DATA_DIR"])
+        self.command = [sys.executable, "-c", SERVE, str(self.port), str(workers)]
+        self.log_path = self.folder / f"server-{self.port}.log"
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def start(self):
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(self.command, cwd=ROOT, env=self.env, stdout=log, stderr=log)
+        # Idle connections are dropped well before the server would close them under a request.
+        limits = httpx.Limits(keepalive_expiry=2)
+        self.client = httpx.Client(base_url=self.url, timeout=240, trust_env=False, limits=limits)
+        try:
+            wait_until(self._ready, seconds=240)
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def _ready(self):
+        assert self.process.poll() is None, f"the server ended:\n{self.log}"
+        try:
+            return self.client.get("/health/ready").status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def stop(self):
+        """SIGTERM, then wait for the end."""
+        self.process.terminate()
+        try:
+            self.process.wait(60)
+        finally:
+            self.kill()
+
+    def kill(self):
+        self.client.close()
+        self.process.kill()
+        self.process.wait()
+
+    def train(self, documents, **options):
+        """The job of a training that must succeed."""
+        response = self.client.post("/train?wait=200", json={"documents": documents, **options})
+        assert response.status_code == 200, response.text
+        job = response.json()
+        assert job["status"] == "succeeded", job["error"]
+        return job
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
