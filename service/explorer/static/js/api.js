@@ -1,0 +1,84 @@
+// The only module that talks to the service. Paths are relative to the page.
+
+import { el } from "./dom.js";
+import { askForKey, currentKey } from "./key.js";
+
+const PAGE_SIZE = 100;
+
+/** The service gave no answer, or a passing refusal: the same request may succeed later. */
+export class Unavailable extends Error {}
+
+function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const pairs = given.flatMap(([name, value]) => [value].flat().map((item) => [name, item]));
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+async function send(path, { method = "GET", query, json, file, signal }, key) {
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  let body;
+  if (json) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(json);
+  } else if (file) {
+    body = new FormData();
+    body.append("file", file);
+  }
+  try {
+    return await fetch(address(path, query), { method, headers, body, signal });
+  } catch (error) {
+    if (error.name === "AbortError") throw error;
+    const cure = file ? "Check that it is running, and choose the file again." : "Check that it is running.";
+    throw new Unavailable(`The service did not answer. ${cure}`);
+  }
+}
+
+function keyRequest(status, key) {
+  if (status === 401) return key ? "The service does not know that key." : "This service needs an API key.";
+  return status === 403 && key ? "Your key may only read. This step needs a key that may write." : null;
+}
+
+async function respond(path, options) {
+  for (;;) {
+    const key = currentKey();
+    const response = await send(path, options, key);
+    if (response.ok) return response;
+    // A proxy in front of the service may answer with something other than a problem document.
+    const problem = await response.json().catch(() => ({}));
+    const reason = keyRequest(response.status, key);
+    if (reason && (key !== currentKey() || (await askForKey(reason)))) continue;
+    const Failure = [429, 502, 503, 504].includes(response.status) ? Unavailable : Error;
+    throw new Failure(problem.detail ?? `The service answered with status ${response.status}.`);
+  }
+}
+
+/** Options: `method`, `query`, a body as `json` or `file`, and an abort `signal`. */
+export const request = async (path, options = {}) => (await respond(path, options)).json();
+
+/** Every item of a paged list; `/models` keeps its items under `models`, and so on. */
+export async function listAll(path, signal) {
+  const items = [];
+  for (;;) {
+    const page = (await request(path, { query: { limit: PAGE_SIZE, offset: items.length }, signal }))[path];
+    items.push(...page);
+    if (page.length < PAGE_SIZE) return items;
+  }
+}
+
+/** Save an answer as a file. A plain link could not carry the key. */
+export async function download(path, filename, options = {}) {
+  const href = URL.createObjectURL(await (await respond(path, options)).blob());
+  el("a", { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Makes signals for requests that replace each other: each call aborts the one before. */
+export function latestOnly(lifetime) {
+  let controller = null;
+  lifetime?.addEventListener("abort", () => controller?.abort());
+  return () => {
+    controller?.abort();
+    controller = new AbortController();
+    return controller.signal;
+  };
+}

@@ -1,0 +1,68 @@
+// The Classify view: the topics of a pasted text, or of every document in a file.
+
+import { request } from "../api.js";
+import { el, fill } from "../dom.js";
+import { downloadScored, FILE_FORMATS, readOptionFields, readOptions, revealingReadOptions } from "../files.js";
+import { versionHeading } from "../heading.js";
+import { checkbox, empty, feedbackArea, field, onSubmit, select } from "../widgets.js";
+import { COLOURS, mixture } from "./mixture.js";
+
+// Outlives the view, so that one text can be tried on several versions.
+let draft = "";
+
+function textForm(chosen, topics, output, signal) {
+  const feedback = feedbackArea();
+  const input = el("textarea", {
+    rows: 9,
+    required: true,
+    dir: "auto",
+    placeholder: "Paste an article, a ticket or a review…",
+    oninput: () => (draft = input.value),
+    onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
+  });
+  input.value = draft;
+  const form = el(
+    "form.card",
+    field("Text to classify", input),
+    el("div.row", el("button.button.primary", { type: "submit" }, "Classify"), el("span.hint", "or Ctrl + Enter")),
+    feedback,
+  );
+  return onSubmit(form, feedback, async () => {
+    const text = input.value;
+    const json = { model: chosen.ref, documents: [text], top_k: Math.min(COLOURS, topics.length), include: ["explain"] };
+    const { results } = await request("infer", { method: "POST", json, signal });
+    fill(output, mixture(text, results[0], topics));
+    output.scrollIntoView({ block: "nearest" });
+  });
+}
+
+function fileForm(chosen) {
+  const [feedback, reading] = [feedbackArea(), readOptionFields()];
+  const form = el(
+    "form.card",
+    field("File to score", el("input", { type: "file", name: "file", required: true }), FILE_FORMATS),
+    reading,
+    el(
+      "div.row.spread",
+      select({ name: "format", "aria-label": "Format" }, [["csv", "CSV"], ["jsonl", "JSON Lines"]]),
+      checkbox("With the text", { name: "include", value: "text", checked: true }),
+      checkbox("With gamma", { name: "include", value: "gamma" }),
+    ),
+    el("div.row", el("button.button", { type: "submit" }, "Download scored file")),
+    feedback,
+  );
+  return onSubmit(form, feedback, (data) => {
+    const query = { model: chosen.ref, format: data.get("format"), include: data.getAll("include"), ...readOptions(data) };
+    return revealingReadOptions(reading, downloadScored(data.get("file"), query));
+  });
+}
+
+export async function classifyView({ chosen, signal }) {
+  const { topics } = await request("topics", { query: { model: chosen.ref, top_n: 1 }, signal });
+  const output = el(
+    "section.card.result",
+    { "aria-label": "Topic mixture" },
+    empty("What is it about?", "Classify a text to see its mixture of topics, and the topic behind each word."),
+  );
+  return el("div.stack", versionHeading(chosen), el("div.columns.classify", textForm(chosen, topics, output, signal), output, fileForm(chosen)));
+}

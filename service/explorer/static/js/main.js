@@ -1,0 +1,52 @@
+// Shows the view that the address names.
+//
+// A view is an async function of `{route, models, chosen, signal}` that returns its element.
+// `signal` is aborted when the user leaves, which ends the view's requests and charts.
+
+import { latestOnly } from "./api.js";
+import { classifyView } from "./classify/view.js";
+import { el, fill } from "./dom.js";
+import { markView, refreshPicker } from "./picker.js";
+import { currentRoute, link } from "./route.js";
+import { topicsView } from "./topics/view.js";
+import { trainView } from "./train/view.js";
+import { versionsView } from "./versions/view.js";
+import { empty, loading } from "./widgets.js";
+
+const VIEWS = { topics: topicsView, classify: classifyView, versions: versionsView, train: trainView };
+
+const main = document.querySelector("main");
+const nextSignal = latestOnly();
+
+function nothingToShow(models) {
+  const action = (text, route) => el("a.button.primary", { href: link(route) }, text);
+  if (!models.length) {
+    return empty("No model yet", "Train one from a file of documents, and it appears here.", action("Train a model", { view: "train" }));
+  }
+  return empty("No such model or version", "It may have been deleted.", action("Show another", { model: models[0].name }));
+}
+
+async function build(signal) {
+  const route = currentRoute();
+  const { models, chosen } = await refreshPicker(signal);
+  const home = models.length ? "topics" : "train";
+  const view = Object.hasOwn(VIEWS, route.view) ? route.view : home;
+  markView(view);
+  document.title = chosen ? `${chosen.name} · Topic explorer` : "Topic explorer";
+  return chosen || view === "train" ? VIEWS[view]({ route, models, chosen, signal }) : nothingToShow(models);
+}
+
+async function show() {
+  const signal = nextSignal();
+  const hadFocus = main.contains(document.activeElement);
+  fill(main, loading());
+  const content = await build(signal).catch((error) =>
+    empty("This could not be loaded", error.message, el("button.button", { type: "button", onclick: show }, "Try again")),
+  );
+  if (signal.aborted) return;
+  fill(main, content);
+  if (hadFocus) main.focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,15 @@
+// What is on screen lives in the address's fragment, so that reload, Back and shared links work.
+
+/** `{view, model, version, topic, job}`, each a string or missing. */
+export const currentRoute = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+export const link = (route) => `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value != null))}`;
+
+/** Show a route; going to the current one loads it again. */
+export function go(route) {
+  if (link(route) === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
+  else location.hash = link(route);
+}
+
+/** Note a change that the view has shown by itself, without a new entry in the history. */
+export const remember = (changes) => history.replaceState(null, "", link({ ...currentRoute(), ...changes }));

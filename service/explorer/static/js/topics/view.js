@@ -1,0 +1,100 @@
+// The Topics view: one version's figures, list, map and opened topic, kept in step.
+
+import { download, request } from "../api.js";
+import { createChart } from "../charts/chart.js";
+import { mapFigure } from "../charts/map.js";
+import { el } from "../dom.js";
+import { decimal, percent, whole } from "../format.js";
+import { versionHeading } from "../heading.js";
+import { remember } from "../route.js";
+import { actionButton, feedbackArea, figures, showError } from "../widgets.js";
+import { createDetail } from "./detail.js";
+import { createList } from "./list.js";
+
+function overview(chosen, { corpus, quality }, feedback) {
+  const table = (text, format, extension) =>
+    actionButton(
+      "button.button.small",
+      text,
+      feedback,
+      () => download("topics", `${chosen.filename}-topics.${extension}`, { query: { model: chosen.ref, format } }),
+      { "aria-label": `Download topics as ${text}` },
+    );
+  return el(
+    "div.row.overview",
+    el("div.grow.title", versionHeading(chosen)),
+    figures([
+      ["Topics", whole(chosen.n_topics)],
+      corpus && ["Documents", whole(corpus.n_documents)],
+      ["Words", whole(chosen.n_words), "The size of the vocabulary."],
+      quality && ["Coherence", decimal(quality.coherence), "Mean NPMI, from -1 to 1: how often a topic's top words occur together."],
+      quality && ["Diversity", percent(quality.diversity), "The share of top words that are distinct."],
+      quality?.perplexity != null && ["Perplexity", whole(quality.perplexity), "On held-out documents; lower is better."],
+    ]),
+    el("div.row", el("span.hint", "Download topics"), table("CSV", "csv", "csv"), table("LaTeX", "latex", "tex")),
+  );
+}
+
+export async function topicsView({ route, chosen, signal }) {
+  const [{ topics }, info] = await Promise.all([
+    request("topics", { query: { model: chosen.ref }, signal }),
+    request(`models/${chosen.ref}`, { signal }),
+  ]);
+  const largest = topics.reduce((best, topic) => (topic.share > best.share ? topic : best));
+  const asked = topics.find(({ topic_id }) => String(topic_id) === route.topic);
+  const state = { chosen, topics, points: null, matches: null, selected: (asked ?? largest).topic_id };
+
+  const drawMap = () => state.points && map.draw((size) => mapFigure(state, size));
+
+  function show(topicId) {
+    state.selected = topicId;
+    list.select(topicId);
+    detail.show(topics[topicId]);
+    drawMap();
+  }
+
+  function open(topicId, { reveal = true } = {}) {
+    show(topicId);
+    remember({ model: chosen.name, topic: topicId });
+    if (reveal) detail.element.scrollIntoView({ block: "nearest" });
+  }
+
+  const list = createList({
+    chosen,
+    topics,
+    signal,
+    onOpen: open,
+    onMatches(matches) {
+      state.matches = matches;
+      drawMap();
+    },
+  });
+  const detail = createDetail({
+    chosen,
+    signal,
+    onRename({ topic_id, label, named }) {
+      Object.assign(topics[topic_id], { label, named });
+      list.relabel(topic_id);
+      drawMap();
+    },
+  });
+  const caption = "Similar topics lie close; area is share. Drag to zoom, double-click to zoom out.";
+  const map = createChart({ name: "Topic map", caption, signal, onPoint: open });
+  const [feedback, mapFeedback] = [feedbackArea(), feedbackArea()];
+
+  request(`models/${chosen.ref}/map`, { signal }).then(
+    ({ points }) => {
+      state.points = points;
+      drawMap();
+    },
+    (error) => showError(mapFeedback, error),
+  );
+  show(state.selected);
+
+  return el(
+    "div.stack",
+    overview(chosen, info, feedback),
+    feedback,
+    el("div.workspace", list.element, el("section.card.topic-map", el("h2", "Map"), mapFeedback, map.element), detail.element),
+  );
+}

@@ -1,0 +1,87 @@
+// The Versions view: which version is live, and what the chosen one changed.
+
+import { download, request } from "../api.js";
+import { convergenceFigure, createConvergenceChart } from "../charts/convergence.js";
+import { el } from "../dom.js";
+import { counted, duration, moment, whole } from "../format.js";
+import { versionHeading } from "../heading.js";
+import { go, link } from "../route.js";
+import { actionButton, badge, feedbackArea, figures, notice } from "../widgets.js";
+import { comparison } from "./comparison.js";
+
+function versionList(chosen) {
+  const { name, live_version, versions } = chosen.model;
+  const feedback = feedbackArea();
+
+  function entry({ version, live, n_topics, created_at }) {
+    const route = { view: "versions", model: name, version };
+    const rollsBack = version < live_version;
+    async function makeLive() {
+      await request(`models/${name}/live`, { method: "PUT", json: { version } });
+      go(route);
+    }
+    const spoken = { "aria-label": `${rollsBack ? "Roll back to" : "Promote"} version ${version}` };
+    return el(
+      "li",
+      el(
+        "div.row.spread",
+        el(
+          "div",
+          el("a.name", { href: link(route), "aria-current": version === chosen.version && "true" }, `Version ${version}`),
+          el("p.hint", `${counted(n_topics, "topic")} · ${moment(created_at)}`),
+        ),
+        live ? badge("live", "good") : actionButton("button.button.small", rollsBack ? "Roll back" : "Promote", feedback, makeLive, spoken),
+      ),
+    );
+  }
+
+  return el(
+    "section.card",
+    el("div", el("h2", "Versions"), el("p.hint", "Callers that ask for ", el("code", name), " get the live version.")),
+    feedback,
+    el("ul.entries.scrolling", versions.map(entry)),
+  );
+}
+
+function training(chosen, { options, corpus, history, warnings }, signal) {
+  const feedback = feedbackArea();
+  const chart = history.length > 0 && createConvergenceChart(signal);
+  if (chart) chart.draw(() => convergenceFigure({ name: chosen.ref, history, tol: options?.tol }));
+  const save = () => download(`models/${chosen.ref}/file`, `${chosen.filename}.safetensors`);
+  return el(
+    "section.card",
+    el("div.row.spread", el("h2", "Training"), actionButton("button.button.small", "Download model", feedback, save)),
+    feedback,
+    options
+      ? figures([
+          ["Algorithm", options.algorithm],
+          ["Mode", options.mode],
+          corpus && ["Documents", whole(corpus.n_documents)],
+          chart && ["Iterations", whole(history.at(-1).iteration)],
+          chart && ["Time", duration(history.at(-1).seconds)],
+        ])
+      : el("p.muted", "This version was imported, so it has no training history."),
+    warnings.map(({ detail }) => notice(detail, "warn")),
+    chart && chart.element,
+  );
+}
+
+export async function versionsView({ chosen, signal }) {
+  const get = (path, query) => request(path, { query, signal });
+  const hasParent = chosen.model.versions.some(({ version }) => version === chosen.parent_version);
+  const [info, changes, { topics }, parent] = await Promise.all([
+    get(`models/${chosen.ref}`),
+    get(`models/${chosen.ref}/changes`),
+    get("topics", { model: chosen.ref, top_n: 1 }),
+    hasParent ? get(`models/${chosen.name}@${chosen.parent_version}`) : null,
+  ]);
+  return el(
+    "div.stack",
+    versionHeading(chosen),
+    el(
+      "div.columns",
+      el("div.stack", versionList(chosen), training(chosen, info, signal)),
+      comparison({ chosen, changes, topics, quality: info.quality, qualityBefore: parent?.quality }),
+    ),
+  );
+}

@@ -1,0 +1,68 @@
+// Small parts that every view uses.
+
+import { el, fill } from "./dom.js";
+
+export const badge = (text, tone = "plain") => el(`span.badge.${tone}`, text);
+
+export const notice = (content, tone = "info") =>
+  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, content);
+
+export const empty = (title, text, ...extra) => el("div.empty", el("h2", title), el("p", text), extra);
+
+export const loading = () => el("div.empty.loading", { role: "status" }, el("p", "Loading…"));
+
+export const meter = (fraction) => el("span.meter", el("span", { style: `width: ${100 * fraction}%` }));
+
+/** Rows of `[name, value, explanation]`; a false row is left out. */
+export const figures = (rows) =>
+  el("dl.figures", rows.filter(Boolean).map(([name, value, title]) => el("div", { title }, el("dt", name), el("dd", value))));
+
+/** Options as `[value, text]`. */
+export const select = (attributes, options) =>
+  el("select", attributes, options.map(([value, text]) => el("option", { value }, text)));
+
+let fieldCount = 0;
+
+export function field(label, control, hint) {
+  control.id = `field-${++fieldCount}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  return el("div.field", el("label", { for: control.id }, label), control, hint && el("span.hint", { id: `${control.id}-hint` }, hint));
+}
+
+export const checkbox = (label, attributes) => el("label.check", el("input", { type: "checkbox", ...attributes }), label);
+
+/** Where an action reports: empty, and so invisible, until it does. */
+export const feedbackArea = () => el("div.feedback");
+
+export function showError(feedback, error) {
+  if (error.name !== "AbortError") fill(feedback, notice(error.message, "bad"));
+}
+
+// A disabled button would drop the keyboard's focus, so a busy one is only marked.
+async function perform(button, feedback, action) {
+  if (button.ariaDisabled === "true") return;
+  button.ariaDisabled = "true";
+  fill(feedback);
+  try {
+    await action();
+  } catch (error) {
+    showError(feedback, error);
+  } finally {
+    button.ariaDisabled = null;
+  }
+}
+
+/** A button that is busy while `action` runs, and reports its failure in `feedback`. */
+export function actionButton(selector, text, feedback, action, attributes = {}) {
+  const button = el(selector, { type: "button", onclick: () => perform(button, feedback, action), ...attributes }, text);
+  return button;
+}
+
+/** The same for a form and its submit button; `action` gets the form's data. */
+export function onSubmit(form, feedback, action) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    perform(form.querySelector("[type=submit]"), feedback, () => action(new FormData(form)));
+  });
+  return form;
+}
