@@ -7,9 +7,9 @@ from pydantic import Field
 
 from lda_engine import Iteration, Notice
 from service.storage.records import Record
+from service.storage.tables import UNFINISHED
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
 
 class JobProgress(Record):

@@ -1,0 +1,57 @@
+"""The service without HTTP: what routes, workers and the command line share."""
+
+from types import TracebackType
+from typing import Self
+
+from sqlalchemy import select
+
+from service.errors import ConfigurationError
+from service.jobs.queue import Jobs
+from service.settings import Settings
+from service.storage import tables
+from service.storage.blobs import Blobs
+from service.storage.catalog import Catalog
+from service.storage.corpora import Corpora
+from service.storage.database import Database
+from service.storage.disk import Scratch
+from service.storage.registry import Registry
+
+
+class Backend:
+    """Opens the stores and migrates the database. Thread-safe; all but `registry.peek` may block."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        data_dir = settings.data_dir.absolute()
+        store = Blobs(settings.store_url or (data_dir / "blobs").as_uri())
+        try:
+            self.scratch = Scratch(data_dir / "scratch")
+            self.database = Database(settings)
+        except OSError as error:
+            raise ConfigurationError(
+                f"Cannot use {error.filename}: {error.strerror}. Set LDA_DATA_DIR to a writable folder."
+            ) from error
+        # Each database has its own folder in the store. Otherwise a process pointed at the wrong
+        # database would take every model there for an orphan, and clean it up.
+        self.blobs = Blobs(f"{store.url.rstrip('/')}/{self.database.installation_id}")
+        self.registry = Registry(settings, self.database, self.blobs)
+        self.catalog = Catalog(self.database, self.blobs, self.registry, settings.limits)
+        self.corpora = Corpora(self.database, self.blobs, self.scratch, settings.limits)
+        self.jobs = Jobs(settings, self.database, self.blobs, self.scratch, self.catalog)
+
+    def check(self) -> None:
+        """Raise `UnavailableError` if the database is away."""
+        with self.database.read() as connection:
+            connection.execute(select(tables.installation))
+
+    def close(self) -> None:
+        self.registry.close()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.close()

@@ -1,0 +1,187 @@
+"""One attempt at one job: train in a child process, keep the lease, and record how it ended."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lda_engine import Iteration, Notice, Progress
+from service.errors import DiskFullError, UnavailableError
+from service.jobs.leases import Lease, LeaseLost, Leases, Report
+from service.jobs.records import JobProgress
+from service.jobs.trainer_process import TrainerProcess
+from service.storage import layout
+from service.storage.outages import Outage
+from service.storage.versions import Candidate
+from service.trainer.failures import failure_from_exception, failure_from_exit, failure_from_silence
+from service.trainer.protocol import Failed, Parent, Task, Trained
+
+if TYPE_CHECKING:
+    from service.backend import Backend
+
+logger = logging.getLogger(__name__)
+
+# A trainer's death is recorded only after this long. If the whole service is being killed, process by
+# process, the worker does not live to record it, and the job is retried instead of failed.
+_DEATH_DELAY_SECONDS = 1.0
+
+
+class Attempt:
+    def __init__(self, backend: "Backend", leases: Leases, lease: Lease) -> None:
+        self._backend = backend
+        self._settings = backend.settings
+        self._leases = leases
+        self._lease = lease
+        self._log_fields = {"job_id": lease.job_id, "model": lease.name, "attempt": lease.attempt}
+        self._progress = JobProgress(stage="starting")
+        self._history: list[Iteration] = []
+        self._trainer: TrainerProcess | None = None
+        self._hung = False
+        self._interrupted = threading.Event()
+        self._over = threading.Event()
+
+    def run(self) -> None:
+        logger.info("Job started", extra=self._log_fields)
+        heartbeat = threading.Thread(target=self._keep_lease, name="heartbeat", daemon=True)
+        heartbeat.start()
+        try:
+            failure = self._train_and_publish()
+            if failure is not None:
+                self._record_failure(failure)
+        except LeaseLost:
+            logger.info("Job cancelled or taken over; dropped this attempt", extra=self._log_fields)
+        finally:
+            self._over.set()
+            heartbeat.join()
+            self._backend.blobs.discard_folder(layout.shard_folder(self._lease.job_id, self._lease.attempt))
+
+    def interrupt(self) -> None:
+        """Stop training. The job goes back to the queue if it is still this worker's."""
+        self._interrupted.set()
+        if self._trainer is not None:
+            self._trainer.kill()
+
+    def _train_and_publish(self) -> Failed | None:
+        lease = self._lease
+        try:
+            with self._backend.scratch.directory() as folder:
+                task = self._task(folder)
+                outcome = self._train(task)
+                if isinstance(outcome, Failed):
+                    return outcome
+                self._advance(Progress(stage="publishing"))
+                blob = self._backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), task.model_path)
+            candidate = Candidate(
+                name=lease.name,
+                blob=blob,
+                summary=outcome.summary,
+                parent_version=lease.parent.record.version if lease.parent else None,
+                parent_labels=lease.parent.labels if lease.parent else {},
+                job_id=lease.job_id,
+            )
+            self._publish(candidate, outcome.warnings)
+        except LeaseLost:
+            raise
+        except Exception as error:
+            return failure_from_exception(error)
+        return None
+
+    def _task(self, scratch: Path) -> Task:
+        lease, parent = self._lease, None
+        if lease.parent is not None:
+            reference = f"{lease.name}@{lease.parent.record.version}"
+            parent = Parent(reference=reference, blob=lease.parent.blob, labels=lease.parent.labels)
+        return Task(
+            options=lease.options,
+            documents=lease.documents,
+            parent=parent,
+            store_url=self._backend.blobs.url,
+            shard_folder=layout.shard_folder(lease.job_id, lease.attempt),
+            dask_scheduler=self._settings.dask_scheduler,
+            n_threads=self._settings.training_threads,
+            limits=self._settings.limits,
+            scratch=scratch,
+        )
+
+    def _train(self, task: Task) -> Trained | Failed:
+        with closing(TrainerProcess()) as trainer:
+            self._trainer = trainer
+            if self._interrupted.is_set():
+                trainer.kill()
+            for message in trainer.run(task):
+                if message.progress is not None:
+                    self._advance(message.progress)
+                if (outcome := message.trained or message.failed) is not None:
+                    return outcome
+            self._interrupted.wait(_DEATH_DELAY_SECONDS)
+            if self._hung:
+                return failure_from_silence(self._settings.trainer_silence_seconds)
+            return failure_from_exit(trainer.kill())
+
+    def _advance(self, progress: Progress) -> None:
+        if progress.record is not None:
+            self._history.append(progress.record)
+        if progress.stage in ("evaluating", "publishing"):
+            # Training's last figures stay on show, for charts of a finished job.
+            self._progress = self._progress.model_copy(update={"stage": progress.stage, "seconds_left": None})
+        else:
+            self._progress = JobProgress.model_validate(progress)
+
+    def _report(self) -> Report:
+        return Report(self._progress, self._history)
+
+    def _keep_lease(self) -> None:
+        outage = Outage(logger, "Could not renew the lease; training goes on", **self._log_fields)
+        while not self._over.wait(self._settings.poll_seconds):
+            with outage:
+                try:
+                    self._leases.renew(self._lease, self._report())
+                except LeaseLost:
+                    self.interrupt()
+                    return
+            trainer = self._trainer
+            if (
+                trainer is not None
+                and time.monotonic() - trainer.heard_at > self._settings.trainer_silence_seconds
+            ):
+                self._hung = True
+                trainer.kill()
+
+    def _publish(self, candidate: Candidate, warnings: list[Notice]) -> None:
+        def publish() -> None:
+            publication = self._leases.publish(self._lease, self._report(), candidate, warnings)
+            outcome = {"version": publication.version, "promoted": publication.promoted}
+            logger.info("Job succeeded", extra=self._log_fields | outcome)
+
+        # If this fails the file is left to the clean-up: a commit may go through and its answer be lost.
+        self._persist(publish, despite=(UnavailableError,))
+        self._backend.registry.refresh(candidate.name)
+
+    def _record_failure(self, failure: Failed) -> None:
+        if failure.trace is not None:
+            logger.error("Unexpected failure", extra={**self._log_fields, "trace": failure.trace})
+        if self._interrupted.is_set():
+            self._leases.hand_back(self._lease)
+            logger.info("Job handed back", extra=self._log_fields)
+        elif failure.may_pass:
+            logger.warning("Attempt lost", extra={**self._log_fields, "code": failure.error.code})
+            self._leases.abandon(self._lease, failure.error)
+        else:
+            self._persist(
+                lambda: self._leases.fail(self._lease, self._report(), failure.error),
+                despite=(UnavailableError, DiskFullError),
+            )
+
+    def _persist(self, write: Callable[[], None], *, despite: tuple[type[Exception], ...]) -> None:
+        """Repeat a write until the database takes it, so that an outage does not waste the training."""
+        outage = Outage(logger, "Could not record the job's end; trying again", **self._log_fields)
+        while True:
+            try:
+                return write()
+            except despite as error:
+                outage.report(error)
+                if self._interrupted.wait(self._settings.poll_seconds):
+                    raise

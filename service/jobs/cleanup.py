@@ -1,0 +1,46 @@
+"""Removes old jobs, and files that nothing refers to. Versions and corpora go only on request."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from sqlalchemy import delete, select, union
+
+from service.storage import layout
+from service.storage.tables import UNFINISHED, corpora, jobs, versions
+
+if TYPE_CHECKING:
+    from service.backend import Backend
+
+logger = logging.getLogger(__name__)
+
+
+def clean_up(backend: "Backend") -> None:
+    """Safe to run in any number of processes at once."""
+    backend.scratch.sweep()
+    n_blobs = _discard_orphans(backend)
+    cutoff = backend.database.now - backend.settings.job_retention_seconds
+    with backend.database.write() as connection:
+        n_jobs = connection.execute(delete(jobs).where(jobs.c.finished_at < cutoff)).rowcount
+    if n_jobs or n_blobs:
+        logger.info("Cleaned up", extra={"jobs": n_jobs, "blobs": n_blobs})
+
+
+def _discard_orphans(backend: "Backend") -> int:
+    # Listed before the database is read, so that a file which is published in between is seen as used.
+    stored = list(backend.blobs.list())
+    with backend.database.read() as connection:
+        used = set(connection.scalars(union(select(versions.c.blob_key), select(corpora.c.blob_key))))
+        statuses = {job_id: status for job_id, status in connection.execute(select(jobs.c.id, jobs.c.status))}
+        now = connection.execute(select(backend.database.now)).scalar_one()
+    cutoff = now - backend.settings.orphan_retention_seconds
+    count = 0
+    for key, written_at in stored:
+        owner = layout.owner_of(key)
+        if owner is None or key in used or statuses.get(owner) in UNFINISHED:
+            continue
+        # A file of no known job may be an upload whose row is about to be written.
+        if owner in statuses or written_at < cutoff:
+            backend.blobs.discard(key)
+            count += 1
+    backend.blobs.discard_partial_writes(cutoff)
+    return count

@@ -1,0 +1,74 @@
+"""Runs jobs one at a time, and cleans up between times."""
+
+import logging
+import threading
+from typing import TYPE_CHECKING
+
+from service.jobs.attempt import Attempt
+from service.jobs.cleanup import clean_up
+from service.jobs.leases import Leases
+from service.storage.outages import Outage
+
+if TYPE_CHECKING:
+    from service.backend import Backend
+
+logger = logging.getLogger(__name__)
+
+_STOP_SECONDS = 5
+
+
+class Worker:
+    def __init__(self, backend: "Backend") -> None:
+        self._backend = backend
+        self._leases = Leases(backend.settings, backend.database, backend.blobs)
+        self._stopping = threading.Event()
+        self._attempt: Attempt | None = None
+        self._threads = [
+            threading.Thread(target=self._work, name="worker", daemon=True),
+            threading.Thread(target=self._tidy, name="cleanup", daemon=True),
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Hand the running job back. If the database is away, its lease runs out instead."""
+        self._stopping.set()
+        self._backend.jobs.submitted.set()
+        if (attempt := self._attempt) is not None:
+            attempt.interrupt()
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(_STOP_SECONDS)
+
+    def _work(self) -> None:
+        outage = Outage(logger, "The worker cannot take or finish jobs")
+        submitted = self._backend.jobs.submitted
+        while not self._stopping.is_set():
+            submitted.clear()
+            with outage:
+                if self._run_next_job():
+                    continue
+            if not self._stopping.is_set():
+                submitted.wait(self._backend.settings.poll_seconds)
+
+    def _run_next_job(self) -> bool:
+        lease = self._leases.claim()
+        if lease is None:
+            return False
+        # An earlier attempt that was killed on this machine left its copy of the documents.
+        self._backend.scratch.sweep()
+        self._attempt = Attempt(self._backend, self._leases, lease)
+        if self._stopping.is_set():
+            self._attempt.interrupt()
+        self._attempt.run()
+        self._attempt = None
+        return True
+
+    def _tidy(self) -> None:
+        outage = Outage(logger, "Could not clean up")
+        while not self._stopping.is_set():
+            with outage:
+                clean_up(self._backend)
+            self._stopping.wait(self._backend.settings.cleanup_seconds)

@@ -1,0 +1,152 @@
+"""Immutable, checksummed files in a folder or an S3 bucket."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import unquote, urlsplit
+
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+
+from service.errors import ConfigurationError, CorruptDataError, UnavailableError
+from service.storage.disk import NO_ROOM, disk_full, flush_to_disk, naming_a_full_disk
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Blob:
+    """A stored file. The fields are named as the columns that refer to one."""
+
+    blob_key: str
+    sha256: str
+    size_bytes: int
+
+    @classmethod
+    def from_row(cls, row: Any) -> Self:
+        return cls(row.blob_key, row.sha256, row.size_bytes)
+
+
+class Blobs:
+    """The files under one URL. S3 credentials come from the `AWS_*` variables of whichever process reads."""
+
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        if not ((parts.scheme == "s3" and parts.netloc) or (parts.scheme == "file" and not parts.netloc)) or (
+            parts.query or parts.fragment or parts.username
+        ):
+            raise ConfigurationError(
+                "LDA_STORE_URL must look like s3://bucket/prefix or file:///path/to/folder. "
+                "Give credentials and the endpoint in the AWS_* variables."
+            )
+        self.url = url
+        self._folder = Path(unquote(parts.path)) if parts.scheme == "file" else None
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.url,)
+
+    @cached_property
+    def _store(self) -> LocalStore | S3Store:
+        if self._folder is not None:
+            return LocalStore(self._folder, automatic_cleanup=True, mkdir=True)
+        # The default of ten retries would hold a request for minutes.
+        return S3Store.from_url(
+            self.url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=30)}
+        )
+
+    def put(self, key: str, content: Path | bytes) -> Blob:
+        """Store `content`. Readers never see part of it, and once this returns it survives a power cut."""
+        if isinstance(content, Path):
+            with content.open("rb") as file:
+                blob = Blob(key, hashlib.file_digest(file, "sha256").hexdigest(), content.stat().st_size)
+        else:
+            blob = Blob(key, hashlib.sha256(content).hexdigest(), len(content))
+        with _named_failures():
+            self._store.put(key, content)
+            if self._folder is not None:
+                flush_to_disk(self._folder / key, self._folder.parent)
+        return blob
+
+    def get_unchecked(self, key: str) -> bytes:
+        with _named_failures():
+            return bytes(self._store.get(key).bytes())
+
+    def chunks(self, blob: Blob, *, what: str, code: str) -> Iterator[bytes]:
+        """Stream a blob, and raise after its last chunk if it is not what was written."""
+        digest = hashlib.sha256()
+        try:
+            with _named_failures(may_be_missing=True):
+                for chunk in self._store.get(blob.blob_key).stream():
+                    digest.update(chunk)
+                    yield bytes(chunk)
+        except FileNotFoundError:
+            fault = "is missing from the store (check LDA_STORE_URL)"
+        else:
+            if digest.hexdigest() == blob.sha256:
+                return
+            fault = "is corrupt: its checksum does not match"
+        raise CorruptDataError(f"{what} {fault}. Restore {blob.blob_key} from a backup, or delete it.", code)
+
+    def list(self, prefix: str | None = None) -> Iterator[tuple[str, float]]:
+        """Each key under the folder `prefix`, with the time it was written."""
+        with _named_failures():
+            for batch in self._store.list(prefix):
+                for entry in batch:
+                    yield entry["path"], entry["last_modified"].timestamp()
+
+    def discard(self, key: str) -> None:
+        """Delete a blob if that is possible now. If not, the periodic clean-up finds it."""
+        with _postponing(key), _named_failures(), suppress(FileNotFoundError):
+            self._store.delete(key)
+
+    def discard_folder(self, prefix: str) -> None:
+        with _postponing(prefix):
+            for key, _ in list(self.list(prefix)):
+                self.discard(key)
+
+    def discard_partial_writes(self, before: float) -> None:
+        """A killed writer leaves `key#N` in a folder, which obstore neither lists nor deletes."""
+        if self._folder is not None:
+            for path in self._folder.rglob("*#[0-9]*"):
+                with suppress(FileNotFoundError):
+                    if path.stat().st_mtime < before:
+                        path.unlink()
+
+
+@contextmanager
+def _postponing(key: str) -> Iterator[None]:
+    try:
+        yield
+    except UnavailableError:
+        logger.warning("Could not delete from the store; clean-up will try again", extra={"blob": key})
+
+
+@contextmanager
+def _named_failures(*, may_be_missing: bool = False) -> Iterator[None]:
+    try:
+        with naming_a_full_disk():
+            yield
+    except (BaseError, OSError) as error:
+        if may_be_missing and isinstance(error, FileNotFoundError):
+            raise
+        # obstore passes on the system's error only as text.
+        reason = str(error).partition("\n")[0]
+        for number in NO_ROOM:
+            if os.strerror(number) in reason:
+                raise disk_full(number) from error
+        raise _away(reason) from error
+
+
+def _away(reason: str) -> UnavailableError:
+    return UnavailableError(
+        f"The blob store is unavailable ({reason[:300]}). Try again shortly; if it lasts, check "
+        "LDA_STORE_URL and the AWS_* variables.",
+        "store_unavailable",
+    )

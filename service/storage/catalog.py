@@ -1,0 +1,200 @@
+"""Everything that users do to stored models. Each change is seen at once in the process that made it."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, exists, select
+
+from lda_engine import Limits, Model, align, loads
+from service.errors import ConflictError, InvalidRequestError, NotFoundError
+from service.storage import layout
+from service.storage.blobs import Blobs
+from service.storage.database import Database, read_page
+from service.storage.model_file import ModelSummary
+from service.storage.records import ModelRecord, Page, Promote, Publication, VersionRecord
+from service.storage.references import Reference, check_name, parse_reference
+from service.storage.registry import LoadedModel, Registry
+from service.storage.tables import job_is_unfinished, jobs, models, versions
+from service.storage.versions import (
+    RECORD_COLUMNS,
+    Candidate,
+    StoredVersion,
+    add_version,
+    change_model,
+    find_version,
+    look_up,
+    no_such_model,
+)
+
+MAX_LABEL_LENGTH = 200
+
+_EXISTING = select(models.c.name, models.c.live_version).where(
+    exists().where(versions.c.name == models.c.name)
+)
+
+
+class Catalog:
+    def __init__(self, database: Database, blobs: Blobs, registry: Registry, limits: Limits) -> None:
+        self._database = database
+        self._blobs = blobs
+        self._registry = registry
+        self._limits = limits
+
+    def list(self, *, limit: int = 100, offset: int = 0) -> Page[ModelRecord]:
+        with self._database.read() as connection:
+            rows, total = read_page(connection, _EXISTING.order_by(models.c.name), limit, offset)
+            return Page(_with_versions(connection, rows), total)
+
+    def get(self, name: str) -> ModelRecord:
+        with self._database.read() as connection:
+            return _find_model(connection, check_name(name))
+
+    def version(self, reference: str) -> VersionRecord:
+        return self._find(reference).record
+
+    def live(self, name: str) -> LoadedModel | None:
+        """The live version as the database has it now: what a new version should be matched to."""
+        with self._database.read() as connection:
+            stored = look_up(connection, Reference(check_name(name)))
+        return None if stored is None else self._load(stored)
+
+    def publish(
+        self, name: str, model: Model, *, parent: LoadedModel | None, promote: Promote = "if_stable"
+    ) -> Publication:
+        """Add a model that was trained here, with `parent.model` as its parent."""
+        return self._add(self._store(check_name(name), model, parent), promote)
+
+    def upload(self, name: str, data: bytes, *, promote: Promote = "if_stable") -> Publication:
+        check_name(name)
+        model = loads(data, limits=self._limits)
+        parent = self.live(name)
+        if parent is not None:
+            model = align(model, parent.model)
+        return self._add(replace(self._store(name, model, parent), source="uploaded"), promote)
+
+    def download(self, reference: str) -> tuple[VersionRecord, bytes]:
+        """The model file, with the labels as they are now."""
+        loaded = self._load(self._find(reference))
+        return loaded.record, loaded.model.to_bytes()
+
+    def promote(self, name: str, version: int) -> ModelRecord:
+        reference = parse_reference(f"{check_name(name)}@{version}")
+        # Loading it first keeps a version whose file is damaged from going live.
+        self._registry.get(str(reference))
+        with self._database.write() as connection:
+            find_version(connection, reference)
+            change_model(connection, name, live_version=version)
+            record = _find_model(connection, name)
+        self._registry.refresh(name)
+        return record
+
+    def set_label(self, reference: str, topic_key: str, label: str | None) -> LoadedModel:
+        """Name a topic in every version that has it. None or a blank label removes the name."""
+        parsed = parse_reference(reference)
+        label = _checked_label(label)
+        with self._database.write() as connection:
+            stored = find_version(connection, parsed)
+            if topic_key not in stored.topic_keys:
+                raise NotFoundError(
+                    f"{reference} has no topic {topic_key[:80]!r}. GET /topics lists its topics.",
+                    "topic_not_found",
+                )
+            labels = connection.execute(
+                select(models.c.labels).where(models.c.name == parsed.name)
+            ).scalar_one()
+            labels.pop(topic_key, None)
+            change_model(connection, parsed.name, labels=labels | ({topic_key: label} if label else {}))
+            stored = find_version(connection, parsed)
+        self._registry.refresh(parsed.name)
+        return self._load(stored)
+
+    def delete(self, reference: str, *, force: bool = False) -> None:
+        """Delete one version that is not live, or with `force` a name and all its versions."""
+        parsed = parse_reference(reference)
+        doomed = delete(versions).where(versions.c.name == parsed.name).returning(versions.c.blob_key)
+        with self._database.write() as connection:
+            _check_deletable(connection, parsed, force)
+            if parsed.version is None:
+                change_model(connection, parsed.name, live_version=None, labels={})
+            else:
+                change_model(connection, parsed.name)
+                doomed = doomed.where(versions.c.version == parsed.version)
+            keys = connection.scalars(doomed).all()
+        self._registry.refresh(parsed.name)
+        for key in keys:
+            self._blobs.discard(key)
+
+    def _find(self, reference: str) -> StoredVersion:
+        with self._database.read() as connection:
+            return find_version(connection, parse_reference(reference))
+
+    def _load(self, stored: StoredVersion) -> LoadedModel:
+        model = self._registry.get(f"{stored.record.name}@{stored.record.version}").model
+        return LoadedModel(stored.record, model.with_labels(stored.labels))
+
+    def _store(self, name: str, model: Model, parent: LoadedModel | None) -> Candidate:
+        return Candidate(
+            name=name,
+            blob=self._blobs.put(layout.model_key(layout.new_id()), model.to_bytes()),
+            summary=ModelSummary.of(model),
+            parent_version=parent.version if parent else None,
+            parent_labels=parent.model.labels if parent else {},
+        )
+
+    def _add(self, candidate: Candidate, promote: Promote) -> Publication:
+        with self._database.write() as connection:
+            publication = add_version(connection, candidate, promote, self._database.now)
+        self._registry.refresh(candidate.name)
+        return publication
+
+
+def _with_versions(connection: Connection, rows: Sequence[Row[Any]]) -> list[ModelRecord]:
+    by_name: dict[str, list[VersionRecord]] = {row.name: [] for row in rows}
+    query = select(*RECORD_COLUMNS).join_from(versions, models).where(versions.c.name.in_(by_name))
+    for version in connection.execute(query.order_by(versions.c.version.desc())):
+        by_name[version.name].append(VersionRecord.model_validate(version))
+    return [
+        ModelRecord(name=row.name, live_version=row.live_version, versions=by_name[row.name]) for row in rows
+    ]
+
+
+def _find_model(connection: Connection, name: str) -> ModelRecord:
+    rows = connection.execute(_EXISTING.where(models.c.name == name)).all()
+    if not rows:
+        raise no_such_model(name)
+    return _with_versions(connection, rows)[0]
+
+
+def _check_deletable(connection: Connection, reference: Reference, force: bool) -> None:
+    name = reference.name
+    users = select(jobs.c.id).where(job_is_unfinished, jobs.c.model == name)
+    if reference.version is None:
+        _find_model(connection, name)
+        if not force:
+            raise ConflictError(
+                f"Deleting {name!r} removes every version, the live one too. Add force=true to do that, "
+                f"or name one version, as in {name}@1.",
+                "force_required",
+            )
+    else:
+        if find_version(connection, reference).record.live:
+            raise ConflictError(
+                f"{reference} is live. Promote another version first, or delete {name!r} with force=true.",
+                "version_is_live",
+            )
+        users = users.where(jobs.c.parent_version == reference.version)
+    user = connection.scalar(users)
+    if user is not None:
+        raise ConflictError(f"Job {user} uses {reference}. Wait for it to end, or cancel it.", "model_in_use")
+
+
+def _checked_label(label: str | None) -> str:
+    label = (label or "").strip()
+    if len(label) > MAX_LABEL_LENGTH or any(unicodedata.category(char) in ("Cc", "Cs") for char in label):
+        raise InvalidRequestError(
+            f"A label is one line of at most {MAX_LABEL_LENGTH} characters, without control characters.",
+            "invalid_label",
+        )
+    return label

@@ -1,0 +1,62 @@
+"""The stored form of a corpus: gzipped JSON Lines, a header and then one document a line."""
+
+import gzip
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lda_engine import Document, DocumentLike, InvalidDocumentError, LDAError, Limits, as_document
+from service.errors import CorruptDataError
+
+_HEADER = {"format": "lda-service corpus", "version": 1}
+
+
+class Written(NamedTuple):
+    n_documents: int
+    fingerprint: str
+    """Of the documents alone, whatever the compressor made of them."""
+
+
+def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) -> Written:
+    """Validate and write `documents`, holding one at a time."""
+    digest = hashlib.sha256()
+    count = 0
+    with gzip.open(path, "wt", encoding="ascii", compresslevel=1) as file:
+        file.write(json.dumps(_HEADER) + "\n")
+        for value in documents:
+            try:
+                document = as_document(value, limits)
+            except LDAError as error:
+                raise type(error)(f"Document at index {count}: {error.detail}", error.code) from error
+            line = json.dumps(_as_json(document)) + "\n"
+            file.write(line)
+            digest.update(line.encode())
+            count += 1
+    if count == 0:
+        raise InvalidDocumentError("There are no documents. Give at least one.", "empty_corpus")
+    return Written(count, digest.hexdigest())
+
+
+def read_corpus(path: Path) -> Iterator[Document]:
+    with gzip.open(path, "rt", encoding="ascii") as file:
+        if json.loads(next(file)) != _HEADER:
+            raise CorruptDataError(
+                "The stored corpus is in a format that this release does not know. "
+                "Upgrade the workers, or upload the corpus again.",
+                "unknown_corpus_format",
+            )
+        for line in file:
+            yield Document(**json.loads(line))
+
+
+def _as_json(document: Document) -> dict[str, Any]:
+    fields: dict[str, Any] = {} if document.id is None else {"id": document.id}
+    if document.tokens is not None:
+        fields["tokens"] = list(document.tokens)
+    elif document.counts is not None:
+        fields["counts"] = {word: int(count) for word, count in document.counts.items()}
+    else:
+        fields["text"] = document.text
+    return fields

@@ -1,0 +1,28 @@
+"""Stored model files: reading one back, and the little that the database keeps of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from lda_engine import InvalidModelError, Limits, Model, loads
+from service.errors import CorruptDataError
+from service.storage.blobs import Blob, Blobs
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSummary:
+    topic_keys: list[str]
+    labels: dict[str, str]
+    n_words: int
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        return cls(list(model.topic_keys), dict(model.labels), len(model.vocabulary))
+
+
+def read_model(blobs: Blobs, blob: Blob, *, reference: str, limits: Limits) -> Model:
+    what = f"The model file of {reference}"
+    data = b"".join(blobs.chunks(blob, what=what, code="corrupt_model"))
+    try:
+        return loads(data, limits=limits)
+    except InvalidModelError as error:
+        raise CorruptDataError(f"{what} cannot be loaded. {error.detail}", "corrupt_model") from error

@@ -1,0 +1,242 @@
+"""The models that this process has loaded, kept in step with the database.
+
+A background thread confirms every loaded reference each `refresh_seconds`. What a request gets
+depends on how long ago its reference was last confirmed:
+
+- Within `freshness_seconds`: the loaded model. A job is reported as succeeded only this long after
+  it published, so by then no replica still trusts the version before.
+- For a little longer: the request waits for the news, or for the new version to load.
+- After that, or once a refresh has failed: the loaded model again, since an older answer beats none.
+"""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from sqlalchemy import select
+
+from lda_engine import Model
+from service.errors import NotFoundError
+from service.settings import Settings
+from service.storage.blobs import Blobs
+from service.storage.database import Database
+from service.storage.model_file import read_model
+from service.storage.outages import Outage
+from service.storage.records import VersionRecord
+from service.storage.references import Reference, parse_reference
+from service.storage.tables import models, versions
+from service.storage.versions import StoredVersion, find_version
+
+logger = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 1.5
+_RETRY_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedModel:
+    """One version, warmed, with its labels. It never changes, so one request sees one version."""
+
+    record: VersionRecord
+    model: Model
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def version(self) -> int:
+        return self.record.version
+
+    @property
+    def live(self) -> bool:
+        return self.record.live
+
+    @property
+    def parent_version(self) -> int | None:
+        return self.record.parent_version
+
+
+@dataclass(slots=True)
+class _Entry:
+    loaded: LoadedModel
+    stored: StoredVersion
+    nbytes: int
+    confirmed_at: float
+    used_at: float = field(default_factory=time.monotonic)
+    failing: bool = False
+    next_reload_at: float = 0.0
+
+
+class Registry:
+    def __init__(self, settings: Settings, database: Database, blobs: Blobs) -> None:
+        self._settings = settings
+        self._database = database
+        self._blobs = blobs
+        self._freshness = settings.freshness_seconds
+        # Replaced whole and never edited, so that readers need no lock.
+        self._entries: dict[str, _Entry] = {}
+        self._changed = threading.Condition()
+        self._loading: WeakValueDictionary[Reference, threading.Lock] = WeakValueDictionary()
+        self._closed = threading.Event()
+        self._follower = threading.Thread(target=self._follow, name="registry", daemon=True)
+        self._follower.start()
+
+    def peek(self, reference: str) -> LoadedModel | None:
+        """The model if it can be had without waiting; else None, and `get` will have it."""
+        entry = self._find(reference)
+        if entry is None:
+            return None
+        entry.used_at = now = time.monotonic()
+        overdue = now - entry.confirmed_at - self._freshness
+        return None if 0 < overdue < _PATIENCE_SECONDS and not entry.failing else entry.loaded
+
+    def get(self, reference: str) -> LoadedModel:
+        parsed = parse_reference(reference)
+        with self._changed:
+            while (loaded := self.peek(reference)) is None and self._find(reference) is not None:
+                self._changed.wait(self._settings.refresh_seconds)
+        return loaded or self._load(parsed)
+
+    def preload(self) -> None:
+        """Load live versions, newest first, until the cache is full."""
+        live = (
+            select(versions.c.name, versions.c.size_bytes)
+            .join_from(versions, models)
+            .where(versions.c.version == models.c.live_version)
+            .order_by(versions.c.created_at.desc())
+        )
+        rows = []
+        with Outage(logger, "Could not list the live models"), self._database.read() as connection:
+            rows = list(connection.execute(live))
+        for name, size_bytes in rows:
+            if self._entries and self.nbytes + size_bytes > self._settings.model_cache_bytes:
+                break
+            with Outage(logger, "Could not load a live model", model=name):
+                self._load(Reference(name))
+
+    def refresh(self, name: str) -> None:
+        """Bring what is loaded of `name` up to date now. Whoever changes a name calls this."""
+        with self._changed:
+            # A load that is under way may have read the database before the change.
+            references = {*self._loading, *map(parse_reference, self._entries)}
+        for reference in references:
+            if reference.name == name:
+                self._reload(reference)
+
+    def loaded(self) -> list[LoadedModel]:
+        return list({entry.stored.blob: entry.loaded for entry in self._entries.values()}.values())
+
+    @property
+    def nbytes(self) -> int:
+        return _size(self._entries)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._follower.join(_PATIENCE_SECONDS)
+
+    def _find(self, reference: str) -> _Entry | None:
+        entry = self._entries.get(reference)
+        if entry is None:
+            name, _, version = reference.partition("@")
+            live = self._entries.get(name)
+            if live is not None and str(live.loaded.version) == version:
+                return live
+        return entry
+
+    def _load(self, reference: Reference) -> LoadedModel:
+        """Read the database, load and warm the model, and only then swap it in."""
+        with self._changed:
+            one_at_a_time = self._loading.setdefault(reference, threading.Lock())
+        with one_at_a_time:
+            asked_at = time.monotonic()
+            try:
+                with self._database.read() as connection:
+                    stored = find_version(connection, reference)
+            except NotFoundError:
+                self._install(reference, None)
+                raise
+            model = self._model_of(stored).with_labels(stored.labels)
+            entry = _Entry(LoadedModel(stored.record, model), stored, model.nbytes, asked_at)
+            self._install(reference, entry)
+            return entry.loaded
+
+    def _model_of(self, stored: StoredVersion) -> Model:
+        for entry in self._entries.values():
+            if entry.stored.blob == stored.blob:
+                return entry.loaded.model
+        name, version = stored.record.name, stored.record.version
+        model = read_model(
+            self._blobs, stored.blob, reference=f"{name}@{version}", limits=self._settings.limits
+        )
+        model.warm_up()
+        logger.info("Loaded a model", extra={"model": name, "version": version})
+        return model
+
+    def _install(self, reference: Reference, entry: _Entry | None) -> None:
+        with self._changed:
+            entries = dict(self._entries)
+            replaced = entries.pop(str(reference), None)
+            if entry is not None:
+                if replaced is not None:
+                    entry.used_at = replaced.used_at
+                idlest_first = sorted(entries, key=lambda key: entries[key].used_at)
+                entries[str(reference)] = entry
+                for key in idlest_first:
+                    if _size(entries) <= self._settings.model_cache_bytes:
+                        break
+                    del entries[key]
+            self._entries = entries
+            self._changed.notify_all()
+
+    def _reload(self, reference: Reference) -> None:
+        try:
+            self._load(reference)
+        except NotFoundError:
+            pass
+        except Exception as error:
+            entry = self._entries.get(str(reference))
+            if entry is not None:
+                if not entry.failing:
+                    Outage(
+                        logger, "Could not follow a change; serving what is loaded", model=str(reference)
+                    ).report(error)
+                entry.failing = True
+                entry.next_reload_at = time.monotonic() + _RETRY_SECONDS
+
+    def _follow(self) -> None:
+        outage = Outage(logger, "Could not read the database; serving what is loaded")
+        while not self._closed.wait(self._settings.refresh_seconds):
+            if not self._entries:
+                continue
+            with outage:
+                self._confirm()
+            with self._changed:
+                if outage.ongoing:
+                    for entry in self._entries.values():
+                        entry.failing = True
+                self._changed.notify_all()
+
+    def _confirm(self) -> None:
+        entries = self._entries
+        asked_at = time.monotonic()
+        names = {entry.loaded.name for entry in entries.values()}
+        with self._database.read() as connection:
+            rows = connection.execute(
+                select(models.c.name, models.c.revision).where(models.c.name.in_(names))
+            )
+            revisions = {name: revision for name, revision in rows}
+        for reference, entry in entries.items():
+            if revisions.get(entry.loaded.name) == entry.stored.revision:
+                entry.confirmed_at, entry.failing = asked_at, False
+            elif asked_at >= entry.next_reload_at:
+                entry.next_reload_at = float("inf")
+                # On its own thread: a slow load must not keep other models from being confirmed.
+                threading.Thread(target=self._reload, args=[parse_reference(reference)], daemon=True).start()
+
+
+def _size(entries: dict[str, _Entry]) -> int:
+    """`news` and `news@3` share their arrays when they are one version."""
+    return sum({entry.stored.blob: entry.nbytes for entry in entries.values()}.values())

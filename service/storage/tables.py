@@ -1,0 +1,95 @@
+"""The database's tables. A change here needs a migration in `migrations/versions`.
+
+Times are seconds since the epoch, by the database's clock. Users' text is kept in JSON columns,
+which hold any string; PostgreSQL's text columns refuse NUL.
+"""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, MetaData, String, Table
+
+metadata = MetaData()
+
+installation = Table("installation", metadata, Column("id", String(32), primary_key=True))
+
+# A row outlives the deletion of its name, so that version numbers are never reused.
+models = Table(
+    "models",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("last_version", Integer, nullable=False),
+    Column("live_version", Integer),
+    Column("labels", JSON, nullable=False),
+    # Grows with every change to the name; it is all that replicas poll.
+    Column("revision", BigInteger, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("name", ForeignKey("models.name"), primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("parent_version", Integer),
+    Column("source", String(16), nullable=False),
+    Column("job_id", String(32), unique=True),
+    Column("n_topics", Integer, nullable=False),
+    Column("n_words", Integer, nullable=False),
+    Column("topic_keys", JSON, nullable=False),
+    Column("blob_key", String(128), nullable=False),
+    Column("sha256", String(64), nullable=False),
+    Column("size_bytes", BigInteger, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+corpora = Table(
+    "corpora",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("filename", JSON, nullable=False),
+    Column("n_documents", BigInteger, nullable=False),
+    Column("blob_key", String(128), nullable=False),
+    Column("sha256", String(64), nullable=False),
+    Column("size_bytes", BigInteger, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("status", String(16), nullable=False, index=True),
+    # What was asked. The blob holds the documents, inline or of a stored corpus.
+    Column("model", String(64), nullable=False),
+    Column("options", JSON, nullable=False),
+    Column("promote", String(16), nullable=False),
+    Column("corpus_id", String(32)),
+    Column("blob_key", String(128), nullable=False),
+    Column("sha256", String(64), nullable=False),
+    Column("size_bytes", BigInteger, nullable=False),
+    Column("idempotency_hash", String(64), unique=True),
+    Column("request_hash", String(64)),
+    # The lease. `attempts` fences every write; only attempts that were lost count towards the cap.
+    Column("attempts", Integer, nullable=False),
+    Column("lost_attempts", Integer, nullable=False),
+    Column("lease_expires_at", Double),
+    Column("parent_version", Integer),
+    # What came of it.
+    Column("progress", JSON, nullable=False),
+    Column("warnings", JSON, nullable=False),
+    Column("error", JSON(none_as_null=True)),
+    Column("version", Integer),
+    Column("promoted", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+)
+
+job_history = Table(
+    "job_history",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("entry", JSON, nullable=False),
+)
+
+UNFINISHED = ("queued", "running")
+job_is_unfinished = jobs.c.status.in_(UNFINISHED)

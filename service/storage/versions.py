@@ -1,0 +1,164 @@
+"""Finding a version, and adding one under the promotion rules. Callers supply the transaction."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
+
+from lda_engine import Notice
+from service.errors import NotFoundError
+from service.storage.blobs import Blob
+from service.storage.model_file import ModelSummary
+from service.storage.records import Promote, Publication, VersionRecord
+from service.storage.references import Reference
+from service.storage.tables import models, versions
+
+
+@dataclass(frozen=True, slots=True)
+class StoredVersion:
+    """A version as the database had it at one moment."""
+
+    record: VersionRecord
+    blob: Blob
+    topic_keys: list[str]
+    labels: dict[str, str]
+    revision: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Candidate:
+    """A model whose file is in the store, about to become a version."""
+
+    name: str
+    blob: Blob
+    summary: ModelSummary
+    parent_version: int | None
+    parent_labels: Mapping[str, str]
+    source: Literal["trained", "uploaded"] = "trained"
+    job_id: str | None = None
+
+
+RECORD_COLUMNS = (
+    *(column for column in versions.c if column.name in VersionRecord.model_fields),
+    versions.c.version.is_not_distinct_from(models.c.live_version).label("live"),
+)
+
+
+def look_up(connection: Connection, reference: Reference) -> StoredVersion | None:
+    wanted = models.c.live_version if reference.version is None else reference.version
+    row = connection.execute(
+        select(
+            *RECORD_COLUMNS, *versions.c["blob_key", "sha256", "topic_keys"], *models.c["labels", "revision"]
+        )
+        .join_from(versions, models)
+        .where(versions.c.name == reference.name, versions.c.version == wanted)
+    ).first()
+    if row is None:
+        return None
+    labels = {key: row.labels[key] for key in row.topic_keys if key in row.labels}
+    record = VersionRecord.model_validate(row)
+    return StoredVersion(record, Blob.from_row(row), row.topic_keys, labels, row.revision)
+
+
+def find_version(connection: Connection, reference: Reference) -> StoredVersion:
+    stored = look_up(connection, reference)
+    if stored is not None:
+        return stored
+    name = reference.name
+    newest = connection.scalar(
+        select(versions.c.version).where(versions.c.name == name).order_by(versions.c.version.desc()).limit(1)
+    )
+    if newest is None:
+        raise no_such_model(name)
+    if reference.version is None:
+        raise NotFoundError(
+            f"No version of {name!r} is live. Ask for {name}@{newest}, or promote it with "
+            f"PUT /models/{name}/live.",
+            "no_live_version",
+        )
+    raise NotFoundError(
+        f"There is no {reference}; the newest is {name}@{newest}. GET /models lists every version.",
+        "version_not_found",
+    )
+
+
+def no_such_model(name: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no model named {name!r}. Train one with POST /train "
+        f'{{"model": "{name}", "documents": [...]}} or `lda-service train FILE --model {name}`; '
+        "GET /models lists those that exist.",
+        "model_not_found",
+    )
+
+
+def change_model(connection: Connection, name: str, **values: object) -> None:
+    """Every change to a name goes through here, so that replicas notice it."""
+    connection.execute(
+        update(models).where(models.c.name == name).values(revision=models.c.revision + 1, **values)
+    )
+
+
+def add_version(
+    connection: Connection, candidate: Candidate, promote: Promote, now: ColumnElement[float]
+) -> Publication:
+    name, summary = candidate.name, candidate.summary
+    model = _model_row(connection, name)
+    version = model.last_version + 1
+    risks = _risks_of_promoting(candidate, look_up(connection, Reference(name)))
+    promoted = promote == "always" or (promote == "if_stable" and not risks)
+    connection.execute(
+        insert(versions).values(
+            name=name,
+            version=version,
+            parent_version=candidate.parent_version,
+            source=candidate.source,
+            job_id=candidate.job_id,
+            n_topics=len(summary.topic_keys),
+            n_words=summary.n_words,
+            topic_keys=summary.topic_keys,
+            created_at=now,
+            **asdict(candidate.blob),
+        )
+    )
+    # What the candidate merely inherited is out of date if a user has renamed or cleared it since.
+    own_labels = {key: label for key, label in summary.labels.items() if key not in candidate.parent_labels}
+    change_model(
+        connection,
+        name,
+        last_version=version,
+        live_version=version if promoted else model.live_version,
+        labels=own_labels | model.labels,
+    )
+    outcome = (
+        f"{name}@{version} was promoted all the same, as asked."
+        if promoted
+        else f"{name}@{version} was held back: try it by that name, and promote it with PUT /models/{name}/live."
+    )
+    warnings = [Notice(risk.code, f"{risk.detail} {outcome}") for risk in risks]
+    return Publication(model=name, version=version, promoted=promoted, warnings=warnings)
+
+
+def _model_row(connection: Connection, name: str) -> Row[Any]:
+    query = select(models).where(models.c.name == name)
+    if connection.execute(query).first() is None:
+        connection.execute(insert(models).values(name=name, last_version=0, labels={}, revision=0))
+    return connection.execute(query).one()
+
+
+def _risks_of_promoting(candidate: Candidate, live: StoredVersion | None) -> list[Notice]:
+    risks = []
+    live_version = live.record.version if live else None
+    if live_version != candidate.parent_version:
+        risks.append(
+            Notice(
+                "live_version_changed",
+                f"The live version changed from {candidate.parent_version or 'none'} to "
+                f"{live_version or 'none'} while this one was being made.",
+            )
+        )
+    kept = set(candidate.summary.topic_keys)
+    gone = [label for key, label in live.labels.items() if key not in kept] if live else []
+    if gone:
+        risks.append(Notice("named_topic_gone", f"Named topics are gone: {', '.join(map(repr, gone))}."))
+    return risks
