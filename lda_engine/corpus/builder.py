@@ -1,0 +1,228 @@
+"""Reads documents once into a spool of ids, then passes over that for phrases, frequencies and counts."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.corpus.collocations import PairCounter, find_collocations
+from lda_engine.corpus.frequency import Frequencies, Selection, select
+from lda_engine.corpus.lexicon import Lexicon
+from lda_engine.corpus.storage import Batch, DiskShards, Spool
+from lda_engine.counts import SHARD_ENTRIES, Shards
+from lda_engine.documents import DocumentLike, as_documents
+from lda_engine.errors import EmptyVocabularyError, Notice
+from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.progress import Progress, ProgressCallback, ignore_progress
+from lda_engine.text.batching import batches
+from lda_engine.text.counting import DROPPED, count
+from lda_engine.text.options import TextOptions
+from lda_engine.text.phrases import PhraseJoiner, pair_keys
+from lda_engine.text.pipeline import TextPipeline
+
+_BATCH_CHARACTERS = 1_000_000
+
+
+@dataclass(kw_only=True)
+class Corpus:
+    shards: Shards
+    """One row for each document, in order, the empty ones too."""
+    vocabulary: list[str]
+    pipeline: TextPipeline
+    options: TextOptions
+    """With the frequency filters that were applied. `pipeline.options` has them as they were asked for."""
+    n_documents: int
+    n_tokens: int
+    """After the text pipeline, before the frequency filters."""
+    term_frequency: NDArray[np.int64]
+    document_frequency: NDArray[np.int64]
+    notices: list[Notice]
+
+
+def build_corpus(
+    documents: Iterable[DocumentLike],
+    options: TextOptions,
+    *,
+    scratch: Path,
+    extend: tuple[TextPipeline, Sequence[str]] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: ProgressCallback = ignore_progress,
+) -> Corpus:
+    """Memory grows with the number of distinct words only. The shards last as long as `scratch` does.
+
+    `extend` is a model's pipeline and vocabulary, which are kept; new words follow the old.
+    """
+    pipeline, old_vocabulary = extend or (TextPipeline.for_text(options), ())
+    if extend:
+        pipeline.check_unchanged(options)
+        options = pipeline.options.merged(options)
+    analyzer = pipeline.analyzer(old_vocabulary)
+    lexicon = Lexicon(analyzer, old_vocabulary, keep_gaps=options.phrases)
+    scratch.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        spool, n_documents = Spool(file), 0
+        for raw in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
+            batch = lexicon.read(raw)
+            spool.append(batch)
+            n_documents += len(batch.ends)
+            progress(Progress(stage="reading", iteration=n_documents))
+
+        def replay() -> Iterator[Batch]:
+            for batch in spool:
+                progress(Progress(stage="reading", iteration=n_documents))  # so that it can be cancelled
+                yield batch
+
+        if not extend and not lexicon.has_text:
+            pipeline = TextPipeline.for_tokens(options)
+        elif not extend and options.phrases:
+            streams = (lexicon.term_ids(batch) for batch in replay() if batch.is_text)
+            terms = lexicon.terms.take(find_collocations(streams, lexicon.text_frequency()).ravel())
+            pipeline = replace(pipeline, phrases=tuple(zip(terms[::2], terms[1::2], strict=True)))
+        reader = _TermReader(lexicon, pipeline)
+        kept_terms = lexicon.add_terms(sorted(analyzer.kept))
+        banned_terms = lexicon.add_terms(pipeline.too_common)
+
+        frequencies = Frequencies(len(lexicon.terms))
+        for batch in replay():
+            frequencies.add(reader.terms(batch, note_spellings=True))
+        _check_has_tokens(frequencies, has_text=lexicon.has_text)
+        always = np.zeros(len(lexicon.terms), np.bool_)
+        always[kept_terms] = True
+        if extend:
+            selection = _select_for_update(frequencies, options, pipeline, always, banned_terms)
+        else:
+            selection = select(frequencies, options, always=always, may_be_empty=False)
+        vocabulary, term_ids = _vocabulary(lexicon, selection, old_vocabulary)
+        if not frequencies.tokens[term_ids].any():
+            raise EmptyVocabularyError(
+                "The model knows no word of these documents, and text.min_df or text.max_df keeps every new "
+                "word out. Relax that filter for this update."
+            )
+
+        # The added last value answers for DROPPED.
+        word_of_term = np.full(len(lexicon.terms) + 1, DROPPED, np.int32)
+        word_of_term[term_ids] = np.arange(len(term_ids))
+        parts = (
+            count(word_of_term[ids], weights, ends, len(vocabulary)).counts
+            for ids, weights, ends, _ in map(reader.terms, replay())
+        )
+        shards = DiskShards(
+            parts, Path(tempfile.mkdtemp(prefix="shards-", dir=scratch)), entries=SHARD_ENTRIES
+        )
+
+    n_old = len(old_vocabulary)
+    shown = (
+        reader.display_words(term_ids[n_old:], vocabulary[n_old:]) if pipeline.rules.kind == "words" else {}
+    )
+    too_common = (
+        pipeline.too_common if extend else tuple(lexicon.terms.take(np.flatnonzero(selection.too_common)))
+    )
+    return Corpus(
+        shards=shards,
+        vocabulary=vocabulary,
+        pipeline=replace(pipeline, display_words={**pipeline.display_words, **shown}, too_common=too_common),
+        options=selection.options,
+        n_documents=n_documents,
+        n_tokens=int(frequencies.tokens.sum()),
+        term_frequency=frequencies.tokens[term_ids],
+        document_frequency=frequencies.documents[term_ids],
+        notices=_notices(shards, n_documents, options, has_text=lexicon.has_text),
+    )
+
+
+class _TermReader:
+    """Turns spooled batches into terms and phrases, and knows how the corpus mostly spelled them."""
+
+    def __init__(self, lexicon: Lexicon, pipeline: TextPipeline) -> None:
+        self._lexicon = lexicon
+        terms = [term for phrase in pipeline.phrases for term in (*phrase, " ".join(phrase))]
+        self._term_ids = dict(zip(terms, lexicon.add_terms(terms).tolist(), strict=True))
+        self._joiner = PhraseJoiner(pipeline.phrases, self._term_ids.__getitem__)
+        self._phrase_words = PairCounter()
+
+    def terms(self, batch: Batch, *, note_spellings: bool = False) -> Batch:
+        ids = self._lexicon.term_ids(batch)
+        if batch.is_text and self._term_ids:
+            single = ids.copy()
+            self._joiner.join(ids)
+            if note_spellings:
+                at = np.flatnonzero((ids != single) & (ids != DROPPED))
+                self._phrase_words.add(pair_keys(batch.ids[at], batch.ids[at + 1]))
+        return batch._replace(ids=ids)
+
+    def display_words(self, term_ids: NDArray[np.int64], terms: Sequence[str]) -> dict[str, str]:
+        keys, counts = self._phrase_words.totals()
+        words = np.column_stack(np.divmod(keys[np.argsort(counts, kind="stable")], 2**32)).ravel()
+        spelled, stems = self._lexicon.spell(words), self._lexicon.terms_of(words)
+        # The most frequent spelling of a phrase comes last, and so stays.
+        phrases = {
+            " ".join(stems[at : at + 2]): " ".join(spelled[at : at + 2]) for at in range(0, len(words), 2)
+        }
+        single = self._lexicon.usual_spellings(term_ids)
+        shown = (
+            single.get(id_) or phrases.get(term, term)
+            for id_, term in zip(term_ids.tolist(), terms, strict=True)
+        )
+        return {term: word for term, word in zip(terms, shown, strict=True) if word != term}
+
+
+def _select_for_update(
+    frequencies: Frequencies,
+    options: TextOptions,
+    pipeline: TextPipeline,
+    always: NDArray[np.bool_],
+    banned: NDArray[np.int32],
+) -> Selection:
+    # New documents often share one theme, whose words the model's `max_df` would remove.
+    if options.max_df == pipeline.options.max_df:
+        selection = select(
+            frequencies, options.model_copy(update={"max_df": 1.0}), always=always, may_be_empty=True
+        )
+    else:
+        selection = select(frequencies, options, always=always, may_be_empty=True)
+    selection.kept[banned] = False
+    return replace(selection, options=selection.options.model_copy(update={"max_df": options.max_df}))
+
+
+def _vocabulary(
+    lexicon: Lexicon, selection: Selection, old: Sequence[str]
+) -> tuple[list[str], NDArray[np.int64]]:
+    """The old words, then the new in alphabetical order; and the id that each has in the lexicon."""
+    new_ids = np.flatnonzero(selection.kept[len(old) :]) + len(old)
+    new = sorted(zip(lexicon.terms.take(new_ids), new_ids.tolist(), strict=True))
+    return [*old, *(term for term, _ in new)], np.array(
+        [*range(len(old)), *(id_ for _, id_ in new)], np.int64
+    )
+
+
+def _check_has_tokens(frequencies: Frequencies, *, has_text: bool) -> None:
+    if frequencies.n_documents == 0:
+        raise EmptyVocabularyError("There are no documents. Give at least one.")
+    if frequencies.tokens.any():
+        return
+    if has_text:
+        raise EmptyVocabularyError(
+            "Every word is a stop word, a number or a single letter, and was removed. Change text.stop_list, "
+            "text.stop_words, text.keep_numbers or text.keep_words."
+        )
+    raise EmptyVocabularyError(
+        "The documents hold no words: they are empty, or all punctuation, URLs and markup. "
+        "If they come from a file, check text_column."
+    )
+
+
+def _notices(shards: Shards, n_documents: int, options: TextOptions, *, has_text: bool) -> list[Notice]:
+    notices = []
+    if n_empty := sum(np.count_nonzero(np.diff(shard.indptr) == 0) for shard in shards):
+        detail = f"{n_empty:,} of {n_documents:,} documents have no word of the vocabulary and teach the model nothing."
+        notices.append(Notice("empty_documents", detail))
+    if not has_text and (
+        unused := [name for name in ("stem", "phrases", "stop_words") if getattr(options, name)]
+    ):
+        names = ", ".join(f"text.{name}" for name in unused)
+        detail = f"Tokens and counts are taken as they are, so {names} had no effect. Give text to apply it."
+        notices.append(Notice("text_options_unused", detail))
+    return notices

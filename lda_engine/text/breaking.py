@@ -1,0 +1,126 @@
+"""Normalisation, and word breaking by ICU: the general path, which `scanning` must agree with."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from icu4py.breakers import CharacterBreaker, WordBreaker
+from icu4py.locale import Locale
+
+GAP = ""
+"""The word that closes each run of words: it stands for punctuation, which no phrase may span."""
+
+JOINERS = " \t\n\v\f\r-"
+"""What may stand between two words of a run."""
+
+_ROOT = Locale("")
+_INVISIBLE = [
+    0x00AD,  # soft hyphen
+    0x0640,  # Arabic letter stretcher
+    *range(0x064B, 0x0653),  # Arabic vowel marks, which writers may leave out
+    *range(0x200D, 0x2010),  # zero-width joiner and direction marks
+    *range(0x202A, 0x202F),
+    *range(0x2060, 0x206A),
+    *range(0xFE00, 0xFE10),  # variation selectors
+    0xFEFF,
+    *range(0x1F3FB, 0x1F400),  # skin tones
+]
+_REPLACEMENTS = {
+    **dict.fromkeys(map(chr, _INVISIBLE), ""),
+    **dict.fromkeys("‘’ʼ´", "'"),
+    **dict.fromkeys("‐‑", "-"),
+    # NFKC would spell the first three out and so glue them to a word.
+    **dict.fromkeys("™℠…\ufffd", "|"),
+    "\u200b": " ",
+    "İ": "I",  # its lower case is two characters
+}
+_REPLACED = re.compile(f"[{''.join(_REPLACEMENTS)}\ud800-\udfff]")
+
+
+def normalise(text: str) -> str:
+    """NFKC, with one kind of apostrophe and no invisible characters."""
+    if text.isascii():
+        return text
+    text = _REPLACED.sub(lambda match: _REPLACEMENTS.get(match[0], "|"), text)
+    # ICU's Thai and Lao dictionaries need the vowel AM, which NFKC takes apart.
+    return (
+        unicodedata.normalize("NFKC", text)
+        .replace("\u0e4d\u0e32", "\u0e33")
+        .replace("\u0ecd\u0eb2", "\u0eb3")
+    )
+
+
+def fold(word: str) -> str:
+    """One spelling for all cases of a word: "Straße" and "STRASSE" give "strasse"."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.casefold())
+
+
+def is_word(segment: str) -> bool:
+    return segment[0].isalnum() or segment[0] == "_"
+
+
+class Compounds:
+    """Words to find whole, although ICU would cut or skip them: "c++", "covid-19", "new york"."""
+
+    def __init__(self, words: Iterable[str] = ()) -> None:
+        self.words: set[str] = set()
+        self._beginnings: set[str] = set()
+        for word in words:
+            if word.isascii() and word.isalnum():
+                continue
+            parts = list(WordBreaker(word, _ROOT))
+            if len(parts) > 1 or (word.strip() and not is_word(word)):
+                self.words.add(word)
+                self._beginnings.update(word[:end] for end in range(1, len(word) + 1))
+
+    def join(self, segments: list[str]) -> Iterator[str]:
+        """The segments, with the longest compound at each place made one."""
+        start = 0
+        while start < len(segments):
+            stop, folded = start + 1, ""
+            for end in range(start, len(segments)):
+                folded += fold(segments[end])
+                if folded not in self._beginnings:
+                    break
+                if folded in self.words:
+                    stop = end + 1
+            yield "".join(segments[start:stop])
+            start = stop
+
+
+def break_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int]]:
+    """The words and gaps of normalised text, each with the position of its end."""
+    segments: Iterable[str] = WordBreaker(text, _ROOT)
+    if compounds.words:
+        segments = compounds.join(list(segments))
+    end, in_run = 0, False
+    for segment in segments:
+        end += len(segment)
+        if segment == " ":
+            continue
+        if is_word(segment) or (compounds.words and fold(segment) in compounds.words):
+            yield segment, end
+            in_run = True
+        elif in_run and segment.strip(JOINERS):
+            yield GAP, end
+            in_run = False
+    if in_run:
+        yield GAP, end
+
+
+def locate_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int, int]]:
+    """The words and gaps of raw text, normalised, each with its start and end in the raw text."""
+    if text.isascii():
+        yield from ((word, end - len(word), end) for word, end in break_words(text, compounds))
+        return
+    pieces, starts, ends, position = [], [], [], 0
+    for character in CharacterBreaker(re.sub("[\ud800-\udfff]", "|", text), _ROOT):
+        piece = normalise(character)
+        pieces.append(piece)
+        starts += [position] * len(piece)
+        position += len(character)
+        ends += [position] * len(piece)
+        if ends and not piece:
+            ends[-1] = position
+    for word, end in break_words("".join(pieces), compounds):
+        yield word, starts[end - len(word)] if word else ends[end - 1], ends[end - 1]

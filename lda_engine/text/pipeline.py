@@ -1,0 +1,112 @@
+"""Everything that a model must remember to read text as its training did."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
+
+from lda_engine.errors import InvalidModelError, InvalidOptionsError
+from lda_engine.text.analyzer import WordAnalyzer
+from lda_engine.text.counting import DROPPED
+from lda_engine.text.options import FREQUENCY_FILTERS, TextOptions
+from lda_engine.text.phrases import Phrase, PhraseJoiner
+from lda_engine.text.rules import WordRules
+from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
+from lda_engine.text.word_table import unpack
+
+PIPELINE_VERSION = 1
+"""Raise it with any change to the tokens of a saved pipeline, and keep the old behaviour for the old number."""
+
+Analyzer = WordAnalyzer | VectorizerAnalyzer
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextPipeline:
+    options: TextOptions
+    """As they were asked for: a frequency filter that was left to the corpus's size is None."""
+    rules: Annotated[WordRules | VectorizerRules, Field(discriminator="kind")] = field(repr=False)
+    phrases: tuple[Phrase, ...] = field(default=(), repr=False)
+    """Pairs of terms, the strongest first."""
+    display_words: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The most frequent spelling of each term that is not its own."""
+    too_common: tuple[str, ...] = field(default=(), repr=False)
+    """The terms that `max_df` removed, which an update must not bring back."""
+
+    @classmethod
+    def for_text(cls, options: TextOptions | None = None) -> Self:
+        options = options or TextOptions()
+        return cls(options=options, rules=WordRules.resolve(options, "words"))
+
+    @classmethod
+    def for_tokens(cls, options: TextOptions | None = None) -> Self:
+        """For a vocabulary that was given: text finds a word as it is spelled, or else in another case."""
+        options = options or TextOptions()
+        return cls(options=options, rules=WordRules.resolve(options, "tokens"))
+
+    @classmethod
+    def from_count_vectorizer(cls, vectorizer: Any) -> Self:
+        return cls(options=TextOptions(), rules=VectorizerRules.of(vectorizer))
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "TextPipeline":
+        if not isinstance(saved, Mapping) or saved.get("version") != PIPELINE_VERSION:
+            raise InvalidModelError(
+                f"The model's text pipeline is not of version {PIPELINE_VERSION}. Upgrade lda-service."
+            )
+        try:
+            return _SCHEMA.validate_python(dict(saved))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InvalidModelError(
+                f"The model's text pipeline is damaged at {fault['loc']}: {fault['msg']}. Save the model again."
+            ) from None
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = _SCHEMA.dump_python(self, mode="json")
+        return {"version": PIPELINE_VERSION, **saved}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The cached analyzer holds thread-local stemmers, which cannot be copied.
+        return self.from_dict, (self.to_dict(),)
+
+    def analyzer(self, vocabulary: Sequence[str] = ()) -> Analyzer:
+        if isinstance(self.rules, VectorizerRules):
+            return VectorizerAnalyzer(self.rules)
+        return WordAnalyzer(self.rules, self.options, vocabulary)
+
+    def tokenize(self, text: str) -> list[str]:
+        """The terms of a text, in order."""
+        analyzer, joiner, phrase_ids = self._tokenizer
+        terms = [analyzer.term(word) for word in unpack(analyzer.words([text])[0])]
+        ids = np.array([phrase_ids.get(term or "", DROPPED) for term in terms], np.int32)
+        joined = ids.copy()
+        joiner.join(joined)
+        for at in np.flatnonzero((joined != ids) & (joined != DROPPED)):
+            terms[at], terms[at + 1] = f"{terms[at]} {terms[at + 1]}", None
+        return [term for term in terms if term]
+
+    def display(self, term: str) -> str:
+        """The word to show for a term: "companies" for the stem "compani"."""
+        return self.display_words.get(term, term)
+
+    def check_unchanged(self, options: TextOptions) -> None:
+        """Refuse options that would turn text into other words than this pipeline does."""
+        for name in sorted(options.model_fields_set.difference(FREQUENCY_FILTERS)):
+            old, new = getattr(self.options, name), getattr(options, name)
+            if set(old) != set(new) if isinstance(old, tuple) else old != new:
+                raise InvalidOptionsError(
+                    f"An update keeps the model's text pipeline, but text.{name} differs from the model's. "
+                    'Leave it out, or use the mode "refit".',
+                    code="pipeline_changed",
+                )
+
+    @cached_property
+    def _tokenizer(self) -> tuple[Analyzer, PhraseJoiner, dict[str, int]]:
+        ids: dict[str, int] = {}
+        return self.analyzer(), PhraseJoiner(self.phrases, lambda term: ids.setdefault(term, len(ids))), ids
+
+
+_SCHEMA = TypeAdapter(TextPipeline)

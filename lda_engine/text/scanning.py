@@ -1,0 +1,136 @@
+"""Word breaking without the GIL, for text in Latin, Greek or Cyrillic letters.
+
+It gives the words of `breaking`, from a table of the characters whose treatment needs no context.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate, chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.kernels.compiler import kernel
+from lda_engine.text.breaking import JOINERS, normalise
+from lda_engine.text.word_table import END_OF_WORD, Packed
+
+# Unicode's word-break classes, as far as needed. DOT includes the apostrophe, COMMA the semicolon.
+_OTHER_SCRIPT, _INVISIBLE, _JOINER, _PUNCTUATION, _DOT, _COMMA, _UNDERSCORE, _DIGIT, _LETTER = range(9)
+_MARKS = {**dict.fromkeys(JOINERS, _JOINER), ".": _DOT, "'": _DOT, ",": _COMMA, ";": _COMMA, "_": _UNDERSCORE}
+_BLOCKS = (
+    range(0x0000, 0x0250),  # Latin
+    range(0x0370, 0x0530),  # Greek, Cyrillic
+    range(0x1E00, 0x1F00),  # Vietnamese
+    range(0x2000, 0x20C0),  # punctuation, currencies
+    range(0x2122, 0x2123),
+    range(0x2190, 0x2300),  # arrows, operators
+    range(0x2500, 0x27C0),  # boxes, bullets, dingbats
+    range(0xFE00, 0xFE10),
+    range(0xFEFF, 0xFF00),
+    range(0xFFFD, 0xFFFE),
+    range(0x1F300, 0x1FB00),  # emoji
+)
+# Sigma's lower case depends on its place in the word; the rest join letters or digits in ICU.
+_NEED_CONTEXT = "Σ·‧‿⁀⁄⁔"
+
+
+def scan(texts: Sequence[str], *, lower: bool) -> tuple[Packed, list[int], list[int]]:
+    """Returns all words and gaps, the byte at which each text's end, and which texts were left out."""
+    characters = np.frombuffer("".join(texts).encode("utf-32", "surrogatepass"), np.uint32, offset=4)
+    ends = np.array([*accumulate(map(len, texts))], np.int64)
+    # A character gives at most three bytes, a word's end and a gap.
+    words = np.empty(5 * len(characters), np.uint8)
+    _scan(characters, _character_table(lower), ends, words)
+    marked: list[int] = ends.tolist()
+    left_out = [position for position, end in enumerate(marked) if end < 0]
+    if left_out:
+        marked = [~end if end < 0 else end for end in marked]
+    return words[: marked[-1]], marked, left_out
+
+
+@cache
+def _character_table(lower: bool) -> NDArray[np.uint32]:
+    """By code point: the replacement's code point, shifted by a byte, and its class. The last is for all above."""
+    table = np.full(_BLOCKS[-1].stop + 1, _OTHER_SCRIPT, np.uint32)
+    for code in chain(*_BLOCKS):
+        normal = normalise(chr(code))
+        if not normal:
+            table[code] = _INVISIBLE
+        elif len(normal) == 1 and normal not in _NEED_CONTEXT:
+            table[code] = ord(normal.lower() if lower else normal) << 8 | _class_of(normal)
+    return table
+
+
+def _class_of(character: str) -> int:
+    category = unicodedata.category(character)
+    if character in _MARKS:
+        return _MARKS[character]
+    if category in ("Lu", "Ll", "Lo"):
+        return _LETTER
+    if category == "Nd":
+        return _DIGIT
+    return _PUNCTUATION if category[0] in "PSZ" or category == "Cc" else _OTHER_SCRIPT
+
+
+@kernel
+def _scan(
+    characters: NDArray[np.uint32], table: NDArray[np.uint32], ends: NDArray[np.int64], out: Packed
+) -> None:
+    """`ends` goes in as characters and comes out as bytes, inverted for a text with another script."""
+    # Unsigned indices spare each access numba's test for a negative one.
+    one, last_code = np.uint64(1), np.uint64(len(table) - 1)
+    start = size = np.uint64(0)
+    for text in range(len(ends)):
+        stop, size_before = np.uint64(ends[text]), size
+        previous = _PUNCTUATION
+        at = start
+        while at < stop:
+            entry = table[min(np.uint64(characters[at]), last_code)]
+            at += one
+            kind, code = np.int64(entry & 0xFF), entry >> 8
+            if kind < _UNDERSCORE:
+                if kind == _INVISIBLE:
+                    continue
+                if kind == _OTHER_SCRIPT:
+                    previous = _OTHER_SCRIPT
+                    break
+                inside_word = False
+                if kind >= _DOT and (previous == _DIGIT or (previous == _LETTER and kind == _DOT)):
+                    ahead, following = at, _INVISIBLE
+                    while ahead < stop and following == _INVISIBLE:
+                        following = np.int64(table[min(np.uint64(characters[ahead]), last_code)] & 0xFF)
+                        ahead += one
+                    inside_word = following == previous
+                if not inside_word:
+                    if previous >= _UNDERSCORE:
+                        out[size] = END_OF_WORD
+                        size += one
+                        previous = _JOINER
+                    if kind != _JOINER and previous == _JOINER:
+                        out[size] = END_OF_WORD
+                        size += one
+                        previous = _PUNCTUATION
+                    continue
+            previous = kind
+            if code >= 0x80:
+                if code >= 0x800:
+                    out[size] = 0xE0 | code >> 12
+                    size += one
+                    out[size] = 0x80 | code >> 6 & 0x3F
+                else:
+                    out[size] = 0xC0 | code >> 6
+                size += one
+                out[size] = 0x80 | code & 0x3F
+            else:
+                out[size] = code
+            size += one
+        start = stop
+        if previous == _OTHER_SCRIPT:
+            size = size_before
+            ends[text] = ~np.int64(size)
+            continue
+        for _ in range((previous >= _UNDERSCORE) + (previous != _PUNCTUATION)):
+            out[size] = END_OF_WORD
+            size += one
+        ends[text] = size

@@ -1,0 +1,102 @@
+"""The tokens of a scikit-learn CountVectorizer, for models that were trained with one."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from lda_engine.errors import InvalidModelError
+from lda_engine.text.word_table import Packed, pack
+
+_LONGEST_NGRAM = 10
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class VectorizerRules(BaseModel):
+    """The CountVectorizer parameters that bear on tokens, under their own names."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["count_vectorizer"] = "count_vectorizer"
+    analyzer: Literal["word", "char", "char_wb"]
+    token_pattern: str | None
+    lowercase: bool
+    strip_accents: Literal["ascii", "unicode"] | None
+    stop_words: tuple[str, ...]
+    ngram_range: tuple[int, int]
+    binary: bool
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if not 1 <= self.ngram_range[0] <= self.ngram_range[1] <= _LONGEST_NGRAM:
+            raise ValueError(f"ngram_range must lie between 1 and {_LONGEST_NGRAM}")
+        if self.analyzer == "word":
+            try:
+                usable = self.token_pattern is not None and re.compile(self.token_pattern).groups <= 1
+            except (re.error, OverflowError, RecursionError):
+                usable = False
+            if not usable:
+                raise ValueError("token_pattern must be a regular expression with at most one group")
+        return self
+
+    @classmethod
+    def of(cls, vectorizer: Any) -> Self:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        advice = "Give its tokens or counts to a model made by Model.from_arrays instead."
+        if type(vectorizer) is not CountVectorizer:
+            name = type(vectorizer).__name__
+            raise InvalidModelError(f"Only a plain CountVectorizer can be converted, not a {name}. {advice}")
+        for name in ("analyzer", "preprocessor", "tokenizer", "strip_accents"):
+            if callable(getattr(vectorizer, name)):
+                raise InvalidModelError(
+                    f"The vectorizer's {name} is a custom callable, and a model file holds no code. {advice}"
+                )
+        settings = {name: getattr(vectorizer, name) for name in cls.model_fields if name != "kind"}
+        try:
+            return cls(**settings | {"stop_words": sorted(vectorizer.get_stop_words() or ())})
+        except ValidationError as error:
+            raise InvalidModelError(
+                f"The vectorizer cannot be converted: {error.errors()[0]['msg']}."
+            ) from None
+
+
+class VectorizerAnalyzer:
+    """The counterpart of `WordAnalyzer`, in which a word is its own term."""
+
+    kept: frozenset[str] = frozenset()
+    stop_words: frozenset[str] = frozenset()
+
+    def __init__(self, rules: VectorizerRules) -> None:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        self._rules = rules
+        vectorizer = CountVectorizer(**rules.model_dump(exclude={"kind"}))
+        with warnings.catch_warnings():
+            # Its remarks on the settings were made when the model was trained.
+            warnings.simplefilter("ignore", UserWarning)
+            self._analyze: Callable[[str], list[str]] = vectorizer.build_analyzer()
+        self._preprocess: Callable[[str], str] = vectorizer.build_preprocessor()
+
+    def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
+        tokens = (self._analyze(_UNSTORABLE.sub("\ufffd", text)) for text in texts)
+        pieces = [pack(dict.fromkeys(words) if self._rules.binary else words) for words in tokens]
+        return np.concatenate(pieces), np.array([*accumulate(map(len, pieces))], np.int64)
+
+    def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Single words only, as n-grams overlap."""
+        if self._rules.analyzer == "word" and self._rules.token_pattern is not None:
+            pattern = re.compile(self._rules.token_pattern)
+            for match in pattern.finditer(_UNSTORABLE.sub("\ufffd", text)):
+                yield self._preprocess(match[pattern.groups] or ""), *match.span(pattern.groups)
+
+    def term(self, word: str) -> str | None:
+        return word or None
+
+    def bare(self, word: str) -> str:
+        return word
