@@ -1,0 +1,112 @@
+"""Bodies that hold documents. Their routes read them, so that FastAPI parses none on the event loop."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.responses import StreamingResponse
+
+from lda_engine import LimitExceededError
+from service.api.problems import Refusal, invalid
+from service.settings import Settings
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+SERVED_BYTES = 256 * 2**10
+"""The largest JSON body that the serving process parses itself."""
+_CHUNK_BYTES = 256 * 2**10
+
+
+def _declare(media_type: str, content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: content}}}
+
+
+def json_body(schema: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
+    """For `openapi_extra`. The schema must be among `openapi.DECLARED_BODIES`."""
+    reference = {"$ref": f"#/components/schemas/{schema.__name__}"}
+    return _declare("application/json", {"schema": reference, "example": example})
+
+
+def file_body(description: str) -> dict[str, Any]:
+    """For `openapi_extra`."""
+    file = {"type": "string", "format": "binary", "description": description}
+    schema = {
+        "type": "object",
+        "properties": {"file": file},
+        "required": ["file"],
+        "additionalProperties": False,
+    }
+    return _declare("multipart/form-data", {"schema": schema})
+
+
+def require_type(request: Request, media_type: str, example: str) -> None:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
+        detail = f"This route takes a body of type {media_type}. With curl: {example}"
+        raise Refusal(415, "unsupported_media_type", detail)
+    if request.headers.get("content-encoding", "identity") != "identity":
+        detail = "A compressed body is not read. Send it plain, or upload a .gz or .zip file."
+        raise Refusal(415, "unsupported_media_type", detail)
+
+
+async def read_json(request: Request) -> bytes | AsyncIterator[bytes]:
+    """A body of at most `SERVED_BYTES` whole; a larger one as a stream, for a helper process."""
+    require_type(request, "application/json", "-H 'Content-Type: application/json' -d '{...}'")
+    stream, head = request.stream(), b""
+    async for chunk in stream:
+        head += chunk
+        if len(head) > SERVED_BYTES:
+            return _rejoin(head, stream)
+    return head
+
+
+async def _rejoin(head: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    yield head
+    async for chunk in rest:
+        yield chunk
+
+
+def parse(schema: type[Parsed], body: bytes) -> Parsed:
+    try:
+        return schema.model_validate_json(body)
+    except ValidationError as error:
+        raise invalid(error.errors(include_input=False, include_url=False)) from None
+
+
+def check_count(documents: list[Any], settings: Settings) -> None:
+    if len(documents) > settings.max_documents_per_request:
+        raise LimitExceededError(
+            f"The request has {len(documents):,} documents, past the limit of "
+            f"{settings.max_documents_per_request:,}. Upload them as a file to /corpora or /infer/file, "
+            "or raise LDA_MAX_DOCUMENTS_PER_REQUEST."
+        )
+
+
+async def spool(chunks: bytes | AsyncIterator[bytes], path: Path) -> Path:
+    async with await anyio.open_file(path, "wb") as file:
+        if isinstance(chunks, bytes):
+            await file.write(chunks)
+        else:
+            async for chunk in chunks:
+                await file.write(chunk)
+    return path
+
+
+async def send_file(path: Path, media_type: str, headers: dict[str, str] | None = None) -> StreamingResponse:
+    """Opens the file at once, so that its folder may be removed before the answer is sent."""
+    file = await anyio.open_file(path, "rb")
+
+    async def chunks() -> AsyncIterator[bytes]:
+        async with file:
+            while chunk := await file.read(_CHUNK_BYTES):
+                yield chunk
+
+    length = {"Content-Length": str(path.stat().st_size)}
+    return StreamingResponse(chunks(), media_type=media_type, headers=length | (headers or {}))
+
+
+def attachment(filename: str) -> dict[str, str]:
+    """`filename` is made of a model's name and version, which need no quoting."""
+    return {"Content-Disposition": f'attachment; filename="{filename}"'}

@@ -1,0 +1,75 @@
+"""Gives each request an id, one log line, its metrics and, whatever goes wrong, an answer."""
+
+import logging
+import re
+import secrets
+from time import perf_counter
+from typing import Any
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from service.api import problems
+from service.observability.logs import request_id
+
+logger = logging.getLogger("service.requests")
+
+_SAFE_ID = re.compile(rb"[A-Za-z0-9._:-]{1,128}")
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+_POLLED = {"/health/live", "/health/ready", "/metrics"}
+
+
+class Observer:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        began = perf_counter()
+        identifier = _identify(scope)
+        token = request_id.set(identifier.decode())
+        # Routes add what only they know.
+        fields: dict[str, Any] = scope["state"].setdefault("log_fields", {})
+        status = 0
+
+        async def send_observed(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                added = (b"x-request-id", identifier), (b"x-content-type-options", b"nosniff")
+                message["headers"] = [*message["headers"], *added]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_observed)
+        except Exception as error:
+            if status:
+                # The server then drops the connection, so half an answer cannot pass for a whole one.
+                raise
+            response = await problems.respond(Request(scope), error)
+            await response(scope, receive, send_observed)
+        finally:
+            _record(scope, status, perf_counter() - began, fields)
+            request_id.reset(token)
+
+
+def _identify(scope: Scope) -> bytes:
+    """A caller's own id, so that one request can be followed across services; else a new one."""
+    for name, value in scope["headers"]:
+        if name == b"x-request-id" and _SAFE_ID.fullmatch(value):
+            return bytes(value)
+    return secrets.token_hex(8).encode()
+
+
+def _record(scope: Scope, status: int, seconds: float, fields: dict[str, Any]) -> None:
+    # The route's template, never the path or query: those are the caller's text, and unbounded.
+    route = getattr(scope.get("route"), "path", "other")
+    method = scope["method"] if scope["method"] in _METHODS else "other"
+    scope["state"]["runtime"].metrics.count_request(method, route, status, seconds)
+    fields.update(method=method, route=route, status=status, ms=round(seconds * 1000, 2))
+    level = logging.DEBUG if route in _POLLED else logging.WARNING if status >= 500 else logging.INFO
+    if logger.isEnabledFor(level):
+        # `logger.log` would also search the stack for its caller.
+        logger.handle(logger.makeRecord(logger.name, level, "", 0, "request", (), None, extra=fields))

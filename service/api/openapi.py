@@ -1,0 +1,99 @@
+"""The OpenAPI document, and Swagger UI from local files. Every URL is relative, to work behind a prefix."""
+
+import json
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.openapi.utils import get_openapi
+from pydantic.json_schema import models_json_schema
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+
+from lda_engine import TextOptions, TrainOptions
+from service.api import access, problems
+from service.api.schemas.common import Problem
+from service.api.schemas.inference import InferRequest
+from service.api.schemas.training import TrainRequest
+
+DECLARED_BODIES = (InferRequest, TrainRequest, Problem)
+"""Schemas that FastAPI cannot find in a route's signature."""
+
+_DESCRIPTION = """\
+Train LDA topic models and find the topics of new documents.
+
+To start, execute the examples of **POST /train**, **GET /topics** and **POST /infer** in that order.
+They use the model name `example`.
+"""
+_TAGS = {
+    "training": "Train a model and follow the job.",
+    "topics": "Read and name a model's topics.",
+    "inference": "Find the topics of new documents.",
+    "models": "Versions, promotion and model files.",
+    "corpora": "Files of documents, stored for training.",
+    "operations": "Probes and metrics.",
+}
+_KEY_HELP = (
+    "Needed if the service has keys: one of LDA_API_KEYS, or for the `read` scope of LDA_READ_API_KEYS."
+)
+
+
+def describe(app: FastAPI) -> dict[str, Any]:
+    document = get_openapi(
+        title=app.title,
+        version=app.version,
+        description=_DESCRIPTION,
+        routes=app.routes,
+        tags=[{"name": name, "description": text} for name, text in _TAGS.items()],
+        servers=[{"url": ".", "description": "This server"}],
+        separate_input_output_schemas=False,
+    )
+    components = document["components"]
+    _, declared = models_json_schema(
+        [(body, "validation") for body in DECLARED_BODIES], ref_template="#/components/schemas/{model}"
+    )
+    schemas = declared["$defs"] | components["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    _move_defaults_into_text(schemas)
+    components["schemas"] = dict(sorted(schemas.items()))
+    components["securitySchemes"] = {
+        access.SCHEME: {"type": "http", "scheme": "bearer", "description": _KEY_HELP}
+    }
+
+    content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            operation["responses"].pop("422", None)
+            operation["responses"]["default"] = {"description": "An error.", "content": content}
+    return document
+
+
+def _move_defaults_into_text(schemas: dict[str, Any]) -> None:
+    """Generated clients send every default, which would override what a retraining should inherit."""
+    for name, inherited in (("TrainRequest", TrainOptions), ("TextOptions", TextOptions)):
+        for option in inherited.model_fields:
+            field = schemas[name]["properties"][option]
+            if (default := field.pop("default", None)) is not None:
+                field["description"] += f" Default: `{json.dumps(default)}`."
+
+
+async def _swagger_page(request: Request) -> Response:
+    return get_swagger_ui_html(
+        title=f"{request.app.title} API",
+        openapi_url="openapi.json",
+        swagger_js_url="swagger/swagger-ui-bundle.js",
+        swagger_css_url="swagger/swagger-ui.css",
+        swagger_favicon_url="swagger/favicon-32x32.png",
+        swagger_ui_parameters={"validatorUrl": None, "displayRequestDuration": True},
+    )
+
+
+def mount_docs(app: FastAPI) -> None:
+    document = describe(app)
+    app.openapi = lambda: document  # type: ignore[method-assign]
+    app.add_route("/docs", _swagger_page, include_in_schema=False)
+    app.mount(
+        "/swagger", GZipMiddleware(StaticFiles(packages=[("fastapi_swagger", "resources")]), compresslevel=5)
+    )

@@ -1,0 +1,109 @@
+"""Every error as an RFC 9457 problem. The one place that gives domain errors an HTTP status."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Match, Route
+
+from lda_engine import LDAError
+from service import errors
+from service.api.schemas.common import Problem
+from service.observability.logs import request_id
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+HANDLED = (LDAError, HTTPException, RequestValidationError, ClientDisconnect)
+
+_STATUSES: dict[type, int] = {
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.QueueFullError: 429,
+    errors.CorruptDataError: 500,
+    errors.ConfigurationError: 500,
+    errors.UnavailableError: 503,
+    errors.DiskFullError: 507,
+    LDAError: 422,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
+_FAULTS_SHOWN = 5
+
+
+class Refusal(HTTPException):
+    """An error that arises in HTTP itself."""
+
+    def __init__(self, status: int, code: str, detail: str) -> None:
+        super().__init__(status, detail)
+        self.code = code
+
+
+def invalid(faults: Iterable[Mapping[str, Any]]) -> LDAError:
+    """From pydantic's errors. It names each place and never quotes the input."""
+    faults = list(faults)
+    first = faults[0]
+    if first["type"] == "json_invalid":
+        reason = first.get("ctx", {}).get("error", "it is malformed")
+        detail = f"The body is not valid JSON: {reason}. Send one JSON object in UTF-8."
+        return errors.InvalidRequestError(detail, "invalid_json")
+    sentences = [_describe(fault) for fault in faults[:_FAULTS_SHOWN]]
+    if len(faults) > _FAULTS_SHOWN:
+        sentences.append(f"And {len(faults) - _FAULTS_SHOWN:,} more.")
+    return errors.InvalidRequestError(" ".join(sentences))
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    place = ".".join(str(part)[:60] for part in fault["loc"]) or "body"
+    if fault["type"] == "extra_forbidden":
+        return f"`{place}` is not a known field. Remove it, or look up its spelling in /docs."
+    return f"`{place}`: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+async def respond(request: Request, error: Exception) -> Response:
+    """The answer to any exception."""
+    status, code, detail = _classify(request, error)
+    request.scope["state"]["log_fields"]["code"] = code
+    problem = Problem(
+        type="about:blank",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        code=code,
+        # A detail may quote a name with a lone surrogate, which UTF-8 cannot carry.
+        detail=detail.encode(errors="replace").decode(),
+        request_id=request_id.get() or "",
+    )
+    headers = {"Allow": ", ".join(_methods(request))} if status == 405 else _HEADERS.get(status)
+    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def _classify(request: Request, error: Exception) -> tuple[int, str, str]:
+    if isinstance(error, RequestValidationError):
+        error = invalid(error.errors())
+    match error:
+        case LDAError():
+            status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+            return status, error.code, error.detail
+        case Refusal():
+            return error.status_code, error.code, error.detail
+        case HTTPException(status_code=404):
+            return 404, "not_found", "There is no such route. /docs lists them."
+        case HTTPException(status_code=405):
+            return 405, "method_not_allowed", f"This route takes {' or '.join(_methods(request))}."
+        case HTTPException():
+            return error.status_code, "bad_request", f"{error.detail}. /docs describes what this route takes."
+        case ClientDisconnect():
+            return 400, "client_disconnected", "The connection was closed before the answer was ready."
+    logger.error("request failed", exc_info=error)
+    return 500, "internal_error", "The service failed. Its log has the cause under this `request_id`."
+
+
+def _methods(request: Request) -> list[str]:
+    """Starlette names only the methods of the first route with this path."""
+    routes = (route for route in request.app.routes if isinstance(route, Route))
+    fitting = (route for route in routes if route.matches(request.scope)[0] is not Match.NONE)
+    return sorted({method for route in fitting for method in route.methods or ()}) or ["GET"]

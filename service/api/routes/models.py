@@ -1,0 +1,125 @@
+"""/models."""
+
+from typing import Annotated
+
+from fastapi import Path, Query, Request, Response
+
+from lda_engine import Changes
+from service.api import bodies, examples
+from service.api.access import READ, WRITE
+from service.api.offload import tasks
+from service.api.routing import guarded_router
+from service.api.runtime import Service
+from service.api.schemas.common import REFERENCE_HELP, Limit, Offset
+from service.api.schemas.models import ChangeReport, LiveRequest, ModelDetail, ModelList, TopicMap, TopicPoint
+from service.api.schemas.training import PROMOTE_HELP
+from service.storage.records import ModelRecord, Promote, Publication
+from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, check_name
+
+router = guarded_router("models")
+
+Ref = Annotated[
+    str,
+    Path(
+        description=REFERENCE_HELP,
+        json_schema_extra={"pattern": REFERENCE_PATTERN},
+        openapi_examples={examples.MODEL: {"value": examples.MODEL}},
+    ),
+]
+Name = Annotated[
+    str,
+    Path(
+        description="A model's name, with no version.",
+        json_schema_extra={"pattern": NAME_PATTERN},
+        openapi_examples={examples.MODEL: {"value": examples.MODEL}},
+    ),
+]
+
+_BINARY = "application/octet-stream"
+
+
+@router.get("/models", summary="List models and their versions", openapi_extra=READ)
+def list_models(runtime: Service, limit: Limit = 100, offset: Offset = 0) -> ModelList:
+    page = runtime.backend.catalog.list(limit=limit, offset=offset)
+    return ModelList(models=page.items, total=page.total)
+
+
+@router.get("/models/{ref}", summary="Show a version's options, quality and history", openapi_extra=READ)
+def get_model(runtime: Service, ref: Ref) -> ModelDetail:
+    loaded = runtime.backend.registry.get(ref)
+    model, record = loaded.model, runtime.backend.catalog.get(loaded.name)
+    fields = dict(model.info) | dict(loaded.record) | dict(record)
+    fields["live"] = record.live_version == loaded.version
+    return ModelDetail(**fields, alpha=model.alpha.tolist(), eta=model.eta)
+
+
+@router.delete(
+    "/models/{ref}", summary="Delete a version, or a whole model", status_code=204, openapi_extra=WRITE
+)
+def delete_model(
+    runtime: Service,
+    ref: Ref,
+    force: Annotated[bool, Query(description="Needed for a bare name, which removes every version.")] = False,
+) -> None:
+    """Answers 409 for the live version, and for what a job uses."""
+    runtime.backend.catalog.delete(ref, force=force)
+
+
+@router.get(
+    "/models/{ref}/file",
+    summary="Download a model file",
+    response_class=Response,
+    responses={200: {"content": {_BINARY: {"schema": {"type": "string", "format": "binary"}}}}},
+    openapi_extra=READ,
+)
+def download_model(runtime: Service, ref: Ref) -> Response:
+    """A safetensors file with the current labels, for `lda_engine.load` or another server."""
+    record, data = runtime.backend.catalog.download(ref)
+    return Response(
+        data, media_type=_BINARY, headers=bodies.attachment(f"{record.name}-{record.version}.safetensors")
+    )
+
+
+@router.post(
+    "/models/{name}/versions",
+    summary="Upload a model file",
+    status_code=201,
+    openapi_extra=WRITE | bodies.file_body("A downloaded model, or one written by `Model.save`."),
+)
+async def upload_model(
+    request: Request,
+    response: Response,
+    runtime: Service,
+    name: Name,
+    promote: Annotated[Promote, Query(description=PROMOTE_HELP)] = "if_stable",
+) -> Publication:
+    """The file is validated in full, nothing in it is run, and its topics are matched to the live version's."""
+    check_name(name)
+    async with runtime.helpers.receive_upload(request) as upload:
+        published = await runtime.helpers.run(tasks.add_version, runtime.settings, upload, name, promote)
+    response.headers["Location"] = f"{request.scope.get('root_path', '')}/models/{name}@{published.version}"
+    return published
+
+
+@router.put("/models/{name}/live", summary="Promote a version, or roll back", openapi_extra=WRITE)
+def set_live_version(runtime: Service, name: Name, body: LiveRequest) -> ModelRecord:
+    """No request fails during the switch, and none mixes versions."""
+    return runtime.backend.catalog.promote(name, body.version)
+
+
+@router.get("/models/{ref}/changes", summary="Compare a version with the one it followed", openapi_extra=READ)
+def get_changes(runtime: Service, ref: Ref) -> ChangeReport:
+    loaded = runtime.backend.registry.get(ref)
+    # A file uploaded under a new name may still tell of the version that it followed elsewhere.
+    changes = loaded.model.changes if loaded.parent_version else None
+    fates = dict(changes) if changes else dict.fromkeys(Changes.model_fields, ())
+    return ChangeReport(
+        model=loaded.name, version=loaded.version, parent_version=loaded.parent_version, **fates
+    )
+
+
+@router.get("/models/{ref}/map", summary="Place the topics on a map by similarity", openapi_extra=READ)
+def get_topic_map(runtime: Service, ref: Ref) -> TopicMap:
+    loaded = runtime.backend.registry.get(ref)
+    points = [TopicPoint(topic_id=k, x=x, y=y) for k, (x, y) in enumerate(loaded.model.topic_map().tolist())]
+    return TopicMap(model=loaded.name, version=loaded.version, points=points)

@@ -1,0 +1,37 @@
+"""Probes and metrics."""
+
+from anyio import to_thread
+from fastapi import Response
+from fastapi.responses import PlainTextResponse
+
+from service.api.access import OPEN, READ
+from service.api.problems import Refusal
+from service.api.routing import guarded_router
+from service.api.runtime import Service
+from service.api.schemas.common import Health
+
+router = guarded_router("operations")
+
+
+@router.get("/health/live", summary="Is the process alive?", openapi_extra=OPEN)
+async def check_live() -> Health:
+    return Health(status="ok")
+
+
+@router.get("/health/ready", summary="Is it ready for traffic?", openapi_extra=OPEN)
+async def check_ready(runtime: Service) -> Health:
+    """Ready once the kernels are warm. It needs no model, nor the database: loaded models serve without it."""
+    if runtime.draining:
+        raise Refusal(503, "shutting_down", "The service is shutting down. Use another replica.")
+    if not runtime.warm:
+        raise Refusal(
+            503, "warming_up", "The service is compiling its kernels and loading models. Wait a moment."
+        )
+    return Health(status="ok")
+
+
+@router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse, openapi_extra=READ)
+async def get_metrics(runtime: Service) -> Response:
+    runtime.metrics.flush()
+    text = await to_thread.run_sync(runtime.metrics.render)
+    return Response(text, media_type="text/plain; version=0.0.4")

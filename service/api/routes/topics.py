@@ -1,0 +1,118 @@
+"""/topics."""
+
+from typing import Annotated, Literal
+
+from fastapi import Path, Query, Response
+
+from lda_engine import LimitExceededError
+from service.api import bodies, tables
+from service.api.access import READ, WRITE
+from service.api.routing import guarded_router
+from service.api.runtime import Service
+from service.api.schemas.common import ModelQuery
+from service.api.schemas.topics import LabelRequest, ListedTopic, TopicDetail, TopicList
+from service.errors import NotFoundError
+from service.storage.references import DEFAULT_MODEL
+from service.storage.registry import LoadedModel
+
+router = guarded_router("topics")
+
+TopN = Annotated[int, Query(ge=1, le=100_000, description="How many words to give for each topic.")]
+Relevance = Annotated[
+    float,
+    Query(
+        ge=0, le=1, description="1 ranks words by weight; less favours words that are rare in other topics."
+    ),
+]
+TopicPath = Annotated[
+    str, Path(description="A `topic_id` or a `topic_key`.", openapi_examples={"the first": {"value": "0"}})
+]
+
+_MAX_LISTED_WORDS = 500_000
+_TABLES = {"csv": (tables.as_csv, "text/csv", "csv"), "latex": (tables.as_latex, "text/x-tex", "tex")}
+
+
+@router.get(
+    "/topics",
+    summary="List a model's topics",
+    response_model=TopicList,
+    responses={200: {"content": {kind: {"schema": {"type": "string"}} for _, kind, _ in _TABLES.values()}}},
+    openapi_extra=READ,
+)
+def list_topics(
+    runtime: Service,
+    model: ModelQuery = DEFAULT_MODEL,
+    top_n: TopN = 10,
+    relevance: Relevance = 1.0,
+    format: Annotated[
+        Literal["json", "csv", "latex"], Query(description="The format of the answer.")
+    ] = "json",
+    word: Annotated[
+        str | None,
+        Query(
+            max_length=200, description="Only the ten topics in which this word weighs most; none if unknown."
+        ),
+    ] = None,
+) -> TopicList | Response:
+    loaded = runtime.backend.registry.get(model)
+    if (n_words := loaded.model.n_topics * min(top_n, len(loaded.model.vocabulary))) > _MAX_LISTED_WORDS:
+        raise LimitExceededError(
+            f"That would list {n_words:,} words, past the limit of {_MAX_LISTED_WORDS:,}. "
+            "Lower `top_n`, or download the model file."
+        )
+    if word is None:
+        topics = [ListedTopic(**dict(topic)) for topic in loaded.model.topics(top_n, relevance)]
+    else:
+        # A phrase can match one topic by several words; the heaviest comes first.
+        found = loaded.model.find_word(word)
+        matches = [one for i, one in enumerate(found) if all(one.topic_id != m.topic_id for m in found[:i])]
+        topics = [
+            ListedTopic(**dict(loaded.model.topic(m.topic_id, top_n, relevance)), match=m) for m in matches
+        ]
+    if format == "json":
+        return TopicList(model=loaded.name, version=loaded.version, topics=topics)
+    render, media_type, suffix = _TABLES[format]
+    headers = bodies.attachment(f"{loaded.name}-{loaded.version}-topics.{suffix}")
+    return Response(render(topics), media_type=media_type, headers=headers)
+
+
+@router.get("/topics/{topic}", summary="Show one topic", openapi_extra=READ)
+def get_topic(
+    runtime: Service,
+    topic: TopicPath,
+    model: ModelQuery = DEFAULT_MODEL,
+    top_n: TopN = 10,
+    relevance: Relevance = 1.0,
+) -> TopicDetail:
+    loaded = runtime.backend.registry.get(model)
+    return _detail(loaded, _topic_id(loaded, topic), top_n, relevance)
+
+
+@router.patch("/topics/{topic}", summary="Name a topic", openapi_extra=WRITE)
+def label_topic(
+    runtime: Service, topic: TopicPath, body: LabelRequest, model: ModelQuery = DEFAULT_MODEL
+) -> TopicDetail:
+    """The label follows the topic's key into every version, and travels in downloads."""
+    loaded = runtime.backend.registry.get(model)
+    topic_id = _topic_id(loaded, topic)
+    pinned = f"{loaded.name}@{loaded.version}"
+    return _detail(
+        runtime.backend.catalog.set_label(pinned, loaded.model.topic_keys[topic_id], body.label), topic_id
+    )
+
+
+def _topic_id(loaded: LoadedModel, id_or_key: str) -> int:
+    keys = loaded.model.topic_keys
+    for topic_id, key in enumerate(keys):
+        if id_or_key in (key, str(topic_id)):
+            return topic_id
+    raise NotFoundError(
+        f"{loaded.name}@{loaded.version} has no topic {id_or_key[:60]!r}. Give an id from 0 to {len(keys) - 1}, "
+        f"or a key from GET /topics. GET /models/{loaded.name}/changes lists the keys last retired.",
+        "topic_not_found",
+    )
+
+
+def _detail(loaded: LoadedModel, topic_id: int, top_n: int = 10, relevance: float = 1.0) -> TopicDetail:
+    topic = loaded.model.topic(topic_id, top_n, relevance)
+    return TopicDetail(model=loaded.name, version=loaded.version, **dict(topic))

@@ -1,0 +1,95 @@
+"""What one serving process holds, from start-up to shutdown."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from types import FrameType
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import Depends, Request
+
+from lda_engine import Model
+from service.api.access import Access
+from service.api.offload.pool import HelperPool
+from service.backend import Backend
+from service.jobs import Worker
+from service.observability.metrics import Metrics
+from service.settings import Settings
+from service.storage.registry import LoadedModel
+
+_FLUSH_SECONDS = 1.0
+
+
+class Runtime:
+    def __init__(self, settings: Settings, backend: Backend) -> None:
+        self.settings = settings
+        self.limits = settings.limits
+        self.backend = backend
+        self.access = Access(
+            write_keys=[key.get_secret_value() for key in settings.api_keys],
+            read_keys=[key.get_secret_value() for key in settings.read_api_keys],
+            trusted_origins=settings.trusted_origins,
+        )
+        self.helpers = HelperPool(backend)
+        self.metrics = Metrics(backend)
+        self.warm = False
+        self.draining = False
+
+    async def model(self, reference: str) -> LoadedModel:
+        """Leaves the event loop only if the model is not at hand."""
+        registry = self.backend.registry
+        return registry.peek(reference) or await to_thread.run_sync(registry.get, reference)
+
+    def warm_up(self) -> None:
+        # The kernels are compiled for the process, so any model will do, also on an empty server.
+        Model.from_arrays([[2, 1], [1, 2]], 0.1, ["warm", "up"]).warm_up()
+        self.backend.registry.preload()
+        self.warm = True
+
+
+async def _runtime(request: Request) -> Runtime:
+    runtime: Runtime = request.state.runtime
+    return runtime
+
+
+Service = Annotated[Runtime, Depends(_runtime)]
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Runtime]:
+    async with AsyncExitStack() as stack:
+        backend = stack.enter_context(Backend(settings))
+        runtime = Runtime(settings, backend)
+        if settings.run_jobs:
+            worker = Worker(backend)
+            worker.start()
+            stack.push_async_callback(to_thread.run_sync, worker.stop)
+        # In the background, so that the liveness probe answers while the kernels compile.
+        threading.Thread(target=runtime.warm_up, name="warm-up", daemon=True).start()
+        stack.callback(asyncio.create_task(_keep_flushing(runtime.metrics)).cancel)
+        _watch_for_shutdown(runtime)
+        yield runtime
+
+
+async def _keep_flushing(metrics: Metrics) -> None:
+    while True:
+        await asyncio.sleep(_FLUSH_SECONDS)
+        metrics.flush()
+
+
+def _watch_for_shutdown(runtime: Runtime) -> None:
+    """ASGI tells of a shutdown only after the last request, too late for callers who wait on a job."""
+    if threading.current_thread() is not threading.main_thread():
+        return
+    servers_own = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
+
+    def drain(number: int, frame: FrameType | None) -> None:
+        runtime.draining = True
+        servers_own[number](number, frame)  # type: ignore[index, misc, operator]
+
+    for number, handler in servers_own.items():
+        if callable(handler):
+            signal.signal(number, drain)

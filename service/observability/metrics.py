@@ -1,0 +1,129 @@
+"""Prometheus metrics. Label values come from routes and stored models, never from a request."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from service.backend import Backend
+from service.errors import UnavailableError
+from service.observability.traffic import Traffic
+from service.storage.registry import LoadedModel
+
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
+
+
+class _Jobs(Collector):
+    """Read from the database at each scrape, so every process reports the same."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        jobs = GaugeMetricFamily("lda_jobs", "Stored jobs.", labels=["status"])
+        try:
+            counts, up = self._backend.jobs.counts(), 1
+        except UnavailableError:
+            counts, up = {}, 0
+        for status, count in counts.items():
+            jobs.add_metric([status], count)
+        yield jobs
+        yield GaugeMetricFamily("lda_database_up", "Whether the database answered this scrape.", up)
+
+
+class Metrics:
+    """Only `render` may be called away from the event loop."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._exposed = own = CollectorRegistry()
+        if os.environ.get(SHARED_FOLDER_VARIABLE):
+            own = CollectorRegistry()
+            MultiProcessCollector(self._exposed)  # type: ignore[no-untyped-call]
+        else:
+            ProcessCollector(registry=own)
+        self._exposed.register(_Jobs(backend))
+
+        def counter(name: str, text: str, *labels: str) -> Counter:
+            return Counter(name, text, labels, registry=own)
+
+        def gauge(name: str, text: str, *labels: str) -> Gauge:
+            return Gauge(name, text, labels, registry=own, multiprocess_mode="mostrecent")
+
+        requests = counter("lda_http_requests", "Requests answered.", "method", "route", "status")
+        seconds = Histogram(
+            "lda_http_request_seconds", "Time to answer.", ["route"], registry=own, buckets=_SECONDS
+        )
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+        self._documents = counter(
+            "lda_infer_documents", "Documents inferred, by any version.", "model", "status"
+        )
+        self._tokens = counter("lda_infer_tokens", "Tokens that the live version was given.", "model")
+        self._unknown = counter("lda_infer_unknown_tokens", "Those of them not in its vocabulary.", "model")
+        self._topics = counter("lda_infer_topic_tokens", "Known tokens by topic.", "model", "topic_key")
+        self._trained_unknown = gauge(
+            "lda_training_unknown_word_rate", "The share of training tokens not in the vocabulary.", "model"
+        )
+        self._trained_topics = gauge(
+            "lda_training_topic_share", "Each topic's share of the training tokens.", "model", "topic_key"
+        )
+        self._live = gauge("lda_live_version", "The version that the training figures are from.", "model")
+        self._cache_bytes = gauge("lda_model_cache_bytes", "The memory of one process's loaded models.")
+
+        self._pending: dict[tuple[str, int, bool], tuple[LoadedModel, Traffic]] = {}
+        self._described: dict[str, tuple[int, tuple[str, ...]]] = {}
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests(method, route, status).inc()
+        self._seconds(route).observe(seconds)
+
+    def count_inference(self, loaded: LoadedModel, traffic: Traffic) -> None:
+        """Totalled until the next flush: a counter for each topic would cost more than the inference."""
+        key = loaded.name, loaded.version, loaded.live
+        if key in self._pending:
+            self._pending[key][1].merge(traffic)
+        else:
+            self._pending[key] = loaded, traffic
+
+    def flush(self) -> None:
+        pending, self._pending = self._pending, {}
+        for loaded, traffic in pending.values():
+            for status, count in traffic.statuses.items():
+                self._documents.labels(loaded.name, status).inc(count)
+            # Trying a candidate must not move the live version's drift.
+            if loaded.live:
+                self._count_drift(loaded, traffic)
+        for loaded in self._backend.registry.loaded():
+            if loaded.live:
+                self._describe(loaded)
+        self._cache_bytes.set(self._backend.registry.nbytes)
+
+    def _count_drift(self, loaded: LoadedModel, traffic: Traffic) -> None:
+        self._tokens.labels(loaded.name).inc(traffic.n_tokens)
+        self._unknown.labels(loaded.name).inc(traffic.n_tokens - traffic.n_known)
+        tokens = traffic.topic_tokens(loaded.model.alpha).tolist()
+        for key, count in zip(loaded.model.topic_keys, tokens, strict=True):
+            self._topics.labels(loaded.name, key).inc(count)
+
+    def _describe(self, loaded: LoadedModel) -> None:
+        name, model = loaded.name, loaded.model
+        version, keys = self._described.get(name, (0, ()))
+        if version == loaded.version:
+            return
+        self._described[name] = loaded.version, model.topic_keys
+        # Retired topics go to zero: a series cannot be removed from the workers' shared files.
+        shares = dict.fromkeys(keys, 0.0) | dict(zip(model.topic_keys, model.shares.tolist(), strict=True))
+        for key, share in shares.items():
+            self._trained_topics.labels(name, key).set(share)
+        corpus = model.info.corpus
+        self._trained_unknown.labels(name).set(corpus.unknown_word_rate if corpus else float("nan"))
+        self._live.labels(name).set(loaded.version)
+
+    def render(self) -> bytes:
+        return generate_latest(self._exposed)
