@@ -1,0 +1,134 @@
+"""Which column holds the text and which the ids, in a table or a series of records."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from lda_engine.errors import UnreadableFileError
+from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+
+SAMPLE_ROWS = 200
+
+# The three fields of a document, in order of preference.
+DOCUMENT_FIELDS = ("text", "tokens", "counts")
+TEXT_NAMES = frozenset(DOCUMENT_FIELDS) | {
+    *("abstract", "article", "body", "comment", "comments", "content", "contents", "description"),
+    *("document", "documents", "feedback", "full text", "message", "review", "sentence", "texts", "tweet"),
+    *("beschreibung", "contenido", "contenu", "inhalt", "nachricht", "tekst", "testo", "texte", "texto"),
+    *("текст", "本文", "内容", "文本"),
+}
+_ID_NAME = re.compile(
+    r"(\w+ ){0,2}id|(doc|document|ticket)id|(ticket|case|issue) (number|key|no)|key|uuid|ticket"
+)
+
+
+class Columns(NamedTuple):
+    text: int
+    id: int | None
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, underscores and stray spaces."""
+    return _plain(name[:500])
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as the text that a person sees in it."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def reads_like_prose(cell: str) -> bool:
+    """Several words, or as many letters of a script that is written without spaces."""
+    start = cell[:200]
+    words = sum(any(map(str.isalpha, word)) for word in start.split())
+    return words >= 4 or sum(letter >= "\u0e00" and letter.isalpha() for letter in start) >= 8
+
+
+def recognised_names(cells: Sequence[str], options: ReadOptions) -> int:
+    """How much a row looks like a header: 0, 1 if it names the text, 2 if it names the ids as well."""
+    names = {plain_name(cell) for cell in cells}
+    if names.isdisjoint({plain_name(options.text_column)} if options.text_column else TEXT_NAMES):
+        return 0
+    if options.id_column:
+        return 1 + (plain_name(options.id_column) in names)
+    return 1 + any(map(_ID_NAME.fullmatch, names))
+
+
+def choose_columns(names: Sequence[str], sample: Sequence[Sequence[str]], options: ReadOptions) -> Columns:
+    """The columns that the options name, else those that their names or contents single out."""
+    id_column = _named(names, options.id_column, "id_column") if options.id_column else _guess_id(names)
+    if options.text_column:
+        return Columns(_named(names, options.text_column, "text_column"), id_column)
+    contents = {
+        column: [row[column] for row in sample if column < len(row) and row[column].strip()]
+        for column in range(len(names))
+        if column != id_column
+    }
+    return Columns(_guess_text(names, contents), id_column)
+
+
+def listing(names: Sequence[str]) -> str:
+    shown = [repr(name.strip()[:40]) for name in names if name.strip()]
+    return ", ".join(shown[:20]) + (", ..." if len(shown) > 20 else "")
+
+
+def _named(names: Sequence[str], wanted: str, option: str) -> int:
+    found = [column for column, name in enumerate(names) if plain_name(name) == plain_name(wanted)]
+    if len(found) > 1:
+        found = [column for column in found if names[column] == wanted] or found
+    if len(found) > 1:
+        raise AmbiguousFileError(
+            f"{len(found)} columns are called {wanted!r}. Rename one, or set `{option}` to a column's number."
+        )
+    if found:
+        return found[0]
+    if wanted in map(str, range(1, len(names) + 1)):
+        return int(wanted) - 1
+    raise UnreadableFileError(f"There is no column {wanted!r}. Set `{option}` to one of: {listing(names)}.")
+
+
+def _guess_id(names: Sequence[str]) -> int | None:
+    plain = [plain_name(name) for name in names]
+    if "id" in plain:
+        return plain.index("id")
+    found = [column for column, name in enumerate(plain) if _ID_NAME.fullmatch(name)]
+    # Of ticket_id and customer_id, the one that leads the row is the row's own.
+    return found[0] if len(found) == 1 or found[:1] == [0] else None
+
+
+def _guess_text(names: Sequence[str], contents: dict[int, list[str]]) -> int:
+    plain = {column: plain_name(names[column]) for column in contents}
+    size = {column: sum(map(len, cells)) for column, cells in contents.items()}
+    prose = [
+        column
+        for column, cells in contents.items()
+        if 2 * sum(map(reads_like_prose, cells)) >= len(cells) > 0
+    ]
+    # A column of numbers called "comments" or "tokens" counts them.
+    worded = [column for column, cells in contents.items() if not (cells and all(map(str.isdigit, cells)))]
+    candidates = [column for column in contents if plain[column] == "text"]
+    if not candidates:
+        named = [column for column in worded if plain[column] in TEXT_NAMES]
+        named = [column for column in named if size[column]] or named
+        longest = max((size[column] for column in named), default=0)
+        rivals = [column for column in prose if column not in named and size[column] > longest]
+        candidates = named + rivals or [column for column in worded if size[column]]
+    if len(candidates) == 1:
+        return candidates[0]
+    choices = [names[column] or str(column + 1) for column in sorted(candidates)] or names
+    raise AmbiguousFileError(
+        f"It is not clear which column holds the text. Set `text_column` to one of: {listing(choices)}."
+    )

@@ -1,0 +1,148 @@
+"""JSON and JSON Lines, a record at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from lda_engine.documents import Document
+from lda_engine.errors import UnreadableFileError
+from lda_engine.readers.columns import DOCUMENT_FIELDS, listing, plain_name
+from lda_engine.readers.options import AmbiguousFileError
+from lda_engine.readers.records import read_records
+from lda_engine.readers.source import Source
+
+MAX_DEPTH = 100
+CHUNK_LENGTH = 2**18
+USUAL_LIST_NAMES = ("documents", "data", "records", "items", "results", "rows", "texts")
+
+_OBJECT_A_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*\S")
+_ONE_VALUE_OVER_LINES = re.compile(r"\s*(\[\s*\{|[\[{][ \t]*\n)")
+_STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*?"\s*[,\]]')
+
+Event = tuple[int, str, Any]
+"""The depth of nesting at which a parser's event begins, its kind and its value."""
+
+
+def looks_like_json(source: Source) -> bool:
+    return bool(_STARTS_LIKE_JSON.match(source.preview))
+
+
+def read_json(source: Source) -> Iterator[Document]:
+    # Each of the two formats is often saved under the other's extension.
+    is_lines = _OBJECT_A_LINE.match(source.preview)
+    return read_records(_line_values(source) if is_lines else _list_values(source), source)
+
+
+def read_json_lines(source: Source) -> Iterator[Document]:
+    is_list = _ONE_VALUE_OVER_LINES.match(source.preview)
+    return read_records(_list_values(source) if is_list else _line_values(source), source)
+
+
+def _line_values(source: Source) -> Iterator[Any]:
+    # Python's own writer leaves NaN for a missing value; strict=False lets a raw tab through.
+    decode = json.JSONDecoder(strict=False).decode
+    for number, line in enumerate(source.lines(), 1):
+        if line.isspace():
+            continue
+        try:
+            yield decode(line.lstrip("\ufeff"))
+        except RecursionError:
+            raise UnreadableFileError(f"Line {number} is nested too deeply. Flatten its record.") from None
+        except ValueError as error:
+            cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            raise UnreadableFileError(
+                f"Line {number} is not valid JSON ({cause}). Each line must hold one whole record."
+            ) from None
+
+
+def _list_values(source: Source) -> Iterator[Any]:
+    """The items of the file's list, which is the whole file or lies under one key of an object."""
+    start = source.preview.lstrip()[:1]
+    if not start:
+        return
+    key = _list_key(source) if start == "{" else None
+    item_depth = 2 if key is not None else int(start == "[")
+    for item in _values_at(item_depth, _events(source), key):
+        # Rows of a table, as in {"columns": [...], "data": [[...]]}, would pass for lists of tokens.
+        if isinstance(item, list) and key not in (None, "documents") and not source.options.sheet:
+            raise AmbiguousFileError(
+                f"{key!r} holds lists. If they are tokens, set `sheet` to {key!r}; "
+                "if they are rows, save them as objects with named fields."
+            )
+        yield item
+
+
+def _list_key(source: Source) -> str | None:
+    """The key under which an object holds its documents, or None if the object is a document."""
+    wanted = source.options.sheet
+    content_names = (plain_name(source.options.text_column or "text"), *DOCUMENT_FIELDS[1:])
+    lists: list[str] = []
+    key = ""
+    for depth, kind, value in _events(source):
+        if depth == 1 and kind == "map_key":
+            key = value
+        elif depth == 1 and kind == "start_array" and key != "tokens":
+            if key == (wanted or "documents"):
+                return key
+            lists.append(key)
+        elif depth == 1 and kind == "string" and plain_name(key) in content_names and not wanted:
+            return None
+    if wanted:
+        raise UnreadableFileError(f"There is no list {wanted!r}. Set `sheet` to one of: {listing(lists)}.")
+    candidates = [name for name in lists if plain_name(name) in USUAL_LIST_NAMES] or lists
+    if len(candidates) > 1:
+        raise AmbiguousFileError(
+            f"Several lists could hold the documents. Set `sheet` to one of: {listing(candidates)}."
+        )
+    return candidates[0] if candidates else None
+
+
+def _values_at(item_depth: int, events: Iterator[Event], key: str | None) -> Iterator[Any]:
+    from ijson import ObjectBuilder
+
+    builder, inside = ObjectBuilder(), key is None
+    for depth, kind, value in events:
+        if key is not None and depth == 1 and kind == "map_key":
+            inside = value == key
+        elif inside and depth >= item_depth:
+            builder.event(kind, float(value) if isinstance(value, Decimal) else value)
+            if depth == item_depth and not kind.startswith("start_"):
+                yield builder.value
+                builder = ObjectBuilder()
+
+
+def _events(source: Source) -> Iterator[Event]:
+    import ijson
+
+    # The prefix-tracking interfaces take quadratic memory on deep nesting, so depth is counted here.
+    parsed = ijson.sendable_list()
+    parser = ijson.basic_parse_coro(parsed, multiple_values=True)
+    depth = n_lines = pending = 0
+    with source.open_text() as text:
+        while True:
+            chunk = text.read(CHUNK_LENGTH)
+            try:
+                parser.send(chunk.encode()) if chunk else parser.close()
+            except (ijson.JSONError, ValueError, ArithmeticError) as error:
+                cause = " ".join(str(error).split())[:160]
+                raise UnreadableFileError(
+                    f"The JSON is malformed or cut short, at or after line {n_lines + 1} ({cause}). "
+                    "Mend it, or export it again."
+                ) from None
+            n_lines += chunk.count("\n")
+            pending = 0 if parsed else pending + len(chunk)
+            if pending > source.max_record_length:
+                raise source.too_long("A JSON value")
+            for kind, value in parsed:
+                depth -= kind.startswith("end_")
+                yield depth, kind, value
+                depth += kind.startswith("start_")
+                if depth > MAX_DEPTH:
+                    raise UnreadableFileError(
+                        f"The JSON is nested deeper than {MAX_DEPTH} levels. Flatten it."
+                    )
+            parsed.clear()
+            if not chunk:
+                return

@@ -1,0 +1,81 @@
+"""What a caller can say about a file, each option settling one kind of ambiguity."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from lda_engine.errors import UnreadableFileError
+
+FileFormat = Literal["text", "document", "csv", "tsv", "json", "jsonl", "xlsx", "parquet"]
+
+
+class AmbiguousFileError(UnreadableFileError):
+    """The file can be read in more than one way. The detail names the option that chooses."""
+
+    code = "ambiguous_file"
+
+
+class ReadOptions(BaseModel):
+    """How to read a file. An ordinary file needs none of these."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    text_column: str | None = Field(
+        default=None,
+        description="The column or JSON field that holds the text. Case and spaces do not matter. "
+        "In a table with no header, its number from 1.",
+    )
+    id_column: str | None = Field(
+        default=None,
+        description="The column or JSON field that holds the ids. Without one, documents are numbered.",
+    )
+    encoding: str | None = Field(
+        default=None,
+        description="The text encoding, such as `cp1251` or `shift_jis`. "
+        "UTF-8, UTF-16 and Windows-1252 are recognised without it.",
+    )
+    file_format: FileFormat | None = Field(
+        default=None,
+        description="The format, where the file's name does not tell. `text` is a document a line, and "
+        "`document` a document a file. In a zip or a folder, only files of this format are read.",
+    )
+    delimiter: str | None = Field(
+        default=None, description="The one character between a table's cells, or the word `tab`."
+    )
+    quoted: bool | None = Field(
+        default=None, description="False if quotation marks in a CSV or TSV file are ordinary characters."
+    )
+    header_row: int | None = Field(
+        default=None, ge=0, le=1000, description="The row of column names, from 1; 0 if there is none."
+    )
+    sheet: str | None = Field(
+        default=None,
+        description="The worksheet of a workbook, or the key of a JSON object, that holds the documents.",
+    )
+
+    @field_validator(
+        "text_column", "id_column", "encoding", "file_format", "delimiter", "sheet", mode="before"
+    )
+    @classmethod
+    def _blank_is_omitted(cls, value: object) -> object:
+        # An HTML form sends the fields that were left empty.
+        return None if value == "" else value
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_text_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            if encoding is not None:
+                b"text".decode(encoding, "replace")
+        except (LookupError, ValueError):
+            raise ValueError("unknown encoding; use a name such as utf-8, cp1252 or shift_jis") from None
+        return encoding
+
+    @field_validator("delimiter")
+    @classmethod
+    def _is_one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter in ("tab", "\\t"):
+            return "\t"
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '\r\n"\\'):
+            raise ValueError("must be one character other than a quote, backslash or line break, or 'tab'")
+        return delimiter

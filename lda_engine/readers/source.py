@@ -1,0 +1,97 @@
+"""One file's bytes, wherever they lie, and its text."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+from lda_engine.errors import LimitExceededError, UnreadableFileError
+from lda_engine.limits import Limits
+from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+
+ENCODING_SAMPLE_BYTES = 32 * 2**20
+PREVIEW_LENGTH = 2**20
+
+# The detector's verdicts that are taken as they are. Other code pages resemble one another
+# too much to act on a guess, so the caller is asked to confirm it.
+TRUSTED_ENCODINGS = ("utf-", "cp1252")
+
+
+@dataclass
+class Source:
+    """A file on disk, in a zip or behind gzip. It can be opened any number of times."""
+
+    name: str
+    open_bytes: Callable[[], IO[bytes]]
+    options: ReadOptions
+    limits: Limits
+
+    @cached_property
+    def encoding(self) -> str:
+        import chardet
+
+        if self.options.encoding:
+            return self.options.encoding
+        sample = self.head(ENCODING_SAMPLE_BYTES)
+        verdict = chardet.detect(
+            sample,
+            max_bytes=ENCODING_SAMPLE_BYTES,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            compat_names=False,
+        )["encoding"]
+        if verdict in (None, "ascii"):
+            return "utf-8"
+        assert verdict is not None
+        if not verdict.startswith(TRUSTED_ENCODINGS):
+            raise AmbiguousFileError(
+                f"The text is not Unicode, and looks like {verdict}. Set `encoding` to {verdict}, or to "
+                "the right one (cp1252 for Western European languages), or save the file as UTF-8."
+            )
+        return verdict
+
+    @cached_property
+    def preview(self) -> str:
+        """The start of the text, from which its layout is judged."""
+        with self.open_text() as text:
+            return text.read(PREVIEW_LENGTH)
+
+    @property
+    def max_record_length(self) -> int:
+        """Room for the longest document with its escapes and the fields beside it."""
+        return 6 * self.limits.max_document_length + 2**20
+
+    def head(self, size: int) -> bytes:
+        with self.open_bytes() as stream:
+            return stream.read(size)
+
+    @contextmanager
+    def open_text(self) -> Iterator[IO[str]]:
+        """The text with no byte-order mark, and with every kind of line end as a line feed."""
+        encoding = self.encoding
+        try:
+            with io.TextIOWrapper(self.open_bytes(), encoding) as text:
+                if text.read(1) != "\ufeff":
+                    text.seek(0)
+                yield text
+        except UnicodeError as error:
+            raise UnreadableFileError(
+                f"The file is not {encoding} text throughout ({getattr(error, 'reason', error)}). "
+                "Set `encoding` to the right one, or save the file as UTF-8."
+            ) from None
+
+    def lines(self) -> Iterator[str]:
+        """Each line with its line end. An endless line is refused before it fills the memory."""
+        longest = self.max_record_length
+        with self.open_text() as text:
+            for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise self.too_long(f"Line {number}")
+                yield line
+
+    def too_long(self, what: str) -> LimitExceededError:
+        return LimitExceededError(
+            f"{what} is far longer than the limit of {self.limits.max_document_length:,} characters "
+            "for a document. Split it, or raise LDA_MAX_DOCUMENT_LENGTH."
+        )

@@ -1,0 +1,123 @@
+"""Rows of cells into documents, for CSV, TSV and worksheets alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from lda_engine.documents import Document
+from lda_engine.errors import UnreadableFileError
+from lda_engine.readers.columns import SAMPLE_ROWS, choose_columns, reads_like_prose, recognised_names
+from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+
+MAX_ROWS_ABOVE_HEADER = 30
+_NUMBER = re.compile(r"[\d.,:/ -]*\d")
+_IDENTIFIER = re.compile(r"[\w#][\w.#/:@-]*")
+
+
+class Row(NamedTuple):
+    """A row that is not blank."""
+
+    number: int
+    """As a spreadsheet shows it: from 1, blank rows included."""
+    cells: Sequence[str]
+
+    @property
+    def n_filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def filled_rows(rows: Iterator[Sequence[str]]) -> Iterator[Row]:
+    return (Row(number, cells) for number, cells in enumerate(rows, 1) if any(map(str.strip, cells)))
+
+
+def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
+    """Where the table starts in `sample`, below any title and export details."""
+    if options.header_row is not None:
+        return next((at for at, row in enumerate(sample) if row.number >= options.header_row), 0)
+    top = sample[: MAX_ROWS_ABOVE_HEADER + 1]
+    usual_width = Counter(row.n_filled for row in sample).most_common(1)[0][0]
+    evidence = {}
+    for at, row in enumerate(top):
+        recognised = recognised_names(row.cells, options)
+        after_gap = at > 0 and row.number > top[at - 1].number + 1
+        widest_yet = all(above.n_filled < row.n_filled for above in top[:at])
+        named_outright = options.text_column is not None or (at <= 3 and usual_width == 1)
+        # A data cell may read "text" or "comment" too, so the row must also stand out from those above.
+        if recognised == 2 or (recognised and (widest_yet or after_gap or named_outright)):
+            above_gap = at + 1 < len(top) and top[at + 1].number > row.number + 1
+            if row.n_filled + 1 >= usual_width or recognised == 2 or options.text_column:
+                evidence[at] = (recognised, row.n_filled >= usual_width, not above_gap, -at)
+    if evidence:
+        return max(evidence, key=evidence.__getitem__)
+    start = next(
+        (at for at, row in enumerate(top) if row.n_filled >= max(usual_width - 1, min(2, usual_width))), 0
+    )
+    # Details such as "Exported,2024-01-31" are as wide as a narrow table, but a blank row ends them.
+    gaps = [
+        at for at in range(start + 1, min(len(top), start + 6)) if top[at].number > top[at - 1].number + 1
+    ]
+    if gaps and _looks_like_names(top[gaps[0]]) and not _looks_like_names(top[gaps[0] - 1]):
+        return gaps[0]
+    return start
+
+
+def read_table(rows: Iterator[Row], options: ReadOptions, *, delimited: bool = False) -> Iterator[Document]:
+    """Documents from the rows. In a `delimited` file, a row that does not fit the header was split wrongly."""
+    sample = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
+    if not sample:
+        return
+    sample = sample[header_position(sample, options) :]
+    if options.header_row and sample[0].number != options.header_row:
+        raise UnreadableFileError(f"Row {options.header_row} is blank. Set `header_row` to the row of names.")
+    header = sample[0].cells if _is_header(sample, options) else None
+    body = sample if header is None else sample[1:]
+    width = len(sample[0].cells) if delimited else max(len(row.cells) for row in sample)
+    names = [str(column + 1) for column in range(width)] if header is None else list(header)
+    names += [""] * (width - len(names))
+    text_at, id_at = choose_columns(names, [row.cells for row in body], options)
+
+    # Joining two exports repeats the header.
+    records = (row for row in chain(body, rows) if row.cells != header)
+    for position, (number, cells) in enumerate(records, 1):
+        if len(cells) != width:
+            if delimited:
+                _check_fit(Row(number, cells), width, text_at)
+            cells = [*cells, *[""] * (width - len(cells))]
+        id = str(position) if id_at is None else cells[id_at].strip() or None
+        yield Document(id=id, text=cells[text_at].strip())
+
+
+def _looks_like_names(row: Row) -> bool:
+    return not any(_NUMBER.fullmatch(cell.strip()) or reads_like_prose(cell) for cell in row.cells)
+
+
+def _is_header(sample: Sequence[Row], options: ReadOptions) -> bool:
+    first = sample[0]
+    if options.header_row is not None:
+        return options.header_row > 0
+    if recognised_names(first.cells, options) or _looks_like_names(first):
+        return True
+    if options.text_column and not options.text_column.isdecimal():
+        return True
+    # Names above a column of numbers make a header, however long a survey's questions are.
+    for column, cell in enumerate(first.cells):
+        below = [row.cells[column].strip() for row in sample[1:] if column < len(row.cells)]
+        if below and cell.strip() and all(map(_NUMBER.fullmatch, below)):
+            return not _NUMBER.fullmatch(cell.strip())
+    raise AmbiguousFileError(
+        f"Row {first.number} could be column names, a title or a document. "
+        "Set `header_row` to the row of column names, or to 0 if there is none."
+    )
+
+
+def _check_fit(row: Row, width: int, text_at: int) -> None:
+    spills = any(map(str.strip, row.cells[width:]))
+    # Some programs drop a row's empty last cells. What remains is then ids and the like, not words.
+    is_fragment = len(row.cells) <= text_at and not _IDENTIFIER.fullmatch(row.cells[0].strip())
+    if spills or is_fragment:
+        raise UnreadableFileError(
+            f"Row {row.number} has {len(row.cells)} cell(s) where the table has {width}. Put quotes around "
+            "text that holds the delimiter or a line break, or set `delimiter` or `header_row`."
+        )

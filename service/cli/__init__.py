@@ -1,0 +1,5 @@
+"""The `lda-service` command."""
+
+from service.cli.program import main
+
+__all__ = ["main"]

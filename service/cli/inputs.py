@@ -1,0 +1,82 @@
+"""The file and the model that a command is given."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from pydantic import BaseModel
+
+from lda_engine import Document, InvalidModelError, Limits, Model, ReadOptions, load, read_documents
+from service.settings import Settings
+
+if TYPE_CHECKING:
+    from service.backend import Backend
+
+
+def flag(options: type[BaseModel], field: str, *names: str) -> Any:
+    """A flag that is described as its twin in the API is."""
+    return typer.Option(*names, help=options.model_fields[field].description, show_default=False)
+
+
+File = Annotated[
+    Path,
+    typer.Argument(
+        allow_dash=True,
+        help="Text (a document a line), CSV, TSV, JSON, JSON Lines, xlsx, Parquet, gzip, a zip, a folder, "
+        "or - for standard input.",
+    ),
+]
+ModelOrPath = Annotated[str, typer.Option(help="A model's name, name@version, or the path of a model file.")]
+TextColumn = Annotated[str | None, flag(ReadOptions, "text_column")]
+IdColumn = Annotated[str | None, flag(ReadOptions, "id_column")]
+Encoding = Annotated[str | None, flag(ReadOptions, "encoding")]
+FileFormat = Annotated[str | None, flag(ReadOptions, "file_format")]
+Delimiter = Annotated[str | None, flag(ReadOptions, "delimiter")]
+Quoted = Annotated[str | None, flag(ReadOptions, "quoted")]
+HeaderRow = Annotated[int | None, flag(ReadOptions, "header_row")]
+Sheet = Annotated[str | None, flag(ReadOptions, "sheet")]
+
+
+def given(options: type[BaseModel], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were set among the fields of `options`. The rest stay unset, to be inherited."""
+    return {name: flags[name] for name in options.model_fields if flags.get(name) not in (None, (), [])}
+
+
+def documents_of(file: Path, flags: Mapping[str, Any], limits: Limits) -> Iterator[Document]:
+    options = ReadOptions(**given(ReadOptions, flags))
+    if str(file) != "-" and (file.is_file() or file.is_dir() or not file.exists()):
+        yield from read_documents(file, options, filename=file.name or str(file), limits=limits)
+        return
+    # The reader looks at a file's start more than once, which a pipe does not allow.
+    with TemporaryDirectory(prefix="lda-") as folder:
+        copy = Path(folder, "input")
+        with (
+            copy.open("wb") as target,
+            nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as pipe,
+        ):
+            shutil.copyfileobj(pipe, target)
+        yield from read_documents(copy, options, filename="The input", limits=limits)
+
+
+def open_backend(settings: Settings) -> "Backend":
+    # Commands that work on files alone need not wait for the database libraries to load.
+    from service.backend import Backend
+
+    return Backend(settings)
+
+
+def find_model(reference: str, settings: Settings) -> Model:
+    # A name holds no dot or slash, and a file called "default" must not stand in for that model.
+    if not set(reference) & set("./\\"):
+        with open_backend(settings) as backend:
+            return backend.registry.get(reference).model
+    if not Path(reference).is_file():
+        raise InvalidModelError(
+            f"There is no model file {reference}. Check the path, or give a model's name."
+        )
+    return load(reference, limits=settings.limits)

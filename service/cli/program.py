@@ -1,0 +1,73 @@
+"""The commands put together, and the one place where an error becomes a line of text."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from lda_engine import LDAError
+from service.cli import inference, serving, training
+from service.cli.terminal import say
+
+app = typer.Typer(
+    name="lda-service",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (serving.serve, serving.worker, training.train, inference.infer, inference.topics):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(version("lda-service"))
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Train LDA topic models and serve them over HTTP. Settings are LDA_* environment variables."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="lda-service")
+    except LDAError as error:
+        _fail(error.detail)
+    except ValidationError as error:
+        _fail(_invalid_values(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except MemoryError:
+        _fail("Out of memory. Ask for fewer topics or words (--topics, --max-features), or free some memory.")
+
+
+def _invalid_values(error: ValidationError) -> str:
+    problems: dict[str, str] = {}
+    for problem in error.errors():
+        names = [part for part in problem["loc"] if isinstance(part, str) and part != "text"]
+        name = names[0] if names else ""
+        shown = name and (f"LDA_{name.upper()}: " if error.title == "Settings" else f"`{name}`: ")
+        problems.setdefault(shown, problem["msg"].removeprefix("Value error, ").rstrip("."))
+    return " ".join(f"{name}{message}." for name, message in problems.items())
+
+
+def _fail(detail: str) -> None:
+    say(f"Error: {_with_flag_names(detail)}")
+    sys.exit(1)
+
+
+def _with_flag_names(detail: str) -> str:
+    """The engine's messages name options as the API spells them."""
+    for command in typer.main.get_group(app).commands.values():
+        for parameter in command.params:
+            if parameter.param_type_name == "option":
+                for spelling in (f"`text.{parameter.name}`", f"text.{parameter.name}", f"`{parameter.name}`"):
+                    detail = detail.replace(spelling, parameter.opts[0])
+    return detail

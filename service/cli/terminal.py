@@ -1,0 +1,90 @@
+"""What people read goes to standard error; results go to standard output or a file."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from uuid import uuid4
+
+import typer
+from rich import progress as bars
+from rich.console import Console
+
+from lda_engine import InvalidOptionsError, Progress, ProgressCallback
+
+
+def printable(text: str) -> str:
+    """Users' labels and file names, without the characters that would steer a terminal."""
+    return "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+
+
+def say(line: str) -> None:
+    typer.echo(printable(line), err=True)
+
+
+@contextmanager
+def progress_bar(*, visible: bool = True) -> Iterator[ProgressCallback]:
+    """A live bar on a terminal; a line for each stage in a log."""
+    console = Console(stderr=True)
+    columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TextColumn("{task.fields[note]}")
+    stage = ""
+    with bars.Progress(
+        *columns,
+        bars.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not (visible and console.is_terminal),
+    ) as bar:
+        task = bar.add_task("Starting", total=None, note="")
+
+        def show(progress: Progress) -> None:
+            nonlocal stage, task
+            if progress.stage != stage:
+                stage = progress.stage
+                bar.remove_task(task)
+                task = bar.add_task(stage.capitalize(), total=None, note="")
+                if visible and not console.is_terminal:
+                    say(f"{stage.capitalize()}...")
+            bar.update(task, completed=progress.iteration, total=progress.max_iter, note=_note(progress))
+
+        yield show
+
+
+def _note(progress: Progress) -> str:
+    if progress.max_iter is None:
+        return f"{progress.iteration:,} documents" if progress.iteration else ""
+    left = progress.seconds_left
+    estimate = "" if left is None else f", about {timedelta(seconds=round(left))} left"
+    return f"{progress.iteration:,} of at most {progress.max_iter:,}{estimate}"
+
+
+def check_destination(output: Path, source: Path) -> None:
+    """Refuse before the work what would fail, or do harm, after it."""
+    if output.exists() and source.exists() and output.samefile(source):
+        raise InvalidOptionsError(f"{output} is the file being read. Give another path to --output.")
+    if not output.exists() and not os.access(output.parent, os.W_OK):
+        raise InvalidOptionsError(
+            f"Cannot write in {output.parent}. Create it, or give another path to --output."
+        )
+
+
+def write_output(chunks: Iterable[bytes], output: Path | None) -> None:
+    """A file appears only when it is complete, and a failure leaves an earlier one as it was."""
+    if output is None:
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
+    elif output.exists() and not output.is_file():
+        # A device or a pipe must be written to, not replaced.
+        with output.open("wb") as stream:
+            stream.writelines(chunks)
+    else:
+        partial = output.resolve().with_name(f".{uuid4().hex}.partial")
+        try:
+            with partial.open("xb") as stream:
+                stream.writelines(chunks)
+            partial.replace(output.resolve())
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,157 @@
+"""`train`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import lda_engine
+from lda_engine import InvalidOptionsError, Model, Notice, TextOptions, TrainOptions
+from service.cli import inputs
+from service.cli.inference import print_topics
+from service.cli.inputs import flag, given
+from service.cli.terminal import check_destination, progress_bar, say, write_output
+from service.settings import Settings
+from service.storage.records import Promote
+
+
+def train(
+    context: typer.Context,
+    file: inputs.File,
+    n_topics: Annotated[str | None, flag(TrainOptions, "n_topics", "--topics", "-k")] = None,
+    model: Annotated[str | None, typer.Option(help="The name to publish under. Default: default.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write a model file instead.")
+    ] = None,
+    parent: Annotated[
+        str | None, typer.Option(help="With --output: the model, by name or path, whose topics to follow.")
+    ] = None,
+    promote: Annotated[Promote, typer.Option(help="When the new version goes live.")] = "if_stable",
+    mode: Annotated[Literal["fresh", "refit", "update"] | None, flag(TrainOptions, "mode")] = None,
+    algorithm: Annotated[Literal["vem", "gibbs", "online"] | None, flag(TrainOptions, "algorithm")] = None,
+    seed: Annotated[int | None, flag(TrainOptions, "seed")] = None,
+    max_iter: Annotated[int | None, flag(TrainOptions, "max_iter")] = None,
+    tol: Annotated[float | None, flag(TrainOptions, "tol")] = None,
+    alpha: Annotated[str | None, flag(TrainOptions, "alpha")] = None,
+    alpha_sum: Annotated[float | None, flag(TrainOptions, "alpha_sum")] = None,
+    eta: Annotated[float | None, flag(TrainOptions, "eta")] = None,
+    eta_sum: Annotated[float | None, flag(TrainOptions, "eta_sum")] = None,
+    holdout: Annotated[float | None, flag(TrainOptions, "holdout")] = None,
+    decay: Annotated[float | None, flag(TrainOptions, "decay")] = None,
+    candidates: Annotated[str | None, flag(TrainOptions, "candidates")] = None,
+    seed_topics: Annotated[
+        list[str] | None, typer.Option("--seed-topic", help="LABEL=WORD,WORD guides one topic. Repeatable.")
+    ] = None,
+    language: Annotated[str | None, flag(TextOptions, "language")] = None,
+    min_df: Annotated[str | None, flag(TextOptions, "min_df")] = None,
+    max_df: Annotated[str | None, flag(TextOptions, "max_df")] = None,
+    max_features: Annotated[int | None, flag(TextOptions, "max_features")] = None,
+    stem: Annotated[bool | None, flag(TextOptions, "stem")] = None,
+    phrases: Annotated[bool | None, flag(TextOptions, "phrases")] = None,
+    keep_numbers: Annotated[bool | None, flag(TextOptions, "keep_numbers")] = None,
+    stop_words: Annotated[list[str] | None, flag(TextOptions, "stop_words")] = None,
+    keep_words: Annotated[list[str] | None, flag(TextOptions, "keep_words")] = None,
+    stop_list: Annotated[str | None, flag(TextOptions, "stop_list")] = None,
+    text_column: inputs.TextColumn = None,
+    id_column: inputs.IdColumn = None,
+    encoding: inputs.Encoding = None,
+    file_format: inputs.FileFormat = None,
+    delimiter: inputs.Delimiter = None,
+    quoted: inputs.Quoted = None,
+    header_row: inputs.HeaderRow = None,
+    sheet: inputs.Sheet = None,
+) -> None:
+    """Train a model on a file or a folder, and list its topics. Separate the items of a list by commas."""
+    if model and output:
+        raise InvalidOptionsError("Give --model to publish a version or --output to write a file, not both.")
+    if parent and not output:
+        raise InvalidOptionsError(
+            "--parent goes with --output. Under a name, the live version is the parent."
+        )
+    settings = Settings()
+    options = _train_options(context.params)
+
+    def run(parent: Model | None, scratch: Path | None) -> Model:
+        with progress_bar() as show:
+            return lda_engine.train(
+                inputs.documents_of(file, context.params, settings.limits),
+                options,
+                parent=parent,
+                limits=settings.limits,
+                n_threads=settings.training_threads,
+                scratch=scratch,
+                progress=show,
+            )
+
+    if output:
+        check_destination(output, file)
+        trained = run(inputs.find_model(parent, settings) if parent else None, None)
+        write_output([trained.to_bytes()], output)
+        _report(trained, [], f"Wrote {output}.")
+        return
+    with inputs.open_backend(settings) as backend:
+        name = model or "default"
+        live = backend.catalog.live(name)
+        with backend.scratch.directory() as scratch:
+            trained = run(live.model if live else None, scratch)
+        published = backend.catalog.publish(name, trained, parent=live, promote=promote)
+        reference = f"{name}@{published.version}"
+        outcome = f"Published {reference}, " + ("now live." if published.promoted else "not live.")
+        _report(backend.registry.get(reference).model, published.warnings, outcome)
+
+
+def _report(model: Model, more_warnings: list[Notice], outcome: str) -> None:
+    print_topics(model)
+    for warning in (*model.info.warnings, *more_warnings):
+        say(f"Warning: {warning.detail}")
+    corpus, quality, changes = model.info.corpus, model.info.quality, model.changes
+    if corpus and quality:
+        perplexity = f", held-out perplexity {quality.perplexity:,.0f}" if quality.perplexity else ""
+        say(
+            f"{corpus.n_documents:,} documents, {len(model.vocabulary):,} words, {model.n_topics} topics; "
+            f"coherence {quality.coherence:.2f}{perplexity}."
+        )
+    if changes:
+        say(f"Topics kept: {len(changes.kept)}, new: {len(changes.new)}, gone: {len(changes.gone)}.")
+    say(outcome)
+
+
+def _train_options(flags: Mapping[str, Any]) -> TrainOptions:
+    options, text = given(TrainOptions, flags), given(TextOptions, flags)
+    for values, name, parse in (
+        (options, "n_topics", _number),
+        (options, "alpha", lambda value: _numbers(value) if "," in value else _number(value)),
+        (options, "candidates", _numbers),
+        (options, "seed_topics", lambda topics: dict(map(_seed_topic, topics))),
+        (text, "min_df", _number),
+        (text, "max_df", _number),
+        (text, "stop_words", lambda lists: _items(",".join(lists))),
+        (text, "keep_words", lambda lists: _items(",".join(lists))),
+    ):
+        if name in values:
+            values[name] = parse(values[name])
+    return TrainOptions.model_validate(options | ({"text": text} if text else {}))
+
+
+def _items(value: str) -> list[str]:
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def _number(value: str) -> int | float | str:
+    """A whole number stays one: min_df 1 is a count, and 1.0 a share. The options judge anything else."""
+    try:
+        return int(value) if value.isdecimal() else float(value)
+    except ValueError:
+        return value
+
+
+def _numbers(value: str) -> list[int | float | str]:
+    return list(map(_number, _items(value)))
+
+
+def _seed_topic(value: str) -> tuple[str, list[str]]:
+    label, _, words = value.partition("=")
+    if not _items(words):
+        raise InvalidOptionsError(f"--seed-topic {value!r} has no words. Write it as billing=invoice,refund.")
+    return label.strip(), _items(words)
