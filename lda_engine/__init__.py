@@ -1,0 +1,81 @@
+"""Latent Dirichlet allocation: train on text, infer topics, and retrain without renumbering them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lda_engine.documents import Document, DocumentLike, as_document
+from lda_engine.errors import (
+    EmptyVocabularyError,
+    InvalidDocumentError,
+    InvalidModelError,
+    InvalidOptionsError,
+    LDAError,
+    LimitExceededError,
+    Notice,
+    TrainingError,
+    UnreadableFileError,
+)
+from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.model.explanation import Explanation
+from lda_engine.model.model import Model, load, loads
+from lda_engine.model.records import Changes, ModelInfo, Topic, WordTopic
+from lda_engine.model.results import Inference, Result
+from lda_engine.options import Label, TrainOptions
+from lda_engine.progress import Iteration, Progress, ProgressCallback
+from lda_engine.readers import ReadOptions, read_documents
+from lda_engine.retraining.alignment import align
+from lda_engine.text import TextOptions
+from lda_engine.training import Cluster, ShardStore
+from lda_engine.workflow.inheritance import resolve_options
+from lda_engine.workflow.train import train
+
+if TYPE_CHECKING:
+    from lda_engine.estimator import LDA
+
+__all__ = [
+    "DEFAULT_LIMITS",
+    "LDA",
+    "Changes",
+    "Cluster",
+    "Document",
+    "DocumentLike",
+    "EmptyVocabularyError",
+    "Explanation",
+    "Inference",
+    "InvalidDocumentError",
+    "InvalidModelError",
+    "InvalidOptionsError",
+    "Iteration",
+    "LDAError",
+    "Label",
+    "LimitExceededError",
+    "Limits",
+    "Model",
+    "ModelInfo",
+    "Notice",
+    "Progress",
+    "ProgressCallback",
+    "ReadOptions",
+    "Result",
+    "ShardStore",
+    "TextOptions",
+    "Topic",
+    "TrainOptions",
+    "TrainingError",
+    "UnreadableFileError",
+    "WordTopic",
+    "align",
+    "as_document",
+    "load",
+    "loads",
+    "read_documents",
+    "resolve_options",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing scikit-learn takes longer than many a training job.
+    if name == "LDA":
+        return import_module("lda_engine.estimator").LDA
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

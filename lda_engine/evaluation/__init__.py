@@ -1,0 +1,1 @@
+"""Quality figures and warnings, the same for every trainer."""

@@ -1,0 +1,95 @@
+"""Coherence, diversity and perplexity. Each reads one shard at a time, in pieces of bounded size."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts, Shards
+from lda_engine.inference import EStep
+
+_DOCUMENTS_AT_ONCE = 2_048
+_CELLS_AT_ONCE = 1_000_000
+
+
+def pieces(shards: Shards) -> Iterator[Counts]:
+    for shard in shards:
+        for start in range(0, shard.n_documents, _DOCUMENTS_AT_ONCE):
+            yield shard.rows(start, start + _DOCUMENTS_AT_ONCE)
+
+
+def document_of_entry(counts: Counts) -> NDArray[np.intp]:
+    return np.repeat(np.arange(counts.n_documents), np.diff(counts.indptr))
+
+
+def coherence(top_words: NDArray[np.intp], n_words: int, shards: Shards) -> NDArray[np.float64]:
+    """(K,) mean NPMI (Bouma 2009) over each topic's pairs of top words, by co-occurrence in documents.
+
+    A pair that never co-occurs scores close to -1; one that is in every document scores 0.
+    """
+    first, second = np.triu_indices(top_words.shape[1], 1)
+    if not len(first):
+        return np.zeros(len(top_words))
+    words = np.unique(top_words)
+    row_of = np.full(n_words, len(words))  # one spare row takes all other words
+    row_of[words] = np.arange(len(words))
+    rows = row_of[top_words]
+
+    alone, together, n_documents = np.zeros(rows.shape), np.zeros((len(rows), len(first))), 0
+    for piece in pieces(shards):
+        present = np.zeros((len(words) + 1, _DOCUMENTS_AT_ONCE), bool)
+        present[row_of[piece.indices], document_of_entry(piece)] = True
+        bits = np.packbits(present, axis=1).view(np.uint64)[rows]
+        alone += np.bitwise_count(bits).sum(axis=2)
+        together += np.bitwise_count(bits[:, first] & bits[:, second]).sum(axis=2)
+        n_documents += piece.n_documents
+
+    marginal = np.maximum(alone, 1) / n_documents
+    joint = np.maximum(together / n_documents, 1e-12)
+    npmi = np.log(joint / (marginal[:, first] * marginal[:, second])) / np.maximum(-np.log(joint), 1e-12)
+    means: NDArray[np.float64] = npmi.mean(axis=1)
+    return means
+
+
+def diversity(top_words: NDArray[np.intp]) -> float:
+    """The share of distinct words among all topics' top words."""
+    return len(np.unique(top_words)) / top_words.size
+
+
+def word_probabilities(
+    counts: Counts, gamma: NDArray[np.float64], beta_by_word: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """p(word | document) for each entry of `counts`. `beta_by_word` is (V, K)."""
+    theta = (gamma / gamma.sum(axis=1, keepdims=True)).astype(np.float32)
+    documents = document_of_entry(counts)
+    probabilities = np.empty(len(documents))
+    step = max(_CELLS_AT_ONCE // theta.shape[1], 1)
+    for start in range(0, len(documents), step):
+        part = slice(start, start + step)
+        probabilities[part] = np.einsum(
+            "nk,nk->n", theta[documents[part]], beta_by_word[counts.indices[part]]
+        )
+    return probabilities
+
+
+def perplexity(
+    beta: NDArray[np.float32], alpha: NDArray[np.float64], held_out: Shards, n_threads: int | None = None
+) -> float | None:
+    """Document completion: infer theta from a random half of each document's tokens, and predict the rest.
+
+    Unlike the variational bound, it is comparable across numbers of topics. None if no token is left.
+    """
+    if not len(held_out):
+        return None
+    e_step, beta_by_word = EStep(beta, alpha), np.ascontiguousarray(beta.T)
+    rng = np.random.default_rng(0)
+    log_likelihood = n_predicted = 0.0
+    for piece in pieces(held_out):
+        seen = rng.binomial(piece.data.astype(np.int64), 0.5).astype(np.float32)
+        unseen = (piece.data - seen).astype(np.float64)
+        shown = seen > 0
+        indptr = np.concatenate(([0], np.cumsum(shown)))[piece.indptr]
+        gamma, _ = e_step(Counts(indptr, piece.indices[shown], seen[shown]), n_threads=n_threads)
+        log_likelihood += (unseen * np.log(word_probabilities(piece, gamma, beta_by_word))).sum()
+        n_predicted += unseen.sum()
+    return float(np.exp(-log_likelihood / n_predicted)) if n_predicted else None

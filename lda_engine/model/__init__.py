@@ -1,0 +1,1 @@
+"""The immutable model, what it answers, and its file."""

@@ -1,0 +1,166 @@
+"""The model file: named tensors in the safetensors format, as docs/model-format.md describes."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import Field, JsonValue, StringConstraints, TypeAdapter, ValidationError, model_validator
+
+from lda_engine.errors import InvalidModelError
+from lda_engine.limits import Limits
+from lda_engine.model.identity import KEY_PATTERN, LEADING_WORDS, LeadingWords
+from lda_engine.model.parameters import Parameters
+from lda_engine.model.records import Changes, ModelInfo, Record
+from lda_engine.model.validation import check_parameters, first_problem
+from lda_engine.options import Label, TrainOptions
+from lda_engine.text import TextPipeline
+
+FORMAT_VERSION = 1
+
+_TENSOR_TYPES = {
+    "lda_format": "I64",
+    "beta": "F32",
+    "alpha": "F64",
+    "topic_scale": "F64",
+    "topic_tokens": "F64",
+    "term_frequency": "F64",
+    "vocabulary": "U8",
+    "manifest": "U8",
+    "checksum": "U8",
+}
+_NUMPY_TYPES = {"I64": "<i8", "F32": "<f4", "F64": "<f8", "U8": "u1"}
+_VOCABULARY = TypeAdapter(tuple[str, ...])
+_CURE = "Download or save the model again."
+
+_StoredOrigin = Annotated[
+    dict[str, Annotated[float, Field(gt=0, le=1)]], Field(min_length=1, max_length=LEADING_WORDS)
+]
+
+
+class Manifest(Record):
+    """Everything but the arrays and the vocabulary."""
+
+    eta: float | None
+    pipeline: dict[str, JsonValue]
+    topic_keys: tuple[Annotated[str, StringConstraints(pattern=KEY_PATTERN)], ...]
+    labels: dict[str, Label]
+    origins: tuple[_StoredOrigin, ...]
+    info: ModelInfo
+    changes: Changes | None
+
+    @model_validator(mode="after")
+    def _check_parts_agree(self) -> Self:
+        keys, info = self.topic_keys, self.info
+        if len(set(keys)) != len(keys):
+            raise ValueError("two topics have the same key")
+        if not {*self.labels, *info.seeded.values()} <= set(keys):
+            raise ValueError("a label or seed names a key that no topic has")
+        if len(self.origins) != len(keys) or (
+            info.quality and len(info.quality.topic_coherence) != len(keys)
+        ):
+            raise ValueError("`origins` and `topic_coherence` must have one entry a topic")
+        if self.changes:
+            listed = sorted(
+                (topic.topic_id, topic.topic_key) for topic in (*self.changes.kept, *self.changes.new)
+            )
+            if listed != list(enumerate(keys)):
+                raise ValueError("`changes` describes other topics")
+        TrainOptions.model_validate(info.requested)
+        return self
+
+
+def encode(
+    parameters: Parameters,
+    topic_keys: tuple[str, ...],
+    labels: Mapping[str, str],
+    origins: tuple[LeadingWords, ...],
+    info: ModelInfo,
+    changes: Changes | None,
+) -> bytes:
+    manifest = Manifest(
+        eta=parameters.eta,
+        pipeline=parameters.pipeline.to_dict(),
+        topic_keys=topic_keys,
+        labels=dict(labels),
+        origins=origins,
+        info=info,
+        changes=changes,
+    )
+    # safetensors writes a non-contiguous array wrongly, without an error.
+    tensors: dict[str, NDArray[Any]] = {
+        name: np.ascontiguousarray(array) for name, array in parameters.arrays()
+    }
+    tensors["lda_format"] = np.array([FORMAT_VERSION], np.int64)
+    tensors["vocabulary"] = np.frombuffer(_VOCABULARY.dump_json(parameters.vocabulary), np.uint8)
+    tensors["manifest"] = np.frombuffer(manifest.model_dump_json().encode(), np.uint8)
+    tensors["checksum"] = np.frombuffer(checksum(tensors), np.uint8)
+    return safetensors.numpy.save(tensors)
+
+
+def decode(data: bytes, limits: Limits) -> tuple[Parameters, Manifest]:
+    tensors = _read_tensors(data)
+    if tensors["checksum"].tobytes() != checksum(tensors):
+        raise InvalidModelError(f"The model file is corrupt: its checksum does not match. {_CURE}")
+    try:
+        manifest = Manifest.model_validate_json(tensors["manifest"].tobytes())
+        vocabulary = _VOCABULARY.validate_json(tensors["vocabulary"].tobytes())
+    except ValidationError as error:
+        raise InvalidModelError(f"The model file is not valid: {first_problem(error)}. {_CURE}") from None
+    parameters = Parameters(
+        beta=tensors["beta"],
+        alpha=tensors["alpha"],
+        eta=manifest.eta,
+        topic_scale=tensors["topic_scale"],
+        topic_tokens=tensors["topic_tokens"],
+        term_frequency=tensors["term_frequency"],
+        vocabulary=vocabulary,
+        pipeline=TextPipeline.from_dict(manifest.pipeline),
+    )
+    check_parameters(parameters, limits)
+    if len(manifest.topic_keys) != len(parameters.alpha):
+        raise InvalidModelError(f"The model file does not have one key for each row of beta. {_CURE}")
+    return parameters, manifest
+
+
+def checksum(tensors: Mapping[str, NDArray[Any]]) -> bytes:
+    """SHA-256 over every other tensor, in the order of their names."""
+    digest = hashlib.sha256()
+    for name in sorted(tensors.keys() - {"checksum"}):
+        digest.update(f"{name}:{','.join(map(str, tensors[name].shape))}:".encode())
+        digest.update(tensors[name].data)
+    return digest.digest()
+
+
+def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
+    try:
+        stored: dict[str, Any] = dict(safetensors.deserialize(data))
+    except safetensors.SafetensorError:
+        raise InvalidModelError(
+            "This is not a model file, or it is cut short. A model file is a .safetensors file from "
+            "`Model.save` or a download. Pickles are never loaded: convert one with `Model.from_sklearn`."
+        ) from None
+    if "lda_format" not in stored:
+        raise InvalidModelError(
+            "This safetensors file is not a topic model. Make one from its arrays with `Model.from_arrays`."
+        )
+    version = int.from_bytes(stored["lda_format"]["data"][:8], "little")
+    if version != FORMAT_VERSION:
+        raise InvalidModelError(
+            f"The model file has format version {version}, and this release reads version {FORMAT_VERSION}. "
+            "Upgrade lda-service."
+        )
+    found = {name: tensor["dtype"] for name, tensor in stored.items()}
+    if wrong := found.items() ^ _TENSOR_TYPES.items():
+        raise InvalidModelError(
+            f"The model file's tensor {min(wrong)[0][:50]!r} is missing, unknown or of the wrong type. {_CURE}"
+        )
+    if any(len(tensor["shape"]) > 2 or 0 in tensor["shape"] for tensor in stored.values()):
+        raise InvalidModelError(f"The model file has an empty tensor, or one of over two dimensions. {_CURE}")
+    return {
+        name: np.frombuffer(tensor["data"], _NUMPY_TYPES[tensor["dtype"]]).reshape(tensor["shape"])
+        for name, tensor in stored.items()
+    }

@@ -1,0 +1,240 @@
+"""The trained model."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Self
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lda_engine.documents import DocumentLike, as_documents
+from lda_engine.errors import InvalidOptionsError
+from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.model import converters, file, views
+from lda_engine.model.explanation import Explanation, explain_document
+from lda_engine.model.identity import LeadingWords, leading_words, new_keys
+from lda_engine.model.parameters import Parameters
+from lda_engine.model.records import Changes, ModelInfo, Topic, WordTopic
+from lda_engine.model.results import Inference
+from lda_engine.model.validation import check_labels
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model:
+    """An immutable topic model, safe to share between threads.
+
+    Get one from `train`, `load`, `Model.from_arrays` or `Model.from_sklearn`.
+    """
+
+    topic_keys: tuple[str, ...]
+    info: ModelInfo
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Users' labels, by topic key."""
+    changes: Changes | None = None
+    """Each topic's fate against the model that this one followed."""
+    _parameters: Parameters
+    _origins: tuple[LeadingWords, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", MappingProxyType(dict(self.labels)))
+
+    @classmethod
+    def _first_of_its_line(
+        cls, parameters: Parameters, info: ModelInfo, *, after: Sequence[str] = ()
+    ) -> Self:
+        keys = new_keys(parameters, after=after)
+        return cls(topic_keys=keys, info=info, _parameters=parameters, _origins=leading_words(parameters))
+
+    @classmethod
+    def from_arrays(
+        cls, beta: ArrayLike, alpha: ArrayLike, vocabulary: Iterable[str], *, limits: Limits = DEFAULT_LIMITS
+    ) -> Self:
+        """A model trained elsewhere.
+
+        `beta` is K x V, with probabilities or counts in its rows; `alpha` is K numbers, or one for all.
+        """
+        parameters = converters.from_arrays(beta, alpha, vocabulary, limits)
+        return cls._first_of_its_line(parameters, ModelInfo(source="arrays"))
+
+    @classmethod
+    def from_sklearn(cls, lda: Any, vectorizer: Any, *, limits: Limits = DEFAULT_LIMITS) -> Self:
+        """From a fitted `LatentDirichletAllocation` (or `LDA`) and the `CountVectorizer` that fed it."""
+        parameters = converters.from_sklearn(lda, vectorizer, limits)
+        return cls._first_of_its_line(parameters, ModelInfo(source="scikit-learn"))
+
+    @property
+    def beta(self) -> NDArray[np.float64]:
+        """(K, V) word probabilities; each row sums to 1."""
+        return self._parameters.precise_beta
+
+    @property
+    def alpha(self) -> NDArray[np.float64]:
+        """(K,) the document-topic prior."""
+        return self._parameters.alpha
+
+    @property
+    def eta(self) -> float | None:
+        """The topic-word prior; None for a model made from arrays."""
+        return self._parameters.eta
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The words of beta's columns."""
+        return self._parameters.vocabulary
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.topic_keys)
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """(K,) each topic's share of the training tokens."""
+        return self._parameters.shares
+
+    @property
+    def default_labels(self) -> tuple[str, ...]:
+        """Each topic's top words, joined."""
+        return self._parameters.default_labels
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the model takes while it serves."""
+        return self._parameters.nbytes
+
+    @cached_property
+    def _shown_labels(self) -> tuple[str, ...]:
+        return tuple(map(self.labels.get, self.topic_keys, self.default_labels))
+
+    def label(self, topic_id: int) -> str:
+        """A user's name for the topic, else its top words."""
+        return self._shown_labels[topic_id]
+
+    def with_labels(self, labels: Mapping[str, str]) -> Self:
+        """A copy with these users' labels and no others. Keys of other models' topics are ignored."""
+        return replace(
+            self, labels=check_labels({key: labels[key] for key in self.topic_keys if key in labels})
+        )
+
+    def warm_up(self) -> None:
+        """Build the tables and compile the kernels now, so that the first request does not wait for them."""
+        word = self.vocabulary[0]
+        self.infer([word, [word]])
+
+    def infer(
+        self,
+        documents: Iterable[DocumentLike],
+        *,
+        n_threads: int | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Inference:
+        """Run the variational E-step: one result a document, in order, whatever else is in the batch."""
+        batch = list(as_documents(documents, limits))
+        parameters = self._parameters
+        encoded = parameters.encoder.encode(batch)
+        gamma, converged = parameters.e_step(encoded.counts, n_threads=n_threads)
+        ids = [document.id for document in batch]
+        return Inference(
+            ids, gamma, encoded.n_tokens, encoded.n_known, converged, self.topic_keys, self._shown_labels
+        )
+
+    def explain(
+        self,
+        documents: Iterable[DocumentLike],
+        *,
+        top_k: int = 3,
+        top_n: int = 10,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> list[Explanation]:
+        """For each document, the `top_n` words behind its `top_k` topics, and each word's place and topic."""
+        _require_positive(top_k=top_k, top_n=top_n)
+        batch = list(as_documents(documents, limits))
+        counts = self._parameters.encoder.encode(batch).counts
+        gamma, _ = self._parameters.e_step(counts, n_threads=1)
+        return [
+            explain_document(self._parameters, document.text, counts.rows(d, d + 1), gamma[d], top_k, top_n)
+            for d, document in enumerate(batch)
+        ]
+
+    def topics(self, top_n: int = 10, relevance: float = 1.0) -> list[Topic]:
+        """Every topic, by id. A `relevance` under 1 favours the words that are rare in other topics."""
+        _require_positive(top_n=top_n)
+        if not 0 <= relevance <= 1:
+            raise InvalidOptionsError(f"`relevance` is {relevance}. Give a number from 0 to 1.")
+        quality = self.info.quality
+        return [
+            Topic(
+                topic_id=k,
+                topic_key=self.topic_keys[k],
+                label=self.label(k),
+                named=self.topic_keys[k] in self.labels,
+                alpha=self.alpha[k],
+                share=self.shares[k],
+                coherence=quality.topic_coherence[k] if quality else None,
+                words=words,
+            )
+            for k, words in enumerate(views.ranked_words(self._parameters, top_n, relevance))
+        ]
+
+    def topic_map(self) -> NDArray[np.float64]:
+        """(K, 2) coordinates in which similar topics are close."""
+        return views.map_coordinates(self._parameters)
+
+    def find_word(self, word: str, *, top_k: int = 10) -> list[WordTopic]:
+        """The topics in which the word weighs most, heaviest first; empty if the model does not know it."""
+        _require_positive(top_k=top_k)
+        return views.topics_of_word(self._parameters, word, top_k)
+
+    def to_bytes(self) -> bytes:
+        """The model file's contents."""
+        return file.encode(
+            self._parameters, self.topic_keys, self.labels, self._origins, self.info, self.changes
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A failure leaves an earlier file at `path` as it was."""
+        target = Path(path)
+        partial = target.with_name(f".{uuid4().hex}.partial")
+        try:
+            with partial.open("xb") as stream:
+                stream.write(self.to_bytes())
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
+        # The kernels cannot be pickled, and the file outlasts upgrades.
+        return loads, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"Model({self.n_topics} topics, {len(self.vocabulary):,} words)"
+
+
+def loads(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Model:
+    """Read and fully validate a model file's contents. Nothing in them is executed."""
+    parameters, manifest = file.decode(data, limits)
+    return Model(
+        topic_keys=manifest.topic_keys,
+        info=manifest.info,
+        labels=manifest.labels,
+        changes=manifest.changes,
+        _parameters=parameters,
+        _origins=manifest.origins,
+    )
+
+
+def load(path: str | os.PathLike[str], *, limits: Limits = DEFAULT_LIMITS) -> Model:
+    """Read and fully validate a model file."""
+    return loads(Path(path).read_bytes(), limits=limits)
+
+
+def _require_positive(**sizes: int) -> None:
+    for name, size in sizes.items():
+        if size < 1:
+            raise InvalidOptionsError(f"`{name}` is {size}. Give 1 or more.")

@@ -1,0 +1,149 @@
+"""What a model says about itself. These are stored in the model file and served as they are."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from lda_engine.errors import Notice
+from lda_engine.options import TrainOptions
+from lda_engine.progress import Iteration
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class WordWeight(Record):
+    word: str = Field(description="The word; for a stem, its most common spelling.")
+    weight: float = Field(description="The word's probability in the topic.")
+    corpus_weight: float = Field(description="The word's probability over all topics.")
+
+
+class Topic(Record):
+    """One topic and its top words."""
+
+    topic_id: int = Field(description="The topic's index in gamma, from 0.")
+    topic_key: str = Field(description="Follows the topic through retraining; never given to another topic.")
+    label: str = Field(description="A user's name for the topic, else its top words.")
+    named: bool = Field(description="Whether a user gave the label.")
+    alpha: float = Field(description="The topic's document-topic prior.")
+    share: float = Field(description="The topic's share of the training tokens.")
+    coherence: float | None = Field(description="NPMI of the ten top words, -1 to 1. Null for an import.")
+    words: list[WordWeight] = Field(description="The top words, best first.")
+
+
+class WordTopic(Record):
+    """A word's standing in one topic."""
+
+    topic_id: int = Field(description="The topic's index in gamma.")
+    word: str = Field(description="The word as the model knows it.")
+    weight: float = Field(description="The word's probability in the topic.")
+    share: float = Field(description="The share of the word's occurrences that fall to this topic.")
+
+
+class Quality(Record):
+    """How good the topics are."""
+
+    coherence: float = Field(
+        description="Mean NPMI of the topics, by co-occurrence in the training documents."
+    )
+    topic_coherence: tuple[float, ...] = Field(description="NPMI of each topic's ten top words, by topic id.")
+    diversity: float = Field(description="The share of distinct words among all topics' ten top words.")
+    perplexity: float | None = Field(
+        description="Document-completion perplexity of the held-out documents; lower is better. "
+        "Null without `holdout`."
+    )
+
+
+class CorpusFigures(Record):
+    """The documents that this version was given."""
+
+    n_documents: int = Field(ge=0, description="All documents, the held-out ones included.")
+    n_held_out: int = Field(ge=0, description="Documents set aside by `holdout`.")
+    n_tokens: int = Field(ge=0, description="Tokens after the text pipeline.")
+    unknown_word_rate: float = Field(
+        ge=0, le=1, description="The share of those tokens not in the vocabulary."
+    )
+
+
+class Candidate(Record):
+    """One number of topics that `auto` tried."""
+
+    n_topics: int = Field(description="The number of topics.")
+    perplexity: float = Field(description="Document-completion perplexity; lower is better.")
+    coherence: float = Field(description="Mean NPMI of the topics; higher is better.")
+    diversity: float = Field(description="The share of distinct words among the topics' top words.")
+    chosen: bool = Field(description="Whether the model was trained with this number.")
+
+
+class ModelInfo(Record):
+    """Where a model came from. An imported model has only its `source`."""
+
+    source: Literal["trained", "arrays", "scikit-learn"] = Field(description="How the model was made.")
+    options: TrainOptions | None = Field(None, description="The options, with every default filled in.")
+    requested: dict[str, JsonValue] = Field(
+        default_factory=dict,
+        description="The options that were given or inherited; retraining inherits these.",
+    )
+    corpus: CorpusFigures | None = Field(None, description="The size of the training corpus.")
+    quality: Quality | None = Field(None, description="Coherence, diversity and held-out perplexity.")
+    converged: bool | None = Field(None, description="Whether training settled before `max_iter`.")
+    stop_reason: Literal["tolerance", "max_iter"] | None = Field(None, description="Why training stopped.")
+    history: tuple[Iteration, ...] = Field((), description="One entry per recorded iteration.")
+    warnings: tuple[Notice, ...] = Field((), description="What deserves a look, each with a stable `code`.")
+    selection: tuple[Candidate, ...] = Field((), description="The comparison behind `n_topics: auto`.")
+    seeded: dict[str, str] = Field(default_factory=dict, description="Each `seed_topics` entry's topic key.")
+
+
+class TopicRef(Record):
+    """A topic of one of the two versions compared."""
+
+    topic_id: int = Field(ge=0, description="The topic's index in its version.")
+    topic_key: str = Field(description="The topic's key.")
+    label: str = Field(description="The topic's label when the versions were compared.")
+    named: bool = Field(description="Whether a user gave that label.")
+    words: tuple[str, ...] = Field(description="The topic's ten top words.")
+
+
+class KeptTopic(TopicRef):
+    """A topic that is in both versions."""
+
+    previous_id: int = Field(ge=0, description="Its id before; it differs only if the number of topics fell.")
+    similarity: float = Field(description="How alike the two are, from 0 to 1.")
+    words_gained: tuple[str, ...] = Field(description="Words that entered the top ten.")
+    words_lost: tuple[str, ...] = Field(description="Words that left the top ten.")
+
+
+class Split(Record):
+    """An earlier topic whose words are now spread over several."""
+
+    source: TopicRef = Field(description="The earlier topic.")
+    into: tuple[TopicRef, ...] = Field(description="The topics that share its words now.")
+
+
+class Merge(Record):
+    """Earlier topics whose words are now in one."""
+
+    sources: tuple[TopicRef, ...] = Field(description="The earlier topics.")
+    into: TopicRef = Field(description="The topic that holds their words now.")
+
+
+class ChangedId(Record):
+    """A topic id that no longer means what it did."""
+
+    topic_id: int = Field(ge=0, description="The id.")
+    previous_key: str = Field(description="The key of the topic that had the id.")
+    topic_key: str | None = Field(
+        description="The key of the topic that has it now; null if the id is unused."
+    )
+
+
+class Changes(Record):
+    """Each topic's fate. Every topic is in `kept`, `new` or `gone`; `split` and `merged` explain some."""
+
+    kept: tuple[KeptTopic, ...] = Field(description="Topics that keep their key and label.")
+    new: tuple[TopicRef, ...] = Field(description="Topics with no match in the earlier version.")
+    gone: tuple[TopicRef, ...] = Field(description="Earlier topics whose key is retired.")
+    split: tuple[Split, ...] = Field(description="Earlier topics that became several.")
+    merged: tuple[Merge, ...] = Field(description="Earlier topics that became one.")
+    changed_ids: tuple[ChangedId, ...] = Field(description="Every earlier id whose meaning changed.")

@@ -1,0 +1,90 @@
+"""What a caller can ask of training."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from lda_engine.text import TextOptions
+
+DEFAULT_TOPICS = 10
+MAX_LABEL_LENGTH = 200
+
+
+def _check_label(label: str) -> str:
+    if "\0" in label or not label.strip():
+        raise ValueError("a label needs a visible character, and cannot hold NUL")
+    return label
+
+
+Label = Annotated[
+    str, StringConstraints(min_length=1, max_length=MAX_LABEL_LENGTH), AfterValidator(_check_label)
+]
+Prior = Annotated[float, Field(ge=1e-6, le=1e6, strict=True)]
+TopicCount = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
+SeedWords = Annotated[list[Label], Field(min_length=1, max_length=1_000)]
+
+
+class TrainOptions(BaseModel):
+    """How to train. `refit` and `update` take the options left out from the model that they follow."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    n_topics: TopicCount | Literal["auto"] = Field(
+        DEFAULT_TOPICS, description="The number of topics, or `auto` to choose by perplexity and coherence."
+    )
+    candidates: Annotated[list[TopicCount], Field(min_length=1, max_length=50)] | None = Field(
+        None, description="The numbers of topics for `auto` to try. Omitted, it searches."
+    )
+    algorithm: Literal["vem", "gibbs", "online"] = Field(
+        "vem", description="Variational EM, collapsed Gibbs sampling, or online variational Bayes."
+    )
+    seed: int = Field(
+        0, ge=0, le=2**32 - 1, strict=True, description="The same seed and documents give the same model."
+    )
+    max_iter: int | None = Field(
+        None,
+        ge=1,
+        le=1_000_000,
+        strict=True,
+        description="The most iterations. Omitted, the algorithm's own.",
+    )
+    tol: float | None = Field(
+        None,
+        ge=0,
+        strict=True,
+        description="The change at which training stops. Omitted, the algorithm's own.",
+    )
+    alpha: Prior | list[Prior] | None = Field(
+        None,
+        description="The document-topic prior: one number for all, or one a topic. Omitted, it is learned.",
+    )
+    alpha_sum: Prior | None = Field(None, description="Fixes alpha by its total over the topics instead.")
+    eta: Prior | None = Field(None, description="The topic-word prior. Omitted, it is chosen from the data.")
+    eta_sum: Prior | None = Field(None, description="Fixes eta by its total over the vocabulary instead.")
+    holdout: float = Field(
+        0.0, ge=0, lt=1, strict=True, description="The share of documents set aside for held-out perplexity."
+    )
+    mode: Literal["fresh", "refit", "update"] = Field(
+        "fresh",
+        description="`fresh` starts at random; `refit` trains on this corpus from the live topics; "
+        "`update` adds these documents to what the live version knows.",
+    )
+    decay: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        strict=True,
+        description="For `update`: the factor on earlier word counts; 1 forgets nothing. "
+        "Omitted, it is 1 minus half the new documents' share of all tokens.",
+    )
+    seed_topics: dict[Label, SeedWords] | None = Field(
+        None, description="Label to guiding words. Each entry guides and names one topic; the rest are free."
+    )
+    text: TextOptions = Field(default_factory=TextOptions, description="How text becomes words.")
+
+    @model_validator(mode="after")
+    def _check_priors_are_given_once(self) -> Self:
+        for prior in ("alpha", "eta"):
+            if getattr(self, prior) is not None and getattr(self, f"{prior}_sum") is not None:
+                raise ValueError(f"give `{prior}` or `{prior}_sum`, not both")
+        return self

@@ -1,0 +1,88 @@
+"""The report of what became of each topic."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.model.identity import LeadingWords, leading_words
+from lda_engine.model.model import Model
+from lda_engine.model.records import ChangedId, Changes, KeptTopic, Merge, Split, TopicRef
+from lda_engine.retraining.matching import SAME_TOPIC
+from lda_engine.retraining.similarity import similarities
+
+_BETTER_TOGETHER = 0.05
+"""How much more the parts together must resemble the whole than the best of them does alone."""
+
+
+def describe_changes(
+    parent: Model, model: Model, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
+) -> Changes:
+    """`model` has its final keys. `earlier` is the parent's topics in its terms; `similarity` is (earlier, new)."""
+    before, after = _references(parent), _references(model)
+    previous = {topic.topic_key: topic for topic in before}
+    kept = [
+        KeptTopic(
+            **dict(topic),
+            previous_id=old.topic_id,
+            similarity=similarity[old.topic_id, topic.topic_id],
+            words_gained=tuple(word for word in topic.words if word not in old.words),
+            words_lost=tuple(word for word in old.words if word not in topic.words),
+        )
+        for topic in after
+        if (old := previous.get(topic.topic_key))
+    ]
+    forward = {topic.previous_id: topic.topic_id for topic in kept}
+    backward = {new: old for old, new in forward.items()}
+    current = leading_words(model._parameters)
+    key_at = dict(enumerate(model.topic_keys))
+    return Changes(
+        kept=tuple(kept),
+        new=tuple(topic for topic in after if topic.topic_id not in backward),
+        gone=tuple(topic for topic in before if topic.topic_id not in forward),
+        split=tuple(
+            Split(source=before[whole], into=tuple(after[part] for part in parts))
+            for whole, parts in _divisions(earlier, current, similarity, backward)
+        ),
+        merged=tuple(
+            Merge(sources=tuple(before[part] for part in parts), into=after[whole])
+            for whole, parts in _divisions(current, earlier, similarity.T, forward)
+        ),
+        changed_ids=tuple(
+            ChangedId(topic_id=k, previous_key=key, topic_key=key_at.get(k))
+            for k, key in enumerate(parent.topic_keys)
+            if key_at.get(k) != key
+        ),
+    )
+
+
+def _references(model: Model) -> list[TopicRef]:
+    return [
+        TopicRef(topic_id=k, topic_key=key, label=model.label(k), named=key in model.labels, words=words)
+        for k, (key, words) in enumerate(zip(model.topic_keys, model._parameters.top_words, strict=True))
+    ]
+
+
+def _divisions(
+    wholes: Sequence[LeadingWords],
+    parts: Sequence[LeadingWords],
+    similarity: NDArray[np.float64],
+    matched: dict[int, int],
+) -> Iterator[tuple[int, list[int]]]:
+    """The wholes that several parts make up. A part belongs to its match, or else to the whole most like it."""
+    members: dict[int, list[int]] = {}
+    for part, nearest in enumerate(similarity.argmax(axis=0).tolist()):
+        whole = matched.get(part, nearest)
+        if similarity[whole, part] >= SAME_TOPIC / 2:
+            members.setdefault(whole, []).append(part)
+    for whole, group in sorted(members.items()):
+        if len(group) < 2:
+            continue
+        alone = similarity[whole, group]
+        mixture: LeadingWords = {}
+        for part, weight in zip(group, alone**2 / (alone**2).sum(), strict=True):
+            for word, share in parts[part].items():
+                mixture[word] = mixture.get(word, 0.0) + weight * share
+        together = similarities([wholes[whole]], [mixture]).item()
+        if alone.min() >= SAME_TOPIC or together >= max(SAME_TOPIC, alone.max() + _BETTER_TOGETHER):
+            yield whole, group

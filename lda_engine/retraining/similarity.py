@@ -1,0 +1,66 @@
+"""How alike topics are, whatever their vocabularies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.documents import Document
+from lda_engine.model.identity import LeadingWords
+from lda_engine.text import Encoder, TextPipeline
+
+
+def similarities(first: Sequence[LeadingWords], second: Sequence[LeadingWords]) -> NDArray[np.float64]:
+    """(len(first), len(second)) Bhattacharyya coefficients: 1 for equal topics, 0 with no word in common."""
+    left, right = _as_matrices(first, second)
+    coefficients: NDArray[np.float64] = np.minimum((left.sqrt() @ right.sqrt().T).toarray(), 1)
+    return coefficients
+
+
+def _as_matrices(*sides: Sequence[LeadingWords]) -> list[Any]:
+    from scipy.sparse import csr_array
+
+    columns: dict[str, int] = {}
+    indices = [[columns.setdefault(word, len(columns)) for topic in side for word in topic] for side in sides]
+    return [
+        csr_array(
+            ([weight for topic in side for weight in topic.values()], words, np.cumsum([0, *map(len, side)])),
+            shape=(len(side), len(columns)),
+        )
+        for side, words in zip(sides, indices, strict=True)
+    ]
+
+
+def word_ids_in(
+    terms: Sequence[str], source: TextPipeline, vocabulary: Sequence[str], pipeline: TextPipeline
+) -> NDArray[np.intp]:
+    """Where another model's terms are in `vocabulary`, or -1.
+
+    A term that is not there as it stands is read again by `pipeline`, so that topics are still
+    recognised after stemming is switched on, or when text follows tokens.
+    """
+    position = {word: index for index, word in enumerate(vocabulary)}
+    ids = np.array([position.get(term, -1) for term in terms], np.intp)
+    missing = np.flatnonzero(ids < 0)
+    if len(missing):
+        texts = [Document(text=source.display(terms[index])) for index in missing]
+        encoded = Encoder(pipeline, vocabulary).encode(texts)
+        one_word = (encoded.n_tokens == 1) & (encoded.n_known == 1)
+        ids[missing[one_word]] = encoded.counts.indices[encoded.counts.indptr[:-1][one_word]]
+    return ids
+
+
+def translated(
+    topics: Sequence[LeadingWords], source: TextPipeline, vocabulary: Sequence[str], pipeline: TextPipeline
+) -> list[LeadingWords]:
+    """The topics in the terms of `vocabulary`. A word that it lacks stays, and counts as a difference."""
+    terms = list({term: None for topic in topics for term in topic})
+    ids = word_ids_in(terms, source, vocabulary, pipeline)
+    renamed = {term: vocabulary[index] for term, index in zip(terms, ids, strict=True) if index >= 0}
+    results: list[LeadingWords] = [{} for _ in topics]
+    for result, topic in zip(results, topics, strict=True):
+        for term, weight in topic.items():
+            word = renamed.get(term, term)
+            result[word] = min(result.get(word, 0.0) + weight, 1.0)
+    return results

@@ -1,0 +1,88 @@
+"""Choosing the number of topics by held-out perplexity and coherence."""
+
+import math
+from collections.abc import Callable
+
+from lda_engine.errors import InvalidOptionsError
+from lda_engine.evaluation import measures
+from lda_engine.evaluation.holdout import split
+from lda_engine.limits import Limits
+from lda_engine.model.parameters import as_probabilities, top_words
+from lda_engine.model.records import Candidate
+from lda_engine.model.validation import check_size
+from lda_engine.progress import Progress
+from lda_engine.training import fit
+from lda_engine.workflow.task import Task
+
+_VALIDATION_SHARE = 0.2
+_MOST_TOPICS = 200
+_GROWTH = 1.5
+_REFINEMENTS = 2
+_AS_GOOD = 0.02
+"""Perplexities count as equal within this share of the best one's gain (in logarithms) over a single topic."""
+
+
+def choose_n_topics(task: Task, limits: Limits) -> tuple[Candidate, ...]:
+    """The candidates that were tried, by size, with one chosen."""
+    documents, validation = map(list, split([task.sample], _VALIDATION_SHARE, task.options.seed))
+    tried: dict[int, Candidate] = {}
+
+    def score(n_topics: int) -> Candidate:
+        report = Progress(stage="selecting", iteration=len(tried) + 1)
+        options = task.fit_options(n_topics)
+        found = fit(documents, task.n_words, options, progress=lambda _: task.progress(report))
+        beta = as_probabilities(found.beta)
+        perplexity = measures.perplexity(beta, found.alpha, validation, task.n_threads)
+        if perplexity is None:
+            raise InvalidOptionsError("There are too few documents for `auto`. Give `n_topics` as a number.")
+        words = top_words(beta)
+        return Candidate(
+            n_topics=n_topics,
+            perplexity=perplexity,
+            coherence=measures.coherence(words, task.n_words, documents).mean(),
+            diversity=measures.diversity(words),
+            chosen=False,
+        )
+
+    def attempt(n_topics: int) -> int:
+        """Try this number too, and return the best so far."""
+        if n_topics not in tried:
+            tried[n_topics] = score(n_topics)
+        return _best(list(tried.values()), baseline)
+
+    check_size(max(task.options.candidates or [1]), task.n_words, limits)
+    baseline = score(1).perplexity
+    if task.options.candidates:
+        for n_topics in task.options.candidates:
+            best = attempt(n_topics)
+    else:
+        least = max(2, len(task.options.seed_topics or ()))
+        most = min(_MOST_TOPICS, limits.max_topics, limits.max_model_cells // task.n_words)
+        best = _search(attempt, least, max(least, min(most, task.sample.n_documents // 2)))
+    return tuple(tried[k].model_copy(update={"chosen": k == best}) for k in sorted(tried))
+
+
+def _best(candidates: list[Candidate], baseline: float) -> int:
+    """Among those that predict as well as any, the one whose topics are most coherent and distinct."""
+    lowest = min(candidate.perplexity for candidate in candidates)
+    ceiling = lowest * max(baseline / lowest, 1) ** _AS_GOOD
+    return max(
+        (candidate for candidate in candidates if candidate.perplexity <= ceiling),
+        key=lambda candidate: ((1 + candidate.coherence) * candidate.diversity, -candidate.n_topics),
+    ).n_topics
+
+
+def _search(attempt: Callable[[int], int], least: int, most: int) -> int:
+    """Grow until two steps in a row bring nothing, then halve the gaps around the best."""
+    sizes = [least]
+    best = attempt(least)
+    while sizes[-1] < most and best in sizes[-2:]:
+        sizes.append(min(math.ceil(sizes[-1] * _GROWTH), most))
+        best = attempt(sizes[-1])
+    for _ in range(_REFINEMENTS):
+        place = sizes.index(best)
+        middles = {(best + neighbour) // 2 for neighbour in sizes[max(place - 1, 0) : place + 2]}
+        for size in sorted(middles):
+            best = attempt(size)
+        sizes = sorted({*sizes, *middles})
+    return best
