@@ -17,7 +17,7 @@ def _split_commas(value: object) -> object:
 
 
 _Keys = Annotated[tuple[SecretStr, ...], NoDecode, BeforeValidator(_split_commas)]
-_Hosts = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
+_Origins = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
 _Bytes = Annotated[ByteSize, Field(gt=0)]
 _Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -42,7 +42,7 @@ class Settings(BaseSettings):
     api_keys: _Keys = ()
     read_api_keys: _Keys = ()
     allow_anonymous: bool = False
-    allowed_hosts: _Hosts = ()
+    trusted_origins: _Origins = ()
 
     # What a request may bring
     max_body_bytes: _Bytes = ByteSize(256 * 2**20)
@@ -55,6 +55,7 @@ class Settings(BaseSettings):
 
     # Serving
     max_concurrent_inferences: PositiveInt = 64
+    helper_processes: PositiveInt = 2
     model_cache_bytes: _Bytes = ByteSize(2 * 2**30)
     refresh_seconds: _Seconds = 0.2
     shutdown_seconds: _Seconds = 25

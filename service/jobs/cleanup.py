@@ -30,7 +30,7 @@ def _discard_orphans(backend: "Backend") -> int:
     stored = list(backend.blobs.list())
     with backend.database.read() as connection:
         used = set(connection.scalars(union(select(versions.c.blob_key), select(corpora.c.blob_key))))
-        statuses = {job_id: status for job_id, status in connection.execute(select(jobs.c.id, jobs.c.status))}
+        statuses = dict(connection.execute(select(jobs.c.id, jobs.c.status)).all())
         now = connection.execute(select(backend.database.now)).scalar_one()
     cutoff = now - backend.settings.orphan_retention_seconds
     count = 0

@@ -113,7 +113,7 @@ class Jobs:
     def counts(self) -> dict[JobStatus, int]:
         with self._database.read() as connection:
             rows = connection.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status))
-            return dict.fromkeys(get_args(JobStatus), 0) | {status: count for status, count in rows}
+            return dict.fromkeys(get_args(JobStatus), 0) | dict(rows.all())
 
     def cancel(self, job_id: str) -> Job:
         """From here on the job cannot publish; its worker stops the trainer at the next heartbeat."""
@@ -152,7 +152,8 @@ class Jobs:
             if earlier is not None:
                 if earlier.request_hash != request["request_hash"]:
                     raise InvalidRequestError(
-                        f"This Idempotency-Key was used for job {earlier.id}, with another body. Use a new key.",
+                        f"This Idempotency-Key was used for job {earlier.id}, with another body. "
+                        "Use a new key.",
                         "idempotency_key_reused",
                     )
                 return self._find(connection, earlier.id)

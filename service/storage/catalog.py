@@ -1,13 +1,13 @@
 """Everything that users do to stored models. Each change is seen at once in the process that made it."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, Row, delete, exists, select
 
-from lda_engine import Limits, Model, align, loads
+from lda_engine import Label, Limits, Model, align, loads
 from service.errors import ConflictError, InvalidRequestError, NotFoundError
 from service.storage import layout
 from service.storage.blobs import Blobs
@@ -28,8 +28,7 @@ from service.storage.versions import (
     no_such_model,
 )
 
-MAX_LABEL_LENGTH = 200
-
+_LABEL: TypeAdapter[str | None] = TypeAdapter(Label | None)
 _EXISTING = select(models.c.name, models.c.live_version).where(
     exists().where(versions.c.name == models.c.name)
 )
@@ -131,8 +130,7 @@ class Catalog:
             return find_version(connection, parse_reference(reference))
 
     def _load(self, stored: StoredVersion) -> LoadedModel:
-        model = self._registry.get(f"{stored.record.name}@{stored.record.version}").model
-        return LoadedModel(stored.record, model.with_labels(stored.labels))
+        return LoadedModel(stored.record, self._registry.model_of(stored))
 
     def _store(self, name: str, model: Model, parent: LoadedModel | None) -> Candidate:
         return Candidate(
@@ -190,11 +188,11 @@ def _check_deletable(connection: Connection, reference: Reference, force: bool) 
         raise ConflictError(f"Job {user} uses {reference}. Wait for it to end, or cancel it.", "model_in_use")
 
 
-def _checked_label(label: str | None) -> str:
-    label = (label or "").strip()
-    if len(label) > MAX_LABEL_LENGTH or any(unicodedata.category(char) in ("Cc", "Cs") for char in label):
+def _checked_label(label: str | None) -> str | None:
+    """By the engine's own rule: a stored label that it refused would keep the model from loading."""
+    try:
+        return _LABEL.validate_python((label or "").strip() or None)
+    except ValidationError as error:
         raise InvalidRequestError(
-            f"A label is one line of at most {MAX_LABEL_LENGTH} characters, without control characters.",
-            "invalid_label",
-        )
-    return label
+            f"The label is not valid: {error.errors()[0]['msg']}.", "invalid_label"
+        ) from None

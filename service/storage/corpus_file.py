@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lda_engine import Document, DocumentLike, InvalidDocumentError, LDAError, Limits, as_document
+from lda_engine import Document, DocumentLike, InvalidDocumentError, Limits, as_documents
 from service.errors import CorruptDataError
 
 _HEADER = {"format": "lda-service corpus", "version": 1}
@@ -25,11 +25,7 @@ def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) 
     count = 0
     with gzip.open(path, "wt", encoding="ascii", compresslevel=1) as file:
         file.write(json.dumps(_HEADER) + "\n")
-        for value in documents:
-            try:
-                document = as_document(value, limits)
-            except LDAError as error:
-                raise type(error)(f"Document at index {count}: {error.detail}", error.code) from error
+        for document in as_documents(documents, limits):
             line = json.dumps(_as_json(document)) + "\n"
             file.write(line)
             digest.update(line.encode())

@@ -158,22 +158,23 @@ class Registry:
             except NotFoundError:
                 self._install(reference, None)
                 raise
-            model = self._model_of(stored).with_labels(stored.labels)
+            model = self.model_of(stored)
+            model.warm_up()
             entry = _Entry(LoadedModel(stored.record, model), stored, model.nbytes, asked_at)
             self._install(reference, entry)
             return entry.loaded
 
-    def _model_of(self, stored: StoredVersion) -> Model:
+    def model_of(self, stored: StoredVersion) -> Model:
+        """The model with its labels, from memory if it is there. This does not add it to the cache."""
         for entry in self._entries.values():
             if entry.stored.blob == stored.blob:
-                return entry.loaded.model
+                return entry.loaded.model.with_labels(stored.labels)
         name, version = stored.record.name, stored.record.version
         model = read_model(
             self._blobs, stored.blob, reference=f"{name}@{version}", limits=self._settings.limits
         )
-        model.warm_up()
         logger.info("Loaded a model", extra={"model": name, "version": version})
-        return model
+        return model.with_labels(stored.labels)
 
     def _install(self, reference: Reference, entry: _Entry | None) -> None:
         with self._changed:
@@ -227,7 +228,7 @@ class Registry:
             rows = connection.execute(
                 select(models.c.name, models.c.revision).where(models.c.name.in_(names))
             )
-            revisions = {name: revision for name, revision in rows}
+            revisions = dict(rows.all())
         for reference, entry in entries.items():
             if revisions.get(entry.loaded.name) == entry.stored.revision:
                 entry.confirmed_at, entry.failing = asked_at, False

@@ -121,22 +121,34 @@ def add_version(
             **asdict(candidate.blob),
         )
     )
-    # What the candidate merely inherited is out of date if a user has renamed or cleared it since.
-    own_labels = {key: label for key, label in summary.labels.items() if key not in candidate.parent_labels}
     change_model(
         connection,
         name,
         last_version=version,
         live_version=version if promoted else model.live_version,
-        labels=own_labels | model.labels,
+        labels=_merged_labels(model.labels, candidate, promoted),
     )
     outcome = (
         f"{name}@{version} was promoted all the same, as asked."
         if promoted
-        else f"{name}@{version} was held back: try it by that name, and promote it with PUT /models/{name}/live."
+        else f"{name}@{version} was held back: try it by that name, "
+        f"and promote it with PUT /models/{name}/live."
     )
     warnings = [Notice(risk.code, f"{risk.detail} {outcome}") for risk in risks]
     return Publication(model=name, version=version, promoted=promoted, warnings=warnings)
+
+
+def _merged_labels(current: dict[str, str], candidate: Candidate, promoted: bool) -> dict[str, str]:
+    """What a user did to a label while the candidate was being made stands.
+
+    A candidate that is held back may name topics that have no name, but renames none.
+    """
+    merged = dict(current)
+    for key, label in candidate.summary.labels.items():
+        untouched = current.get(key) == candidate.parent_labels.get(key)
+        if untouched and (promoted or key not in current):
+            merged[key] = label
+    return merged
 
 
 def _model_row(connection: Connection, name: str) -> Row[Any]:
