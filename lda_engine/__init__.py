@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lda_engine.documents import Document, DocumentLike, as_document
+from lda_engine.documents import Document, DocumentLike, as_document, as_documents
 from lda_engine.errors import (
     EmptyVocabularyError,
     InvalidDocumentError,
@@ -66,6 +66,7 @@ __all__ = [
     "WordTopic",
     "align",
     "as_document",
+    "as_documents",
     "load",
     "loads",
     "read_documents",

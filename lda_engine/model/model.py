@@ -162,23 +162,26 @@ class Model:
 
     def topics(self, top_n: int = 10, relevance: float = 1.0) -> list[Topic]:
         """Every topic, by id. A `relevance` under 1 favours the words that are rare in other topics."""
+        return [self.topic(topic_id, top_n, relevance) for topic_id in range(self.n_topics)]
+
+    def topic(self, topic_id: int, top_n: int = 10, relevance: float = 1.0) -> Topic:
+        """One of `topics`."""
         _require_positive(top_n=top_n)
         if not 0 <= relevance <= 1:
             raise InvalidOptionsError(f"`relevance` is {relevance}. Give a number from 0 to 1.")
-        quality = self.info.quality
-        return [
-            Topic(
-                topic_id=k,
-                topic_key=self.topic_keys[k],
-                label=self.label(k),
-                named=self.topic_keys[k] in self.labels,
-                alpha=self.alpha[k],
-                share=self.shares[k],
-                coherence=quality.topic_coherence[k] if quality else None,
-                words=words,
-            )
-            for k, words in enumerate(views.ranked_words(self._parameters, top_n, relevance))
-        ]
+        if not 0 <= topic_id < self.n_topics:
+            raise InvalidOptionsError(f"There is no topic {topic_id}. Ids run from 0 to {self.n_topics - 1}.")
+        key, quality = self.topic_keys[topic_id], self.info.quality
+        return Topic(
+            topic_id=topic_id,
+            topic_key=key,
+            label=self.label(topic_id),
+            named=key in self.labels,
+            alpha=self.alpha[topic_id],
+            share=self.shares[topic_id],
+            coherence=quality.topic_coherence[topic_id] if quality else None,
+            words=views.ranked_words(self._parameters, topic_id, top_n, relevance),
+        )
 
     def topic_map(self) -> NDArray[np.float64]:
         """(K, 2) coordinates in which similar topics are close."""

@@ -92,6 +92,12 @@ class Parameters:
         return shares
 
     @cached_property
+    def marginal(self) -> NDArray[np.float32]:
+        """(V,) p(word), smoothed as beta is: against raw counts, a topic would seem rich in every rare word."""
+        marginal: NDArray[np.float32] = self.shares.astype(np.float32) @ self.beta
+        return marginal
+
+    @cached_property
     def precise_beta(self) -> NDArray[np.float64]:
         beta = self.beta.astype(np.float64)
         beta /= beta.sum(axis=1, keepdims=True)

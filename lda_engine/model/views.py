@@ -9,17 +9,13 @@ from lda_engine.model.records import WordTopic, WordWeight
 _MAP_WORDS = 10_000
 
 
-def ranked_words(parameters: Parameters, top_n: int, relevance: float) -> list[list[WordWeight]]:
-    """Each topic's words by Sievert & Shirley (2014): log p(w|k) - (1 - relevance) log p(w)."""
-    # The model's own marginal is smoothed like beta; raw frequencies would favour words that a topic never had.
-    marginal = np.maximum(parameters.shares, 1e-6).astype(np.float32) @ parameters.beta
-    discount = marginal ** np.float32(relevance - 1)
+def ranked_words(parameters: Parameters, topic_id: int, top_n: int, relevance: float) -> list[WordWeight]:
+    """A topic's words by Sievert & Shirley (2014): log p(w|k) - (1 - relevance) log p(w)."""
+    row, marginal = parameters.beta[topic_id], parameters.marginal
+    scores = row if relevance == 1 else row * marginal ** np.float32(relevance - 1)
     return [
-        [
-            WordWeight(word=parameters.word(i), weight=row.item(i), corpus_weight=marginal.item(i))
-            for i in top_indices(row * discount, top_n)
-        ]
-        for row in parameters.beta
+        WordWeight(word=parameters.word(i), weight=row.item(i), corpus_weight=marginal.item(i))
+        for i in top_indices(scores, top_n)
     ]
 
 
