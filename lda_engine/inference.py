@@ -1,0 +1,47 @@
+"""The E-step that serves every model."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+from lda_engine.kernels.e_step import infer_documents
+from lda_engine.kernels.table import pack_topics
+from lda_engine.kernels.workspaces import longest_row, workspace_for
+from lda_engine.threads import run_tasks, split_documents
+
+DEFAULT_TOL = 2e-5
+"""A document is done when a round moves its theta by less than this, in L1."""
+
+MAX_ROUNDS = 5000
+_CELLS_PER_TASK = 500_000
+
+
+class EStep:
+    """Gamma for documents under fixed topics. Thread-safe; a document's result depends on it alone."""
+
+    def __init__(self, beta: NDArray[np.floating], alpha: NDArray[np.floating]) -> None:
+        """`beta` is K x V, and its rows need not sum to 1; `alpha` has K values."""
+        self._alpha = np.array(alpha, dtype=np.float64)
+        self._topics = pack_topics(np.asarray(beta), self._alpha)
+
+    def __call__(
+        self, counts: Counts, *, n_threads: int | None = None, tol: float = DEFAULT_TOL
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Gamma (documents x K) and whether each document converged. Word ids must be below V."""
+        topics, n_documents = self._topics, counts.n_documents
+        gamma = np.empty((n_documents, topics.n_topics))
+        converged = np.empty(n_documents, np.bool_)
+
+        def infer(start: int, stop: int) -> None:
+            workspace = workspace_for(topics.n_topics, longest_row(counts.indptr, start, stop))
+            infer_documents(
+                counts, start, stop, topics, self._alpha, tol, MAX_ROUNDS, workspace, gamma, converged
+            )
+
+        n_tasks = min(len(counts.data) * len(topics.alpha) // _CELLS_PER_TASK, n_documents)
+        if n_tasks < 2 or n_threads == 1:
+            infer(0, n_documents)
+        else:
+            bounds = split_documents(counts, n_tasks)
+            run_tasks(lambda part: infer(bounds[part], bounds[part + 1]), n_tasks, n_threads)
+        return gamma, converged

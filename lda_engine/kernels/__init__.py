@@ -1,0 +1,1 @@
+"""Compiled inner loops. They check nothing: their callers do."""

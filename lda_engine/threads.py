@@ -1,0 +1,52 @@
+"""Running GIL-free kernels on several cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+
+from lda_engine.counts import Counts
+
+
+@cache
+def available_cores() -> int:
+    """The cores that this process may use, a container's CPU quota included."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    # Threads start on demand, so the bound only has to be generous.
+    return ThreadPoolExecutor(256, thread_name_prefix="lda-kernel")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def run_tasks(task: Callable[[int], None], n_tasks: int, n_threads: int | None) -> None:
+    """Call `task` with each number below `n_tasks`, on the caller's thread and `n_threads` - 1 others."""
+    waiting = iter(range(n_tasks))
+
+    def work() -> None:
+        for number in waiting:
+            task(number)
+
+    n_helpers = min(n_threads or available_cores(), n_tasks) - 1
+    helpers = [_pool().submit(work) for _ in range(n_helpers)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+def split_documents(counts: Counts, n_parts: int) -> list[int]:
+    """Bounds of `n_parts` runs of documents that are about equal work."""
+    work = counts.indptr + 16 * np.arange(len(counts.indptr))
+    return np.searchsorted(work, np.linspace(0, work[-1], n_parts + 1)).tolist()  # type: ignore[no-any-return]
