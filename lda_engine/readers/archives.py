@@ -95,11 +95,12 @@ def _select(files: Sequence[Source], parent: Source) -> list[Member]:
     if "unsupported" in kinds:
         raise UnreadableFileError(
             f"These files cannot be read: {listing([file.name for file in kinds['unsupported']])}. "
-            f"Save them as {SUPPORTED}, or set `file_format` (to 'document' for text files) to pass over them."
+            f"Save them as {SUPPORTED}, or pass over them by setting `file_format` "
+            "(to 'document' for text files)."
         )
     if len(kinds) > 1:
         raise AmbiguousFileError(
-            f"There are files of several formats. Set `file_format` to the one to read: {listing(list(kinds))} "
+            f"There are files of several formats. Set `file_format` to one of: {listing(list(kinds))} "
             "('document' takes each text file as one document)."
         )
     return [

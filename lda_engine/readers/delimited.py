@@ -49,7 +49,7 @@ class Fit(NamedTuple):
 
 def read_delimited(source: Source) -> Iterator[Document]:
     dialect, _ = _best_dialect(source)
-    return read_table(_rows(source, dialect), source.options, delimited=True)
+    return read_table(_rows(source, dialect), source, delimited=True)
 
 
 def has_table_header(source: Source) -> bool:

@@ -83,7 +83,7 @@ def _read_lines(source: Source) -> Iterator[Document]:
     # With the line's number as id, a skipped blank line shifts no result.
     for number, line in enumerate(source.lines(), 1):
         if text := line.strip():
-            yield Document(id=str(number), text=text)
+            yield Document(id=f"{source.id_prefix}{number}", text=text)
 
 
 def _read_whole(source: Source) -> Iterator[Document]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from lda_engine.documents import Document
@@ -20,6 +21,10 @@ USUAL_LIST_NAMES = ("documents", "data", "records", "items", "results", "rows", 
 _OBJECT_A_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*\S")
 _ONE_VALUE_OVER_LINES = re.compile(r"\s*(\[\s*\{|[\[{][ \t]*\n)")
 _STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*?"\s*[,\]]')
+_ESCAPE = re.compile(
+    r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w)|(?=.{0,4}\Z))", re.DOTALL
+)
+_LONGEST_ESCAPE = 12
 
 Event = tuple[int, str, Any]
 """The depth of nesting at which a parser's event begins, its kind and its value."""
@@ -79,16 +84,27 @@ def _list_key(source: Source) -> str | None:
     wanted = source.options.sheet
     content_names = (plain_name(source.options.text_column or "text"), *DOCUMENT_FIELDS[1:])
     lists: list[str] = []
-    key = ""
+    key = previous = ""
     for depth, kind, value in _events(source):
         if depth == 1 and kind == "map_key":
             key = value
-        elif depth == 1 and kind == "start_array" and key != "tokens":
-            if key == (wanted or "documents"):
-                return key
-            lists.append(key)
-        elif depth == 1 and kind == "string" and plain_name(key) in content_names and not wanted:
+        elif depth == 1 and kind == "start_array" and key == (wanted or "documents"):
+            return key
+        elif (
+            depth == 1
+            and kind in ("string", "start_array")
+            and plain_name(key) in content_names
+            and not wanted
+        ):
             return None
+        # A list of plain values, such as tags, is more likely a field of one document.
+        elif (
+            depth == 2
+            and previous == "start_array"
+            and (kind == "start_map" or plain_name(key) in USUAL_LIST_NAMES)
+        ):
+            lists.append(key)
+        previous = kind if depth == 1 else ""
     if wanted:
         raise UnreadableFileError(f"There is no list {wanted!r}. Set `sheet` to one of: {listing(lists)}.")
     candidates = [name for name in lists if plain_name(name) in USUAL_LIST_NAMES] or lists
@@ -119,30 +135,53 @@ def _events(source: Source) -> Iterator[Event]:
     # The prefix-tracking interfaces take quadratic memory on deep nesting, so depth is counted here.
     parsed = ijson.sendable_list()
     parser = ijson.basic_parse_coro(parsed, multiple_values=True)
-    depth = n_lines = pending = 0
+    depth = n_lines = since_event = 0
+    for chunk in chain(_chunks(source), [b""]):
+        try:
+            if chunk:
+                parser.send(chunk)
+            else:
+                parser.close()
+        except (ijson.JSONError, ValueError, ArithmeticError) as error:
+            cause = " ".join(str(error).split())[:160]
+            raise UnreadableFileError(
+                f"The JSON is malformed or cut short, at or after line {n_lines + 1} ({cause}). "
+                "Mend it, or export it again."
+            ) from None
+        n_lines += chunk.count(b"\n")
+        since_event = 0 if parsed else since_event + len(chunk)
+        if since_event > source.max_record_length:
+            raise source.too_long("A JSON value")
+        for kind, value in parsed:
+            depth -= kind.startswith("end_")
+            yield depth, kind, value
+            depth += kind.startswith("start_")
+            if depth > MAX_DEPTH:
+                raise UnreadableFileError(f"The JSON is nested deeper than {MAX_DEPTH} levels. Flatten it.")
+        parsed.clear()
+
+
+def _chunks(source: Source) -> Iterator[bytes]:
+    """The file as UTF-8, without the half surrogate pairs that the parser would give up on.
+
+    Any text that was cut off inside an emoji has one.
+    """
+    held = ""
     with source.open_text() as text:
-        while True:
-            chunk = text.read(CHUNK_LENGTH)
-            try:
-                parser.send(chunk.encode()) if chunk else parser.close()
-            except (ijson.JSONError, ValueError, ArithmeticError) as error:
-                cause = " ".join(str(error).split())[:160]
-                raise UnreadableFileError(
-                    f"The JSON is malformed or cut short, at or after line {n_lines + 1} ({cause}). "
-                    "Mend it, or export it again."
-                ) from None
-            n_lines += chunk.count("\n")
-            pending = 0 if parsed else pending + len(chunk)
-            if pending > source.max_record_length:
-                raise source.too_long("A JSON value")
-            for kind, value in parsed:
-                depth -= kind.startswith("end_")
-                yield depth, kind, value
-                depth += kind.startswith("start_")
-                if depth > MAX_DEPTH:
-                    raise UnreadableFileError(
-                        f"The JSON is nested deeper than {MAX_DEPTH} levels. Flatten it."
-                    )
-            parsed.clear()
-            if not chunk:
-                return
+        while chunk := text.read(CHUNK_LENGTH):
+            chunk = held + chunk
+            end = len(chunk)
+            # An escape near the end may go on in the next chunk, so it waits for that.
+            for escape in _ESCAPE.finditer(chunk):
+                if escape.start() > len(chunk) - _LONGEST_ESCAPE:
+                    end = escape.start()
+                    break
+            held = chunk[end:]
+            if end:
+                yield _mended(chunk[:end])
+    if held:
+        yield _mended(held)
+
+
+def _mended(text: str) -> bytes:
+    return _ESCAPE.sub(lambda escape: "\ufffd" if escape["half"] else escape[0], text).encode()

@@ -61,7 +61,8 @@ def _read_members(members: list[Member]) -> Iterator[Document]:
     for member, file_format in members:
         with _failures_named(member.name):
             # A copy, so that the preview that it caches is not kept for every file.
-            yield from read_file(replace(member), file_format)
+            copy = replace(member, id_prefix=f"{member.name}:" if len(members) > 1 else "")
+            yield from read_file(copy, file_format)
 
 
 @contextmanager

@@ -6,10 +6,19 @@ from typing import Any, NamedTuple
 
 from lda_engine.documents import Document, as_document
 from lda_engine.errors import InvalidDocumentError, LDAError
-from lda_engine.readers.columns import DOCUMENT_FIELDS, SAMPLE_ROWS, cell_text, choose_columns, plain_name
+from lda_engine.readers.columns import (
+    DOCUMENT_FIELDS,
+    SAMPLE_ROWS,
+    TEXT_NAMES,
+    cell_text,
+    choose_columns,
+    plain_name,
+    reads_like_prose,
+)
 from lda_engine.readers.source import Source
 
 MAX_FIELDS = 1000
+_LIST_OF_OBJECTS = "Save the file as a list of objects, one a document"
 
 
 class Fields(NamedTuple):
@@ -32,7 +41,11 @@ def choose_fields(sample: Sequence[dict[str, Any]], source: Source) -> Fields:
     text_at, id_at = choose_columns(
         names, rows, options.model_copy(update={"text_column": own[0]}) if is_api_form else options
     )
-    contents = [spellings.get(field, field) for field in DOCUMENT_FIELDS] if is_api_form else [names[text_at]]
+    contents = (
+        [*own, *(field for field in DOCUMENT_FIELDS if field not in spellings)]
+        if is_api_form
+        else [names[text_at]]
+    )
     return Fields(contents, None if id_at is None else names[id_at])
 
 
@@ -43,21 +56,51 @@ def read_records(records: Iterator[Any], source: Source, fields: Fields | None =
         objects = [record for record in sample if isinstance(record, dict) and record]
         fields = choose_fields(objects, source) if objects else Fields(DOCUMENT_FIELDS, None)
     for position, record in enumerate(chain(sample, records), 1):
+        stand_in = None if fields.id else f"{source.id_prefix}{position}"
         try:
-            id, content = _id_and_content(record, fields) if isinstance(record, dict) else ("", record)
-            yield _document(id or (None if fields.id else str(position)), content, source)
+            if isinstance(record, dict):
+                document = _from_object(record, _id(record, fields) or stand_in, fields, source)
+            elif isinstance(record, list):
+                document = Document(stand_in, tokens=record)
+            else:
+                document = Document(stand_in, _text(record))
+            yield as_document(document, source.limits)
         except LDAError as error:
             raise type(error)(f"Record {position}: {error.detail}") from None
 
 
-def _id_and_content(record: dict[str, Any], fields: Fields) -> tuple[str, Any]:
+def _id(record: dict[str, Any], fields: Fields) -> str:
     id = _field(record, fields.id or "id")
-    if isinstance(id, dict) and len(id) == 1:
-        (id,) = id.values()  # MongoDB exports {"$oid": "..."}.
+    if isinstance(id, dict) and list(id) == ["$oid"]:
+        id = id["$oid"]  # as MongoDB exports it
     if isinstance(id, dict | list):
-        raise InvalidDocumentError("The id is not a string or a number. Set `id_column` to another field.")
-    contents = (_field(record, name) for name in fields.contents)
-    return cell_text(id).strip(), next((value for value in contents if value is not None), None)
+        raise InvalidDocumentError(
+            f"The id is not a string or a number. {_LIST_OF_OBJECTS}, or set `id_column`."
+        )
+    return cell_text(id).strip()
+
+
+def _from_object(record: dict[str, Any], id: str | None, fields: Fields, source: Source) -> Document:
+    for name in fields.contents:
+        value = _field(record, name)
+        if isinstance(value, dict):
+            if plain_name(name) != "counts" and not source.options.text_column:
+                raise InvalidDocumentError(f"{name!r} holds an object, not text. {_LIST_OF_OBJECTS}.")
+            return Document(id, counts=value)
+        if isinstance(value, list):
+            strings = all(isinstance(item, str) for item in value)
+            paragraphs = strings and plain_name(name) != "tokens" and any(map(reads_like_prose, value))
+            return Document(id, "\n".join(value)) if paragraphs else Document(id, tokens=value)
+        if value is not None:
+            return Document(id, _text(value))
+    if not source.options.text_column and not any(name in record for name in fields.contents):
+        for name, value in record.items():
+            if plain_name(name) in TEXT_NAMES and isinstance(value, str):
+                raise InvalidDocumentError(
+                    f"It has no {fields.contents[0]!r}, but has {name!r}. "
+                    "Use one name throughout, or set `text_column` to the one to read."
+                )
+    return Document(id, "")
 
 
 def _field(record: dict[str, Any], name: str) -> Any:
@@ -67,12 +110,8 @@ def _field(record: dict[str, Any], name: str) -> Any:
     return next((value for key, value in record.items() if plain_name(key) == wanted), None)
 
 
-def _document(id: str | None, content: Any, source: Source) -> Document:
-    if isinstance(content, list | dict):
-        return as_document(
-            {"id": id, "tokens" if isinstance(content, list) else "counts": content}, source.limits
-        )
-    return as_document(Document(id, cell_text(content).replace("\r\n", "\n").strip()), source.limits)
+def _text(value: object) -> str:
+    return cell_text(value).replace("\r\n", "\n").strip()
 
 
 def _holds(sample: Sequence[dict[str, Any]], name: str | None, field: str) -> bool:

@@ -27,6 +27,8 @@ class Source:
     open_bytes: Callable[[], IO[bytes]]
     options: ReadOptions
     limits: Limits
+    id_prefix: str = ""
+    """Goes before the number of a document with no id, where several files are read together."""
 
     @cached_property
     def encoding(self) -> str:
@@ -41,9 +43,8 @@ class Source:
             encoding_era=chardet.EncodingEra.MODERN_WEB,
             compat_names=False,
         )["encoding"]
-        if verdict in (None, "ascii"):
+        if verdict is None or verdict == "ascii":
             return "utf-8"
-        assert verdict is not None
         if not verdict.startswith(TRUSTED_ENCODINGS):
             raise AmbiguousFileError(
                 f"The text is not Unicode, and looks like {verdict}. Set `encoding` to {verdict}, or to "

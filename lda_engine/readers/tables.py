@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 from lda_engine.documents import Document
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import SAMPLE_ROWS, choose_columns, reads_like_prose, recognised_names
+from lda_engine.readers.columns import (
+    SAMPLE_ROWS,
+    choose_columns,
+    plain_name,
+    reads_like_prose,
+    recognised_names,
+)
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+from lda_engine.readers.source import Source
 
 MAX_ROWS_ABOVE_HEADER = 30
 _NUMBER = re.compile(r"[\d.,:/ -]*\d")
@@ -38,33 +45,42 @@ def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
         return next((at for at, row in enumerate(sample) if row.number >= options.header_row), 0)
     top = sample[: MAX_ROWS_ABOVE_HEADER + 1]
     usual_width = Counter(row.n_filled for row in sample).most_common(1)[0][0]
+    after_gaps = [at for at in range(1, len(top)) if top[at].number > top[at - 1].number + 1]
+
     evidence = {}
     for at, row in enumerate(top):
         recognised = recognised_names(row.cells, options)
-        after_gap = at > 0 and row.number > top[at - 1].number + 1
+        # A data cell may read "text" or "comment" too, so such a row must also stand out from those above.
         widest_yet = all(above.n_filled < row.n_filled for above in top[:at])
-        named_outright = options.text_column is not None or (at <= 3 and usual_width == 1)
-        # A data cell may read "text" or "comment" too, so the row must also stand out from those above.
-        if recognised == 2 or (recognised and (widest_yet or after_gap or named_outright)):
-            above_gap = at + 1 < len(top) and top[at + 1].number > row.number + 1
-            if row.n_filled + 1 >= usual_width or recognised == 2 or options.text_column:
-                evidence[at] = (recognised, row.n_filled >= usual_width, not above_gap, -at)
+        stands_out = widest_yet or at in after_gaps or (at <= 3 and usual_width == 1)
+        if recognised == 2 or (
+            recognised and (options.text_column or (stands_out and row.n_filled + 1 >= usual_width))
+        ):
+            exact = len({"id", "text"}.intersection(map(plain_name, row.cells)))
+            leads_rows = at + 1 not in after_gaps
+            evidence[at] = (
+                recognised,
+                row.n_filled >= usual_width,
+                exact if recognised == 2 else 0,
+                leads_rows,
+                -at,
+            )
     if evidence:
         return max(evidence, key=evidence.__getitem__)
-    start = next(
-        (at for at, row in enumerate(top) if row.n_filled >= max(usual_width - 1, min(2, usual_width))), 0
-    )
+
+    # One name may be missing, as above a data frame's index.
+    least_width = max(usual_width - 1, min(2, usual_width))
+    start = next((at for at, row in enumerate(top) if row.n_filled >= least_width), 0)
     # Details such as "Exported,2024-01-31" are as wide as a narrow table, but a blank row ends them.
-    gaps = [
-        at for at in range(start + 1, min(len(top), start + 6)) if top[at].number > top[at - 1].number + 1
-    ]
-    if gaps and _looks_like_names(top[gaps[0]]) and not _looks_like_names(top[gaps[0] - 1]):
-        return gaps[0]
+    gap = next((at for at in after_gaps if start < at <= start + 5), None)
+    if gap and _looks_like_names(top[gap]) and not _looks_like_names(top[gap - 1]):
+        return gap
     return start
 
 
-def read_table(rows: Iterator[Row], options: ReadOptions, *, delimited: bool = False) -> Iterator[Document]:
-    """Documents from the rows. In a `delimited` file, a row that does not fit the header was split wrongly."""
+def read_table(rows: Iterator[Row], source: Source, *, delimited: bool = False) -> Iterator[Document]:
+    """Documents from the rows. In a `delimited` file, one that does not fit was split wrongly."""
+    options = source.options
     sample = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
     if not sample:
         return
@@ -85,7 +101,7 @@ def read_table(rows: Iterator[Row], options: ReadOptions, *, delimited: bool = F
             if delimited:
                 _check_fit(Row(number, cells), width, text_at)
             cells = [*cells, *[""] * (width - len(cells))]
-        id = str(position) if id_at is None else cells[id_at].strip() or None
+        id = f"{source.id_prefix}{position}" if id_at is None else cells[id_at].strip() or None
         yield Document(id=id, text=cells[text_at].strip())
 
 

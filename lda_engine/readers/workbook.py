@@ -36,7 +36,7 @@ def read_workbook(source: Source) -> Iterator[Document]:
         source.limits.check("max_unpacked_bytes", size, "The workbook's estimated size in memory, in bytes,")
         with closing(load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as workbook:
             sheet = _choose_sheet(workbook.worksheets, source.options)
-            yield from read_table(_rows(sheet), source.options)
+            yield from read_table(_rows(sheet), source)
 
 
 def _choose_sheet(sheets: list[Any], options: ReadOptions) -> Any:

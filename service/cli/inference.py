@@ -65,9 +65,7 @@ def infer(
     if output:
         say(f"Scored {n_documents:,} documents into {output}.")
     if n_unknown:
-        say(
-            f"Warning: {n_unknown:,} of {n_documents:,} documents have no word that the model knows, so no topic."
-        )
+        say(f"Warning: {n_unknown:,} of {n_documents:,} documents have no known word, so no topic.")
 
 
 def topics(

@@ -24,6 +24,7 @@ def serve(
 
     settings = Settings()
     if demo:
+        server.check_exposure(settings, host)
         _prepare_demo(settings, host, port)
     server.serve(settings, host, port, workers)
 

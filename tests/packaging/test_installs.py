@@ -1,0 +1,47 @@
+"""The service runs from a wheel and from a git URL, with its declared dependencies alone."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.packaging.installed import check_it_works, clean_environment, run, serving
+from tests.support.server import ROOT, free_port
+
+pytestmark = [pytest.mark.integration, pytest.mark.timeout(600)]
+
+
+@pytest.fixture
+def uv():
+    found = shutil.which("uv", path=ROOT / ".tools" / "bin") or shutil.which("uv")
+    assert found, "uv is missing: run `make test-integration`, which installs it"
+    return found
+
+
+def built_wheel(uv, sources, folder):
+    # By way of the source distribution, so that both are known to be complete.
+    run([uv, "build", "--python", sys.executable, "--out-dir", folder / "dist", sources])
+    (wheel,) = (folder / "dist").glob("*.whl")
+    return wheel
+
+
+def git_url(uv, sources, folder):
+    repository = shutil.copytree(sources, folder / "repository")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
+        run(["git", *arguments], cwd=repository)
+    return f"git+{repository.as_uri()}"
+
+
+@pytest.mark.parametrize("requirement", [built_wheel, git_url])
+def test_an_install_serves_from_outside_the_checkout(requirement, uv, sources, tmp_path):
+    environment, home = tmp_path / "environment", tmp_path / "home"
+    home.mkdir()
+    run([uv, "venv", "--python", sys.executable, environment], cwd=home)
+    run([uv, "pip", "install", "--python", environment, requirement(uv, sources, tmp_path)], cwd=home)
+    program, port = environment / "bin" / "lda-service", free_port()
+
+    command = [program, "serve", "--port", str(port)]
+    with serving(command, port, tmp_path / "log", cwd=home, env=clean_environment()) as client:
+        check_it_works(client)
+    assert "court" in run([program, "topics"], cwd=home)

@@ -1,0 +1,64 @@
+"""A table saved in each format that the reader takes."""
+
+import csv
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def as_objects(rows):
+    return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+
+
+def as_xlsx(rows=None, *, edit=None, **sheets):
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
+    for title, table in (sheets or {"Sheet1": rows}).items():
+        sheet = workbook.create_sheet(title)
+        for row in table:
+            sheet.append(row)
+    if edit:
+        edit(workbook)
+    saved = io.BytesIO()
+    workbook.save(saved)
+    return saved.getvalue()
+
+
+def as_parquet(columns):
+    saved = io.BytesIO()
+    pq.write_table(pa.table(columns), saved)
+    return saved.getvalue()
+
+
+def as_zip(files):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return saved.getvalue()
+
+
+SAVERS = {
+    "t.csv": lambda rows: as_csv(rows).encode(),
+    "t.tsv": lambda rows: as_csv(rows, delimiter="\t").encode(),
+    "t.json": lambda rows: json.dumps(as_objects(rows), indent=1).encode(),
+    "t.jsonl": lambda rows: "\n".join(
+        json.dumps(row, ensure_ascii=False) for row in as_objects(rows)
+    ).encode(),
+    "t.csv.gz": lambda rows: gzip.compress(as_csv(rows).encode(), mtime=0),
+    "t.json.gz": lambda rows: gzip.compress(json.dumps(as_objects(rows)).encode(), mtime=0),
+    "t.zip": lambda rows: as_zip({"export/t.csv": as_csv(rows)}),
+    "t.xlsx": as_xlsx,
+    "t.parquet": lambda rows: as_parquet({name: cells for name, *cells in zip(*rows, strict=True)}),
+}
