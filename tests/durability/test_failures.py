@@ -1,0 +1,133 @@
+"""What goes wrong in a job is named, and the live version goes on serving."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from service.backend import Backend
+from service.trainer.failures import failure_from_exception
+from tests.durability.processes import ENDLESS, is_dead, trainer_of, wait_for_training, worker_process
+from tests.support.infrastructure import settings_from
+from tests.support.server import Server, wait_until
+from tests.support.stored import blob_keys, ended, flip_a_byte, model_files, submit, upload, working
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("failures")) as server, Backend(settings_from(server.env)) as backend:
+        upload(backend, "sea", "law")
+        yield server, backend
+
+
+@pytest.fixture
+def serving(running):
+    """Afterwards, the live version must answer as before, and the job must have left nothing."""
+    server, backend = running
+
+    def answer():
+        return (
+            server.client.post("/infer", json={"model": "news", "documents": ["lawa"]})
+            .raise_for_status()
+            .json()
+        )
+
+    before = answer()
+    yield running
+    assert answer() == before
+    wait_until(lambda: len(blob_keys(backend)) == 1 and not any((server.data_dir / "scratch").iterdir()))
+
+
+def test_a_trainer_killed_for_memory(serving):
+    server, backend = serving
+    job = submit(backend, "sea", "law", **ENDLESS)
+    trainer_of(server.process.pid).kill()
+    error = ended(backend, job).error
+    assert error.code == "out_of_memory"
+    assert "more memory" in error.detail
+
+
+def test_a_full_disk(serving):
+    server, backend = serving
+    job = submit(backend, "sea", "law")
+    trainer_of(server.process.pid)
+    [folder] = (server.data_dir / "scratch").iterdir()
+    (folder / "model.safetensors").symlink_to("/dev/full")
+    error = ended(backend, job).error
+    assert error.code == "disk_full"
+    assert "No space left on device" in error.detail
+
+
+def test_a_corrupt_model_file(serving):
+    _, backend = serving
+    [file] = model_files(backend)
+    flip_a_byte(file)
+    error = ended(backend, submit(backend, "sea", "law")).error
+    flip_a_byte(file)
+    assert error.code == "corrupt_model"
+    assert "news@1" in error.detail
+    assert file.name in error.detail
+
+
+def test_cancelling_ends_the_trainer(serving):
+    server, backend = serving
+    job = submit(backend, "sea", "law", **ENDLESS)
+    trainer = trainer_of(server.process.pid)
+    wait_for_training(backend, job.id)
+    assert trainer.nice() == min(psutil.Process().nice() + 10, 19)
+
+    cancelled = server.client.post(f"/jobs/{job.id}/cancel").json()
+
+    assert (cancelled["status"], cancelled["progress"]["stage"]) == ("cancelled", "training")
+    wait_until(lambda: is_dead(trainer))
+
+
+def test_an_unexpected_exception_is_reported_without_its_message():
+    failure = failure_from_exception(KeyError("a document's words"))
+    assert "KeyError" in failure.trace
+    assert "words" not in failure.model_dump_json()
+    assert failure_from_exception(MemoryError()).error.code == "out_of_memory"
+
+
+@pytest.mark.parametrize(
+    ("number", "cause"), [(signal.SIGSTOP, "no sign of life"), (signal.SIGHUP, "crashed")]
+)
+def test_a_trainer_that_hangs_or_crashes_is_retried_up_to_the_cap(open_backend, number, cause):
+    backend = open_backend(max_attempts=2, lease_seconds=0.5, trainer_silence_seconds=1.5)
+    job = submit(backend, "sea", "law", **ENDLESS)
+    with working(backend):
+        for _ in range(2):
+            trainer = trainer_of(os.getpid())
+            trainer.send_signal(number)
+            wait_until(lambda trainer=trainer: is_dead(trainer))
+        job = ended(backend, job)
+    assert (job.status, job.attempts, job.error.code) == ("failed", 2, "attempts_exhausted")
+    assert cause in job.error.detail
+
+
+def test_sigterm_hands_the_job_back(env, backend, tmp_path):
+    job = submit(backend, "sea", "law", **ENDLESS)
+    with worker_process(env, tmp_path / "log") as worker:
+        trainer = trainer_of(worker.pid)
+        wait_for_training(backend, job.id)
+        # As a service manager does, to every process.
+        trainer.terminate()
+        worker.terminate()
+        assert worker.wait(60) == 0
+    job = backend.jobs.get(job.id)
+    assert (job.status, job.progress.stage, job.history) == ("queued", "queued", [])
+    assert is_dead(trainer)
+    assert len(blob_keys(backend, "jobs")) == 1
+
+
+def test_a_trainer_dies_with_its_worker(env, backend, tmp_path):
+    job = submit(backend, "sea", "law", **ENDLESS)
+    with worker_process(env, tmp_path / "log") as worker:
+        trainer = trainer_of(worker.pid)
+        wait_for_training(backend, job.id)
+    try:
+        wait_until(lambda: is_dead(trainer))
+    finally:
+        if not is_dead(trainer):
+            trainer.kill()

@@ -1,0 +1,90 @@
+"""The database or the blob store is away."""
+
+import time
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+from service.backend import Backend
+from service.errors import UnavailableError
+from tests.durability.processes import trainer_of
+from tests.support.infrastructure import Postgres, settings_from
+from tests.support.server import Server, free_port, wait_until
+from tests.support.stored import blob_keys, ended, submit, upload
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with (
+        Postgres() as postgres,
+        Server(
+            tmp_path_factory.mktemp("outage"), env={"LDA_DATABASE_URL": postgres.new_database()}
+        ) as server,
+        Backend(settings_from(server.env)) as backend,
+    ):
+        upload(backend, "sea", "law")
+        assert infer(server, "news").status_code == 200
+        yield postgres, server, backend
+
+
+def infer(server, model):
+    return server.client.post("/infer", json={"model": model, "documents": ["lawa"]}, timeout=20)
+
+
+def assert_keeps_serving(server):
+    """For longer than a replica trusts, and then waits for, the database."""
+    until = time.monotonic() + 2.5
+    while time.monotonic() < until:
+        for reference in ("news", "news@1"):
+            assert infer(server, reference).json()["results"][0]["topic_id"] == 1
+    assert server.client.get("/topics?model=news", timeout=20).status_code == 200
+    assert server.client.get("/health/ready", timeout=20).status_code == 200
+
+
+@contextmanager
+def frozen(pid):
+    processes = [psutil.Process(pid)]
+    processes[0].suspend()
+    processes += processes[0].children()
+    try:
+        for process in processes:
+            process.suspend()
+        yield
+    finally:
+        for process in processes:
+            process.resume()
+
+
+def test_loaded_models_serve_while_the_database_hangs(running):
+    postgres, server, _ = running
+    with frozen(postgres.process.pid):
+        assert_keeps_serving(server)
+
+
+def test_serving_and_training_outlast_a_stopped_database(running):
+    postgres, server, backend = running
+    job = submit(backend, "art", "war", name="other")
+    trainer_of(server.process.pid)
+    postgres.stop()
+    try:
+        assert_keeps_serving(server)
+        for response in (infer(server, "other"), server.client.get("/jobs")):
+            assert (response.status_code, response.json()["code"]) == (503, "database_unavailable")
+        wait_until(lambda: len(blob_keys(backend, "models")) == 2, seconds=240)
+    finally:
+        postgres.start()
+    job = ended(backend, job)
+    assert (job.status, job.attempts) == ("succeeded", 1)
+    assert infer(server, "other").status_code == 200
+
+
+def test_a_job_is_not_accepted_while_the_store_is_away(s3, open_backend, monkeypatch):
+    for name, value in (s3.new_bucket() | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_port()}"}).items():
+        monkeypatch.setenv(name, value)
+    backend = open_backend()
+    with pytest.raises(UnavailableError, match="LDA_STORE_URL"):
+        submit(backend, "sea", "law")
+    assert backend.jobs.list().total == 0
