@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from lda_engine.errors import InvalidDocumentError, LimitExceededError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 
@@ -132,6 +134,8 @@ def _check_words(words: Iterable[Any]) -> None:
 
 
 def _is_list(value: object) -> bool:
+    if isinstance(value, np.ndarray):  # as pandas holds a column of token lists
+        return value.ndim == 1
     return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
 
 

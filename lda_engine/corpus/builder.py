@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.corpus.collocations import PairCounter, find_collocations
+from lda_engine.corpus.collocations import find_collocations
 from lda_engine.corpus.frequency import Frequencies, Selection, select
 from lda_engine.corpus.lexicon import Lexicon
 from lda_engine.corpus.storage import Batch, DiskShards, Spool
+from lda_engine.corpus.term_reader import TermReader
 from lda_engine.counts import SHARD_ENTRIES, Shards
 from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, Notice
@@ -20,10 +21,11 @@ from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.text.batching import batches
 from lda_engine.text.counting import DROPPED, count
 from lda_engine.text.options import TextOptions
-from lda_engine.text.phrases import PhraseJoiner, pair_keys
 from lda_engine.text.pipeline import TextPipeline
 
 _BATCH_CHARACTERS = 1_000_000
+# A few empty documents are normal; this share of them points to a wrong column, language or filter.
+_NOTABLE_EMPTY_SHARE = 0.05
 
 
 @dataclass(kw_only=True)
@@ -81,8 +83,8 @@ def build_corpus(
             streams = (lexicon.term_ids(batch) for batch in replay() if batch.is_text)
             terms = lexicon.terms.take(find_collocations(streams, lexicon.text_frequency()).ravel())
             pipeline = replace(pipeline, phrases=tuple(zip(terms[::2], terms[1::2], strict=True)))
-        reader = _TermReader(lexicon, pipeline)
-        kept_terms = lexicon.add_terms(sorted(analyzer.kept))
+        reader = TermReader(lexicon, pipeline)
+        kept_terms = lexicon.add_terms([*sorted(analyzer.kept), *options.keep_words])
         banned_terms = lexicon.add_terms(pipeline.too_common)
 
         frequencies = Frequencies(len(lexicon.terms))
@@ -133,42 +135,6 @@ def build_corpus(
     )
 
 
-class _TermReader:
-    """Turns spooled batches into terms and phrases, and knows how the corpus mostly spelled them."""
-
-    def __init__(self, lexicon: Lexicon, pipeline: TextPipeline) -> None:
-        self._lexicon = lexicon
-        terms = [term for phrase in pipeline.phrases for term in (*phrase, " ".join(phrase))]
-        self._term_ids = dict(zip(terms, lexicon.add_terms(terms).tolist(), strict=True))
-        self._joiner = PhraseJoiner(pipeline.phrases, self._term_ids.__getitem__)
-        self._phrase_words = PairCounter()
-
-    def terms(self, batch: Batch, *, note_spellings: bool = False) -> Batch:
-        ids = self._lexicon.term_ids(batch)
-        if batch.is_text and self._term_ids:
-            single = ids.copy()
-            self._joiner.join(ids)
-            if note_spellings:
-                at = np.flatnonzero((ids != single) & (ids != DROPPED))
-                self._phrase_words.add(pair_keys(batch.ids[at], batch.ids[at + 1]))
-        return batch._replace(ids=ids)
-
-    def display_words(self, term_ids: NDArray[np.int64], terms: Sequence[str]) -> dict[str, str]:
-        keys, counts = self._phrase_words.totals()
-        words = np.column_stack(np.divmod(keys[np.argsort(counts, kind="stable")], 2**32)).ravel()
-        spelled, stems = self._lexicon.spell(words), self._lexicon.terms_of(words)
-        # The most frequent spelling of a phrase comes last, and so stays.
-        phrases = {
-            " ".join(stems[at : at + 2]): " ".join(spelled[at : at + 2]) for at in range(0, len(words), 2)
-        }
-        single = self._lexicon.usual_spellings(term_ids)
-        shown = (
-            single.get(id_) or phrases.get(term, term)
-            for id_, term in zip(term_ids.tolist(), terms, strict=True)
-        )
-        return {term: word for term, word in zip(terms, shown, strict=True) if word != term}
-
-
 def _select_for_update(
     frequencies: Frequencies,
     options: TextOptions,
@@ -177,12 +143,8 @@ def _select_for_update(
     banned: NDArray[np.int32],
 ) -> Selection:
     # New documents often share one theme, whose words the model's `max_df` would remove.
-    if options.max_df == pipeline.options.max_df:
-        selection = select(
-            frequencies, options.model_copy(update={"max_df": 1.0}), always=always, may_be_empty=True
-        )
-    else:
-        selection = select(frequencies, options, always=always, may_be_empty=True)
+    relaxed = {"max_df": 1.0} if options.max_df == pipeline.options.max_df else {}
+    selection = select(frequencies, options.model_copy(update=relaxed), always=always, may_be_empty=True)
     selection.kept[banned] = False
     return replace(selection, options=selection.options.model_copy(update={"max_df": options.max_df}))
 
@@ -216,8 +178,12 @@ def _check_has_tokens(frequencies: Frequencies, *, has_text: bool) -> None:
 
 def _notices(shards: Shards, n_documents: int, options: TextOptions, *, has_text: bool) -> list[Notice]:
     notices = []
-    if n_empty := sum(np.count_nonzero(np.diff(shard.indptr) == 0) for shard in shards):
-        detail = f"{n_empty:,} of {n_documents:,} documents have no word of the vocabulary and teach the model nothing."
+    n_empty = sum(np.count_nonzero(np.diff(shard.indptr) == 0) for shard in shards)
+    if n_empty >= _NOTABLE_EMPTY_SHARE * n_documents:
+        detail = (
+            f"{n_empty:,} of {n_documents:,} documents have no word of the vocabulary, so the model learns "
+            "nothing from them. If they have text, relax the stop words or the frequency filters."
+        )
         notices.append(Notice("empty_documents", detail))
     if not has_text and (
         unused := [name for name in ("stem", "phrases", "stop_words") if getattr(options, name)]

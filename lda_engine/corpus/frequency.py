@@ -98,7 +98,7 @@ def _emptied(
     if name == "max_df":
         cause = f"the rarest is in {df.min():,} of {n:,} documents. Raise it"
     elif after_max_df:
-        cause = f"of those that text.max_df allows, none is in more than {df.max():,} of {n:,} documents. Lower it"
+        cause = f"text.max_df left none that is in more than {df.max():,} of {n:,} documents. Lower it"
     else:
         cause = f"none is in more than {df.max():,} of {n:,} documents. Lower it"
     return EmptyVocabularyError(f"text.{name} = {value} removes every word: {cause}, or leave it out.")

@@ -20,12 +20,13 @@ _LONGEST_WORD = 64
 # From here on a single character can be a word: Chinese, Japanese, Korean.
 _FIRST_IDEOGRAPH = "\u2e80"
 _SHORT_HIRAGANA = re.compile("[\u3041-\u309f]{1,2}")
+_HOST_NAME = re.compile(r"www\..+|.+\.(?:com|org|edu|gov|co\.\w\w)|.+\..+\.(?:net|io)")
 # Beyond this many, looking for each compound costs more than the general path.
 _FEW_COMPOUNDS = 64
 
 
 class WordAnalyzer:
-    """Thread-safe. A word is spelled as in the text, in lower case; its term is folded and perhaps stemmed."""
+    """Thread-safe. A word is as in the text, in lower case; its term is folded and perhaps stemmed."""
 
     def __init__(self, rules: WordRules, options: TextOptions, vocabulary: Sequence[str] = ()) -> None:
         self._rules, self._options = rules, options
@@ -65,6 +66,8 @@ class WordAnalyzer:
 
     def term(self, word: str) -> str | None:
         """None for a gap, and for a word that is dropped."""
+        if not word:
+            return None
         term = fold(word)
         given = self._given.get(word) or self._given.get(term)
         if given or term in self.kept:
@@ -73,10 +76,10 @@ class WordAnalyzer:
             return None
         if term in self._given_folded:
             return self._given_folded[term]
+        if len(term) > _LONGEST_WORD or ("." in term and _HOST_NAME.fullmatch(term)):
+            return None
         if (bare := self.bare(word)) != word:
             return self.term(bare)
-        if not term or len(term) > _LONGEST_WORD:
-            return None
         if not (term.isalpha() or any(map(str.isalpha, term))):
             return term if self._options.keep_numbers else None
         if len(term) == 1 and term < _FIRST_IDEOGRAPH:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 
 from icu4py.breakers import CharacterBreaker, WordBreaker
 from icu4py.locale import Locale
@@ -35,6 +36,9 @@ _REPLACEMENTS = {
     "İ": "I",  # its lower case is two characters
 }
 _REPLACED = re.compile(f"[{''.join(_REPLACEMENTS)}\ud800-\udfff]")
+# Normalising a run of combining marks takes quadratic time, so a run longer than any language's is cut.
+_PILE_OF_MARKS = re.compile(r"(?:[^\x00-\u02ff\w\s]|[\uff9e\uff9f]){32}")
+_LONGEST_COMPOUND = 200
 
 
 def normalise(text: str) -> str:
@@ -42,6 +46,7 @@ def normalise(text: str) -> str:
     if text.isascii():
         return text
     text = _REPLACED.sub(lambda match: _REPLACEMENTS.get(match[0], "|"), text)
+    text = _PILE_OF_MARKS.sub(r"\g<0>|", text)
     # ICU's Thai and Lao dictionaries need the vowel AM, which NFKC takes apart.
     return (
         unicodedata.normalize("NFKC", text)
@@ -59,6 +64,14 @@ def is_word(segment: str) -> bool:
     return segment[0].isalnum() or segment[0] == "_"
 
 
+def _segments(text: str) -> list[str]:
+    if ":" not in text:
+        return list(WordBreaker(text, _ROOT))
+    # ICU would keep "Error:timeout" whole.
+    ends = accumulate(map(len, WordBreaker(text.replace(":", "|"), _ROOT)), initial=0)
+    return [text[start:end] for start, end in pairwise(ends)]
+
+
 class Compounds:
     """Words to find whole, although ICU would cut or skip them: "c++", "covid-19", "new york"."""
 
@@ -66,9 +79,9 @@ class Compounds:
         self.words: set[str] = set()
         self._beginnings: set[str] = set()
         for word in words:
-            if word.isascii() and word.isalnum():
+            if (word.isascii() and word.isalnum()) or len(word) > _LONGEST_COMPOUND:
                 continue
-            parts = list(WordBreaker(word, _ROOT))
+            parts = _segments(word)
             if len(parts) > 1 or (word.strip() and not is_word(word)):
                 self.words.add(word)
                 self._beginnings.update(word[:end] for end in range(1, len(word) + 1))
@@ -90,9 +103,7 @@ class Compounds:
 
 def break_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int]]:
     """The words and gaps of normalised text, each with the position of its end."""
-    segments: Iterable[str] = WordBreaker(text, _ROOT)
-    if compounds.words:
-        segments = compounds.join(list(segments))
+    segments = compounds.join(_segments(text)) if compounds.words else _segments(text)
     end, in_run = 0, False
     for segment in segments:
         end += len(segment)

@@ -61,7 +61,7 @@ def _count(
         known = unknown = 0
         for at in range(start, ends[document]):
             word = np.int64(ids[at])
-            weight = np.int64(weights[at]) if len(weights) else 1
+            weight = int(weights[at]) if len(weights) else 1
             if word >= n_words:
                 unknown += weight
             elif word >= 0:

@@ -22,6 +22,8 @@ __all__ = ["Encoded", "Encoder"]
 _BATCH_CHARACTERS = 64_000
 _REMEMBERED_WORDS = 50_000
 _LONGEST_REMEMBERED = 64
+# No text yields this word, so its place in the table, the first, can stand for any unknown one.
+_ANY_UNKNOWN = "\0"
 
 
 class Encoder:
@@ -51,13 +53,16 @@ class Encoder:
             return DROPPED if term is None else term_ids.get(term, UNKNOWN)
 
         # The kernel knows the likely words. The rest take the way through Python, once.
-        likely = [GAP, *analyzer.stop_words, *vocabulary, *self._shown_ids]
+        likely = [_ANY_UNKNOWN, GAP, *analyzer.stop_words, *analyzer.kept, *term_ids, *self._shown_ids]
         if pipeline.rules.kind == "tokens":
             likely += [word.capitalize() for word in likely]
         likely = list(dict.fromkeys(likely))
         self._table = WordTable(likely)
         self._table_ids = np.array([*map(id_of, likely)], np.int32)
+        self._table_ids[0] = UNKNOWN
         self._other_ids = _Memo(id_of)
+        # Unless it may be stemmed or spelled otherwise, a plain word that is none of those is unknown.
+        self._plain = 0 if pipeline.rules.kind == "words" and pipeline.rules.stemmer is None else -1
 
     def encode(self, documents: Sequence[Document]) -> Encoded:
         parts = [self._encode(batch) for batch in batches(documents, _BATCH_CHARACTERS)]
@@ -80,7 +85,7 @@ class Encoder:
         ]
 
     def word_ids(self, text: str) -> list[int]:
-        """The words that a user means: one of the vocabulary, as stored or as shown, else those of the text."""
+        """The words that a user means: one of the vocabulary, as stored or shown, else the text's."""
         for known in (self._word_ids, self._shown_ids):
             if text in known:
                 return [known[text]]
@@ -93,7 +98,7 @@ class Encoder:
             )
             return count(given, batch.weights, batch.ends, self._n_words)
         words, ends = self._analyzer.words(batch)
-        ids, missing = self._table.find(words, ends)
+        ids, missing = self._table.find(words, ends, plain=self._plain)
         other_ids = np.array([*map(self._other_ids.__getitem__, unpack(missing))], np.int32)
         _renumber(ids, self._table_ids, other_ids)
         self._phrases.join(ids)

@@ -39,7 +39,7 @@ LANGUAGES = {
     "it": Language(
         "Italian",
         "nltk/italian",
-        elisions="all anch c coll com cos d dall dell dov gl l m nell nessun quell quest s senz sull t tutt un v",
+        elisions="all anch c coll com d dall dell dov l m nell nessun quell quest s senz sull t tutt un",
     ),
     "ja": Language("Japanese", "other/japanese", has_stemmer=False),
     "nl": Language("Dutch", "nltk/dutch"),

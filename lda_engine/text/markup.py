@@ -9,10 +9,12 @@ _PAD = "\u00ad"
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 
 # An opening that is never closed ends at the next of its kind, which keeps the search linear.
-_HIDDEN = re.compile(r"<(?:!--(?:(?!<!--).)*?--|(script|style)\b(?:(?!<\1).)*?</\1\s*)>", re.I | re.S)
+_COMMENT = r"!--[^<]*?(?:<(?!!--)[^<]*?)*?--"
+_CODE = r"(script|style)\b[^<]*+(?:<(?!/?\1)[^<]*+)*</\1\s*"
+_HIDDEN = re.compile(f"<(?:{_COMMENT}|{_CODE})>", re.IGNORECASE)
 # Attributes need values, so that "if x<y and z>0" is no tag.
 _FLAG = "allowfullscreen|checked|controls|disabled|hidden|noshade|nowrap|open|required|selected"
-_ATTRIBUTES = rf"\s[^<>=]*+=[^<>]*+|(?:\s++(?:{_FLAG}))*+\s*+/?"
+_ATTRIBUTES = rf"\s[^<>=]*+=[^<>]*+|(?:\s++(?:{_FLAG}))*\s*+/?"
 _TAG = re.compile(rf"<{_PAD}*+(?:[!?][^<>]*+|/?[A-Za-z][\w:-]*+(?:{_ATTRIBUTES}))>")
 
 # Scripts that are written without spaces end an address.
@@ -51,7 +53,8 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _blank_addresses(text: str, ending: re.Pattern[str], beginning: str) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for match in ending.finditer(text):
         earliest = max(done, match.start() - _LONGEST_BEGINNING)
         start = earliest + len(text[earliest : match.start()].rstrip(beginning))

@@ -54,7 +54,7 @@ class TextOptions(BaseModel):
     )
     stop_list: Literal["default", "sklearn", "none"] = Field(
         "default",
-        description="`default`: the language's function words. `sklearn`: scikit-learn's longer English list.",
+        description="`default`: the language's function words. `sklearn`: scikit-learn's English list.",
     )
 
     @field_validator("language")

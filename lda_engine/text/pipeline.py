@@ -18,7 +18,7 @@ from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
 from lda_engine.text.word_table import unpack
 
 PIPELINE_VERSION = 1
-"""Raise it with any change to the tokens of a saved pipeline, and keep the old behaviour for the old number."""
+"""Raise it with any change to a saved pipeline's tokens, and keep the old behaviour for the old number."""
 
 Analyzer = WordAnalyzer | VectorizerAnalyzer
 
@@ -61,7 +61,8 @@ class TextPipeline:
         except ValidationError as error:
             fault = error.errors()[0]
             raise InvalidModelError(
-                f"The model's text pipeline is damaged at {fault['loc']}: {fault['msg']}. Save the model again."
+                f"The model's text pipeline is damaged at {fault['loc']}: {fault['msg']}. "
+                "Save the model again."
             ) from None
 
     def to_dict(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from lda_engine.text.breaking import JOINERS, normalise
 from lda_engine.text.word_table import END_OF_WORD, Packed
 
 # Unicode's word-break classes, as far as needed. DOT includes the apostrophe, COMMA the semicolon.
-_OTHER_SCRIPT, _INVISIBLE, _JOINER, _PUNCTUATION, _DOT, _COMMA, _UNDERSCORE, _DIGIT, _LETTER = range(9)
+_PUNCTUATION, _JOINER, _UNDERSCORE, _DIGIT, _LETTER, _DOT, _COMMA, _INVISIBLE, _OTHER_SCRIPT = range(9)
 _MARKS = {**dict.fromkeys(JOINERS, _JOINER), ".": _DOT, "'": _DOT, ",": _COMMA, ";": _COMMA, "_": _UNDERSCORE}
 _BLOCKS = (
     range(0x0000, 0x0250),  # Latin
@@ -51,14 +51,16 @@ def scan(texts: Sequence[str], *, lower: bool) -> tuple[Packed, list[int], list[
 
 @cache
 def _character_table(lower: bool) -> NDArray[np.uint32]:
-    """By code point: the replacement's code point, shifted by a byte, and its class. The last is for all above."""
+    """By code point: its replacement, shifted by a byte, and its class. The last stands for all above."""
     table = np.full(_BLOCKS[-1].stop + 1, _OTHER_SCRIPT, np.uint32)
     for code in chain(*_BLOCKS):
         normal = normalise(chr(code))
         if not normal:
             table[code] = _INVISIBLE
         elif len(normal) == 1 and normal not in _NEED_CONTEXT:
-            table[code] = ord(normal.lower() if lower else normal) << 8 | _class_of(normal)
+            kind = _class_of(normal)
+            replacement = ord(normal.lower() if lower else normal) if kind > _JOINER else 0
+            table[code] = replacement << 8 | kind
     return table
 
 
@@ -86,34 +88,22 @@ def _scan(
         previous = _PUNCTUATION
         at = start
         while at < stop:
-            entry = table[min(np.uint64(characters[at]), last_code)]
+            entry = int(np.int64(table[min(np.uint64(characters[at]), last_code)]))
             at += one
-            kind, code = np.int64(entry & 0xFF), entry >> 8
-            if kind < _UNDERSCORE:
+            kind, code = entry & 0xFF, entry >> 8
+            if kind >= _DOT:
                 if kind == _INVISIBLE:
                     continue
                 if kind == _OTHER_SCRIPT:
                     previous = _OTHER_SCRIPT
                     break
-                inside_word = False
-                if kind >= _DOT and (previous == _DIGIT or (previous == _LETTER and kind == _DOT)):
-                    ahead, following = at, _INVISIBLE
-                    while ahead < stop and following == _INVISIBLE:
-                        following = np.int64(table[min(np.uint64(characters[ahead]), last_code)] & 0xFF)
-                        ahead += one
-                    inside_word = following == previous
-                if not inside_word:
-                    if previous >= _UNDERSCORE:
-                        out[size] = END_OF_WORD
-                        size += one
-                        previous = _JOINER
-                    if kind != _JOINER and previous == _JOINER:
-                        out[size] = END_OF_WORD
-                        size += one
-                        previous = _PUNCTUATION
-                    continue
-            previous = kind
-            if code >= 0x80:
+                ahead, following = at, _INVISIBLE
+                while ahead < stop and following == _INVISIBLE:
+                    following = int(np.int64(table[min(np.uint64(characters[ahead]), last_code)])) & 0xFF
+                    ahead += one
+                joins = previous == _DIGIT or (previous == _LETTER and kind == _DOT)
+                kind = previous if joins and following == previous else _PUNCTUATION
+            elif code >= 0x80:
                 if code >= 0x800:
                     out[size] = 0xE0 | code >> 12
                     size += one
@@ -121,16 +111,20 @@ def _scan(
                 else:
                     out[size] = 0xC0 | code >> 6
                 size += one
-                out[size] = 0x80 | code & 0x3F
-            else:
-                out[size] = code
-            size += one
+                code = 0x80 | code & 0x3F
+            # Arithmetic, as a branch would be mispredicted at every word. Each step down from a word to
+            # a joiner to punctuation writes one END_OF_WORD: the first ends the word, the second is the gap.
+            in_word = 1 if kind >= _UNDERSCORE else 0
+            out[size] = code | END_OF_WORD * (1 - in_word)
+            out[size + one] = END_OF_WORD
+            size += np.uint64(max(in_word, min(previous, _UNDERSCORE) - kind))
+            previous = max(kind * in_word, min(previous, kind))
         start = stop
         if previous == _OTHER_SCRIPT:
             size = size_before
             ends[text] = ~np.int64(size)
             continue
-        for _ in range((previous >= _UNDERSCORE) + (previous != _PUNCTUATION)):
+        for _ in range(min(previous, _UNDERSCORE)):
             out[size] = END_OF_WORD
             size += one
         ends[text] = size

@@ -3,22 +3,27 @@
 It takes a fifth of a dict's memory, which counts when a corpus has millions of distinct words.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from lda_engine.kernels.compiler import inline, kernel
+from lda_engine.kernels.compiler import kernel
 
 END_OF_WORD = 0xFF
 """A byte that UTF-8 never uses."""
 _END_AS_TEXT = "\udcff"
+LONGEST_PLAIN = 32
 
 Packed = NDArray[np.uint8]
 """Words in UTF-8, each followed by END_OF_WORD."""
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def pack(words: Iterable[str]) -> Packed:
@@ -41,7 +46,7 @@ def grown(array: _Array, size: int) -> _Array:
 
 
 class WordTable:
-    """Numbers words from 0 in the order in which they are added. Threads may share one that no longer grows."""
+    """Numbers words from 0 as they are added. Threads may share a table that no longer grows."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
         self._size = 0
@@ -59,15 +64,18 @@ class WordTable:
     def take(self, numbers: NDArray[np.integer]) -> list[str]:
         return [self.words(number, number + 1)[0] for number in numbers.tolist()]
 
-    def find(self, words: Packed, ends: NDArray[np.int64]) -> tuple[NDArray[np.int32], Packed]:
+    def find(
+        self, words: Packed, ends: NDArray[np.int64], *, plain: int = -1
+    ) -> tuple[NDArray[np.int32], Packed]:
         """Each word's number, and the words that have none; the nth of those gets `len(self) + n`.
 
-        `ends`, the ends of documents, is changed from bytes to words.
+        `ends`, the ends of documents, is changed from bytes to words. If `plain` is given, it is the
+        number for a missing word of 2 to LONGEST_PLAIN letters from a to z, which is then not returned.
         """
         numbers = np.empty(len(words), np.int32)
         missing = np.empty(len(words), np.uint8)
         n_words, n_bytes = _find(
-            words, ends, self._slots, self._starts, self._bytes, self._size, numbers, missing
+            words, ends, self._slots, self._starts, self._bytes, self._size, plain, numbers, missing
         )
         return numbers[:n_words], missing[:n_bytes]
 
@@ -92,26 +100,58 @@ class WordTable:
         return numbers
 
 
-@inline
+# Without `_nrt=False`, counting references to the arrays takes two thirds of a search's time.
+_helper: Callable[[_Function], _Function] = register_jitable(
+    _nrt=False, forceinline=True, error_model="numpy"
+)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _load_unaligned(typing_context: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer_type = context.get_value_type(types.uint64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), pointer_type), align=1)
+
+    return types.uint64(array, at), generate
+
+
+@_helper
+def _piece(words: Packed, at: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Up to eight bytes of a word as a little-endian number, and their count if the word's end is one."""
+    eight = np.uint64(0)
+    if at + np.uint64(8) <= np.uint64(len(words)):
+        eight = _load_unaligned(words, at)
+    else:
+        for byte in range(len(words) - 1, np.int64(at) - 1, -1):
+            eight = eight << np.uint64(8) | np.uint64(words[byte])
+    # The lowest bit set here is the top bit of the first byte that is 0xFF.
+    ends = (~eight - np.uint64(0x0101010101010101)) & eight & np.uint64(0x8080808080808080)
+    size = np.uint64(trailing_zeros(ends) + np.uint64(1)) >> np.uint64(3) if ends else np.uint64(0)
+    return eight & (ends ^ ends - np.uint64(1)), size
+
+
+@_helper
 def _probe(
     words: Packed, start: np.uint64, slots: NDArray[np.int32], starts: NDArray[np.int64], stored: Packed
 ) -> tuple[np.uint64, np.uint64]:
     """The slot that holds or awaits the word at `start`, and the start of the next word."""
-    one, mask = np.uint64(1), np.uint64(len(slots) - 1)
-    stop, digest = start, np.uint64(0)
-    while words[stop] != END_OF_WORD:
-        digest = (digest + np.uint64(words[stop])) * np.uint64(0x9E3779B97F4A7C15)
-        stop += one
-    stop += one
+    # Eight bytes at a time: a loop over single bytes mispredicts the end of every word.
+    step, mask = np.uint64(8), np.uint64(len(slots) - 1)
+    stop, digest, size = start, np.uint64(0), np.uint64(0)
+    while not size:
+        piece, size = _piece(words, stop)
+        digest = (digest ^ piece ^ piece >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
+        stop += size if size else step
     slot = digest >> np.uint64(32) & mask
     while slots[slot] >= 0:
         at, other = start, np.uint64(starts[np.uint64(slots[slot])])
-        while at < stop and words[at] == stored[other]:
-            at += one
-            other += one
-        if at == stop:
+        while at < stop and _piece(words, at)[0] == _piece(stored, other)[0]:
+            at += step
+            other += step
+        if at >= stop:
             break
-        slot = slot + one & mask
+        slot = slot + np.uint64(1) & mask
     return slot, stop
 
 
@@ -123,6 +163,7 @@ def _find(
     starts: NDArray[np.int64],
     stored: Packed,
     next_number: int,
+    plain: int,
     numbers: NDArray[np.int32],
     missing: Packed,
 ) -> tuple[int, int]:
@@ -133,11 +174,18 @@ def _find(
             slot, stop = _probe(words, start, slots, starts, stored)
             numbers[n_words] = slots[slot]
             if slots[slot] < 0:
-                numbers[n_words] = next_number
-                next_number += 1
-                for at in range(start, stop):
-                    missing[n_bytes] = words[at]
-                    n_bytes += 1
+                size = np.int64(stop - start)
+                letters = 0
+                for at in range(size):
+                    byte = words[start + np.uint64(at)]
+                    missing[np.uint64(n_bytes + at)] = byte
+                    letters += (byte >= 97) & (byte <= 122)
+                if plain >= 0 and 2 <= letters <= LONGEST_PLAIN and letters == size - 1:
+                    numbers[n_words] = plain
+                else:
+                    numbers[n_words] = next_number
+                    next_number += 1
+                    n_bytes += int(size)
             n_words += 1
             start = stop
         ends[document] = n_words

@@ -1,0 +1,190 @@
+import copy
+import json
+from pathlib import Path
+
+import pytest
+from pydantic import ValidationError
+
+from lda_engine import InvalidModelError, InvalidOptionsError, TextOptions
+from lda_engine.text import TextPipeline
+from lda_engine.text.languages import LANGUAGES
+
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "text_pipeline_v1.json"
+
+
+def tokenize(text, **options):
+    return TextPipeline.for_text(TextOptions(**options)).tokenize(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Stocks fell on Wall Street.", "stocks fell wall street"),
+        ("The bill for a call to the system: 2FA, e404", "bill call system 2fa e404"),
+        ("They won't say who won the research prize", "say won research prize"),
+        ("Anna’s and the dogs' bowl, we'll see", "anna dogs bowl see"),
+        ("It cost 1,200.50 in 1988, x 3", "cost"),
+        ("node.js in the U.S., snake_case _really_ ____", "node.js u.s snake_case really"),
+        ("STRASSE Straße ｆｕｌｌ ﬁne Cafe\u0301 CAFÉ", "strasse strasse full fine café café"),
+        ("hy\u00adphen Windows™ wait…go zero\u200bwidth \ufeffbom", "hyphen windows wait go zero width bom"),
+        ("nul\0byte half\ud83dpair good👍🏽job", "nul byte half pair good job"),
+        ("Error:timeout", "error timeout"),
+        ("short " + "x" * 65, "short"),
+        ("भारतीय क्रिकेट टीम", "भारतीय क्रिकेट टीम"),
+        ("ฉันทำงานที่โรงเรียน", "ฉัน ทำงาน ที่ โรงเรียน"),
+        ("서울 날씨", "서울 날씨"),
+    ],
+)
+def test_default_tokens(text, expected):
+    assert tokenize(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "https://example.com/some/path?query=word#part",
+        "(http://de.wikipedia.org/wiki/Köln)",
+        "www.my-shop.example",
+        "WWW.EXAMPLE.DE",
+        "example.com",
+        "bit.ly/3abcDEF",
+        "first.last+tag@mail.example.co.uk",
+        "<mailto:jörg@example.de>",
+        '<a href="page.html" class="big link">',
+        "</div><br/><input disabled>",
+        "<!DOCTYPE html><!-- a <b>comment</b> -->",
+        "<style>p { color: red }</style><SCRIPT>if (one<two) alert()</script>",
+        "&nbsp;&amp;&#8212;&lt;div&gt;",
+    ],
+)
+def test_addresses_and_markup_are_no_words(noise):
+    assert tokenize(f"alpha {noise} omega") == ["alpha", "omega"]
+
+
+def test_text_that_only_resembles_markup_is_kept():
+    assert tokenize("if cost<budget and gain>loss") == ["cost", "budget", "gain", "loss"]
+    assert tokenize("caf&eacute; @support asp.net input/output") == [
+        "café",
+        "support",
+        "asp.net",
+        "input",
+        "output",
+    ]
+    assert tokenize("联系a@example.com谢谢https://example.com/a朋友") == ["联系", "谢谢", "朋友"]
+
+
+@pytest.mark.parametrize(
+    "piece", ["<!--", "<script>", "<a ", "a@", "a.", "l'", "&a", "://", "\u0301\u0316", "1,"]
+)
+def test_a_long_run_of_one_piece_ends(piece):
+    # A quadratic step would run into the suite's timeout.
+    assert tokenize(f"premier {piece * 300_000} dernier", language="fr") == ["premier", "dernier"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("de", "Das Recht und der Weg über die Straße", "recht weg strasse"),
+        ("es", "El trabajo de los Estados Unidos", "trabajo estados unidos"),
+        ("fr", "L’homme qu'il voit n'a pas d'argent aujourd'hui", "homme voit argent aujourd'hui"),
+        ("it", "La storia dell'arte e un'idea", "storia arte idea"),
+        ("tr", "Türkiye'nin IŞIK ve İstanbul'da", "türkiye ışık istanbul"),
+        ("el", "Ο ΝΟΜΟΣ και ο νόμος είναι", "νομοσ νόμοσ"),
+        ("ru", "Это её жизнь и работа", "жизнь работа"),
+        ("ar", "ذهب في المَدْرَسَة", "ذهب المدرسة"),
+        ("hi", "भारतीय टीम ने घर में मैच जीता है", "भारतीय टीम घर मैच जीता"),
+        ("zh", "我们的球队在北京参加了比赛", "球队 北京 参加 比赛"),
+        ("ja", "私は東京で寿司を注文しました", "東京 寿司 注文"),
+    ],
+)
+def test_languages_keep_content_words_only(language, text, expected):
+    assert tokenize(text, language=language) == expected.split()
+
+
+INFLECTIONS = {
+    "ar": "الكتاب كتاب", "ca": "camions camió", "da": "bilerne bilen", "de": "Häuser Haus",
+    "el": "δρόμος δρόμοι", "en": "running runs", "es": "trabajos trabajo", "fi": "talossa talosta",
+    "fr": "chevaux cheval", "hi": "लड़कों लड़का", "hu": "házak házban", "id": "bukunya buku",
+    "it": "libri libro", "nl": "boeken boek", "no": "bilene bilen", "pl": "domami domach",
+    "pt": "livros livro", "ro": "copacul copac", "ru": "книги книга", "sv": "bilarna bilen",
+    "tr": "kitaplar kitap",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("language", [code for code, each in LANGUAGES.items() if each.has_stemmer])
+def test_stemming_joins_inflections(language):
+    assert len(set(tokenize(INFLECTIONS[language], language=language))) == 2
+    first, second = tokenize(INFLECTIONS[language], language=language, stem=True)
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "expected"),
+    [
+        ({"stop_list": "none"}, "the bill isn't due", ["the", "bill", "isn't", "due"]),
+        ({"stop_list": "sklearn"}, "the bill isn't due, we've paid", ["paid"]),
+        ({"keep_numbers": True}, "error 404 in 3.11", ["error", "404", "3.11"]),
+        ({"stop_words": ["Ticket"]}, "TICKET's tickets", ["tickets"]),
+        ({"stop_words": ["ticket"], "stem": True}, "tickets closed", ["close"]),
+        ({"stop_words": ["kind regards"]}, "a kind word. Kind regards", ["kind", "word"]),
+        ({"keep_words": ["IT", "r", "404"]}, "IT uses R, not 404 or 500", ["it", "uses", "r", "404"]),
+        ({"keep_words": ["C++", "covid-19"]}, "c++, C and COVID-19", ["c++", "covid-19"]),
+        ({"keep_words": ["billing"], "stem": True}, "billing bills", ["billing", "bill"]),
+    ],
+)
+def test_options(options, text, expected):
+    assert tokenize(text, **options) == expected
+
+
+def test_languages_go_by_code_or_name():
+    assert {TextOptions(language=name).language for name in ("de", "DE", "de-AT", "de_CH", "German")} == {
+        "de"
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"language": "klingon"}, r"'klingon' is unknown.*de \(German\).*zh \(Chinese\)"),
+        ({"language": "zh", "stem": True}, "no stemmer for Chinese"),
+        ({"min_df": 1.5}, "min_df"),
+        ({"min_df": -1}, "min_df"),
+        ({"max_df": float("nan")}, "max_df"),
+        ({"max_features": 0}, "max_features"),
+        ({"stop_words": "the"}, "stop_words"),
+        ({"keep_words": ["\ud800"]}, "keep_words"),
+        ({"stemming": True}, "stemming"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(ValidationError, match=message):
+        TextOptions(**options)
+
+
+def test_an_update_may_change_only_the_frequency_filters():
+    pipeline = TextPipeline.for_text(TextOptions(language="de", stop_words=["aa", "bb"]))
+    pipeline.check_unchanged(TextOptions(min_df=3, language="German", stop_words=["bb", "aa"]))
+    with pytest.raises(InvalidOptionsError, match=r"text\.stem"):
+        pipeline.check_unchanged(TextOptions(stem=True))
+
+
+def test_version_1_still_gives_its_tokens():
+    """The saved stop list, which is not today's, is the one applied."""
+    saved = json.loads(FIXTURE.read_text(encoding="utf-8"))
+    pipeline = TextPipeline.from_dict(saved)
+    tokens = pipeline.tokenize(
+        "The companies' shares and Wall Street <b>rose</b> 5% at https://example.com, C++ said"
+    )
+    assert tokens == ["compani", "share", "and", "wall street", "rose", "c++"]
+    assert pipeline.display("compani") == "companies"
+    assert pipeline.to_dict() == saved
+    assert copy.deepcopy(pipeline) == pipeline
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"version": 2}, {"rules": {"kind": "words"}}, {"phrases": [["a"]]}, {"options": {"language": "xx"}}],
+)
+def test_a_damaged_pipeline_is_refused(damage):
+    with pytest.raises(InvalidModelError, match="text pipeline"):
+        TextPipeline.from_dict(TextPipeline.for_text().to_dict() | damage)
