@@ -18,4 +18,5 @@ export function duration(seconds) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export const moment = (iso) => new Date(iso).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (iso) =>
+  new Date(iso).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });

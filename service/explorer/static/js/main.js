@@ -21,9 +21,17 @@ const nextSignal = latestOnly();
 function nothingToShow(models) {
   const action = (text, route) => el("a.button.primary", { href: link(route) }, text);
   if (!models.length) {
-    return empty("No model yet", "Train one from a file of documents, and it appears here.", action("Train a model", { view: "train" }));
+    return empty(
+      "No model yet",
+      "Train one from a file of documents, and it appears here.",
+      action("Train a model", { view: "train" }),
+    );
   }
-  return empty("No such model or version", "It may have been deleted.", action("Show another", { model: models[0].name }));
+  return empty(
+    "No such model or version",
+    "It may have been deleted.",
+    action("Show another", { model: models[0].name }),
+  );
 }
 
 async function build(signal) {
@@ -41,7 +49,11 @@ async function show() {
   const hadFocus = main.contains(document.activeElement);
   fill(main, loading());
   const content = await build(signal).catch((error) =>
-    empty("This could not be loaded", error.message, el("button.button", { type: "button", onclick: show }, "Try again")),
+    empty(
+      "This could not be loaded",
+      error.message,
+      el("button.button", { type: "button", onclick: show }, "Try again"),
+    ),
   );
   if (signal.aborted) return;
   fill(main, content);

@@ -8,15 +8,19 @@ const modelSelect = document.querySelector("#model");
 const versionSelect = document.querySelector("#version");
 
 modelSelect.onchange = () => go({ view: currentRoute().view, model: modelSelect.value });
-versionSelect.onchange = () => go({ view: currentRoute().view, model: modelSelect.value, version: versionSelect.value });
+versionSelect.onchange = () =>
+  go({ view: currentRoute().view, model: modelSelect.value, version: versionSelect.value });
 
 /** The version that the route asks for, or null if there is none. Its `ref` always names a number. */
 function choose(models, route) {
-  const model = models.find(({ name }) => name === (route.model ?? "default")) ?? (route.model ? null : models[0]);
+  const model =
+    models.find(({ name }) => name === (route.model ?? "default")) ?? (route.model ? null : models[0]);
   if (!model) return null;
   const wanted = Number(route.version ?? model.live_version ?? model.versions[0]?.version);
   const record = model.versions.find(({ version }) => version === wanted);
-  return record ? { ...record, model, ref: `${model.name}@${wanted}`, filename: `${model.name}-v${wanted}` } : null;
+  return record
+    ? { ...record, model, ref: `${model.name}@${wanted}`, filename: `${model.name}-v${wanted}` }
+    : null;
 }
 
 export function markView(view) {
@@ -33,8 +37,16 @@ export async function refreshPicker(signal) {
   const chosen = choose(models, currentRoute());
   const versions = chosen?.model.versions ?? [];
   document.querySelector(".picker").hidden = !models.length;
-  fill(modelSelect, models.map(({ name }) => el("option", { value: name }, name)));
-  fill(versionSelect, versions.map(({ version, live }) => el("option", { value: version }, live ? `${version} (live)` : version)));
+  fill(
+    modelSelect,
+    models.map(({ name }) => el("option", { value: name }, name)),
+  );
+  fill(
+    versionSelect,
+    versions.map(({ version, live }) =>
+      el("option", { value: version }, live ? `${version} (live)` : version),
+    ),
+  );
   modelSelect.value = chosen?.name;
   versionSelect.value = chosen?.version;
   return { models, chosen };

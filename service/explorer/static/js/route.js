@@ -3,7 +3,8 @@
 /** `{view, model, version, topic, job}`, each a string or missing. */
 export const currentRoute = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export const link = (route) => `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value != null))}`;
+export const link = (route) =>
+  `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value != null))}`;
 
 /** Show a route; going to the current one loads it again. */
 export function go(route) {

@@ -4,8 +4,12 @@ import { el, fill } from "./dom.js";
 
 export const badge = (text, tone = "plain") => el(`span.badge.${tone}`, text);
 
-export const notice = (content, tone = "info") =>
-  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, content);
+// The service's messages put the names of options in backticks.
+const withCode = (text) =>
+  text.split(/`([a-z_.]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
+
+export const notice = (text, tone = "info") =>
+  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(text));
 
 export const empty = (title, text, ...extra) => el("div.empty", el("h2", title), el("p", text), extra);
 
@@ -15,21 +19,34 @@ export const meter = (fraction) => el("span.meter", el("span", { style: `width: 
 
 /** Rows of `[name, value, explanation]`; a false row is left out. */
 export const figures = (rows) =>
-  el("dl.figures", rows.filter(Boolean).map(([name, value, title]) => el("div", { title }, el("dt", name), el("dd", value))));
+  el(
+    "dl.figures",
+    rows.filter(Boolean).map(([name, value, title]) => el("div", { title }, el("dt", name), el("dd", value))),
+  );
 
 /** Options as `[value, text]`. */
 export const select = (attributes, options) =>
-  el("select", attributes, options.map(([value, text]) => el("option", { value }, text)));
+  el(
+    "select",
+    attributes,
+    options.map(([value, text]) => el("option", { value }, text)),
+  );
 
 let fieldCount = 0;
 
 export function field(label, control, hint) {
   control.id = `field-${++fieldCount}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  return el("div.field", el("label", { for: control.id }, label), control, hint && el("span.hint", { id: `${control.id}-hint` }, hint));
+  return el(
+    "div.field",
+    el("label", { for: control.id }, label),
+    control,
+    hint && el("span.hint", { id: `${control.id}-hint` }, hint),
+  );
 }
 
-export const checkbox = (label, attributes) => el("label.check", el("input", { type: "checkbox", ...attributes }), label);
+export const checkbox = (label, attributes) =>
+  el("label.check", el("input", { type: "checkbox", ...attributes }), label);
 
 /** Where an action reports: empty, and so invisible, until it does. */
 export const feedbackArea = () => el("div.feedback");
@@ -54,7 +71,11 @@ async function perform(button, feedback, action) {
 
 /** A button that is busy while `action` runs, and reports its failure in `feedback`. */
 export function actionButton(selector, text, feedback, action, attributes = {}) {
-  const button = el(selector, { type: "button", onclick: () => perform(button, feedback, action), ...attributes }, text);
+  const button = el(
+    selector,
+    { type: "button", onclick: () => perform(button, feedback, action), ...attributes },
+    text,
+  );
   return button;
 }
 

@@ -14,12 +14,15 @@ function loadPlotly() {
       library = null;
       reject(new Error("The chart library could not be loaded. Check the connection and reload the page."));
     };
-    document.head.append(el("script", { src: "explorer/plotly.min.js", onload: () => resolve(window.Plotly), onerror }));
+    document.head.append(
+      el("script", { src: "explorer/plotly.min.js", onload: () => resolve(window.Plotly), onerror }),
+    );
   });
   return library;
 }
 
-export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+export const colour = (name) =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 /** Plotly reads a subset of HTML in every string; users' text must pass through here. */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -30,15 +33,33 @@ export const shortened = (text, length) => {
 };
 
 function themed({ data, layout }) {
-  const axis = { gridcolor: colour("line"), zeroline: false, automargin: true, fixedrange: true };
+  const axis = {
+    gridcolor: colour("line"),
+    zeroline: false,
+    automargin: true,
+    fixedrange: true,
+    ticklabelstandoff: 6,
+  };
   return {
     data,
     layout: {
       paper_bgcolor: colour("surface"),
       plot_bgcolor: colour("surface"),
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
-      hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("field-line"), font: { color: colour("text") } },
-      legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+      hoverlabel: {
+        bgcolor: colour("surface"),
+        bordercolor: colour("field-line"),
+        font: { color: colour("text") },
+      },
+      legend: {
+        orientation: "h",
+        x: 1,
+        xanchor: "right",
+        y: 1,
+        yanchor: "bottom",
+        itemclick: false,
+        itemdoubleclick: false,
+      },
       margin: { l: 8, r: 8, t: 8, b: 8 },
       ...layout,
       xaxis: { ...axis, ...layout.xaxis },

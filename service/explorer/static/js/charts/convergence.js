@@ -3,7 +3,11 @@
 import { colour, createChart } from "./chart.js";
 
 export const createConvergenceChart = (signal) =>
-  createChart({ name: "Convergence chart", caption: "Training has settled when the line flattens or meets the threshold.", signal });
+  createChart({
+    name: "Convergence chart",
+    caption: "Training has settled when the line flattens or meets the threshold.",
+    signal,
+  });
 
 export function convergenceFigure({ name, history, tol }) {
   const byGamma = history.some((entry) => entry.gamma_change != null);
@@ -25,7 +29,14 @@ export function convergenceFigure({ name, history, tol }) {
   ];
   if (byGamma && tol > 0) {
     const style = { color: colour("chosen"), width: 1.5, dash: "dash" };
-    data.push({ ...line, name: `Threshold (${tol})`, x: [0, x.at(-1)], y: [tol, tol], line: style, hoverinfo: "skip" });
+    data.push({
+      ...line,
+      name: `Threshold (${tol})`,
+      x: [0, x.at(-1)],
+      y: [tol, tol],
+      line: style,
+      hoverinfo: "skip",
+    });
   }
   return {
     title: `Convergence of ${name}`,
@@ -33,8 +44,15 @@ export function convergenceFigure({ name, history, tol }) {
     data,
     layout: {
       showlegend: true,
-      xaxis: { title: { text: "Iteration" }, rangemode: "tozero", showgrid: false, dtick: x.at(-1) < 8 ? 1 : undefined },
-      yaxis: byGamma ? { type: "log", dtick: "D2", tickformat: "~g", minorloglabels: "complete" } : { tickformat: ",~f" },
+      xaxis: {
+        title: { text: "Iteration", font: { size: 12 } },
+        rangemode: "tozero",
+        showgrid: false,
+        dtick: x.at(-1) < 8 ? 1 : undefined,
+      },
+      yaxis: byGamma
+        ? { type: "log", dtick: "D2", tickformat: "~g", minorloglabels: "complete" }
+        : { tickformat: ",~f" },
     },
   };
 }

@@ -3,42 +3,104 @@
 import { percent } from "../format.js";
 import { colour, plain, shortened } from "./chart.js";
 
-const COVERAGE = 0.13; // the share of the map that the bubbles' areas add up to
-const SMALLEST = 5;
-const NUMBERED_FROM = 21; // the diameter in which an id fits
+const COVERAGE = 0.15; // the share of the map that the bubbles' areas add up to
+const SMALLEST_DIAMETER = 5;
+const CHARACTER_WIDTH = 7.5;
+const LINE_HEIGHT = 24;
 
-/** `matches` is the set of topic ids that a search found, or null. */
-export function mapFigure({ chosen, topics, points, selected, matches }, { width, height }) {
-  const area = COVERAGE * width * height;
-  const diameter = ({ share }) => Math.max(SMALLEST, Math.min(width / 4, 2 * Math.sqrt((area * share) / Math.PI)));
-  const place = new Map(points.map((point) => [point.topic_id, point]));
+/** The user's name, else the first top word that most other topics lack. */
+function caption({ topic_id, label, named, words }) {
+  const telling = words.find(({ weight, corpus_weight }) => weight > 3 * corpus_weight) ?? words[0];
+  return `${topic_id} ${shortened(named ? label : telling.word, 16)}`;
+}
 
-  const bubbles = (group, fill, opacity) => ({
-    type: "scatter",
-    mode: "markers+text",
-    x: group.map(({ topic_id }) => place.get(topic_id).x),
-    y: group.map(({ topic_id }) => place.get(topic_id).y),
+/** As many captions as fit without touching, in order of priority. */
+function fittingCaptions(bubbles, { width, height }) {
+  const pixelsPerUnit = (axis, pixels) => {
+    const values = bubbles.map((bubble) => bubble[axis]);
+    return (0.8 * pixels) / (Math.max(...values) - Math.min(...values) || 1);
+  };
+  const [xScale, yScale] = [pixelsPerUnit("x", width), pixelsPerUnit("y", height)];
+  const touch = (a, b) =>
+    Math.abs(a.y - b.y) * yScale < LINE_HEIGHT &&
+    Math.abs(a.x - b.x) * xScale < (CHARACTER_WIDTH * (a.text.length + b.text.length + 2)) / 2;
+  const placed = [];
+  for (const bubble of bubbles) {
+    const candidate = { ...bubble, text: caption(bubble) };
+    if (!placed.some((other) => touch(candidate, other))) placed.push(candidate);
+  }
+  return placed;
+}
+
+/** `matches` holds the topic ids that a search found, or is null. */
+export function mapFigure({ chosen, topics, points, selected, matches }, size) {
+  const area = COVERAGE * size.width * size.height;
+  const diameter = ({ share }) =>
+    Math.max(SMALLEST_DIAMETER, Math.min(size.width / 4, 2 * Math.sqrt((area * share) / Math.PI)));
+  const placed = (group) => ({ type: "scatter", x: group.map(({ x }) => x), y: group.map(({ y }) => y) });
+
+  const trace = (group, fill, opacity) => ({
+    ...placed(group),
+    mode: "markers",
     customdata: group.map(({ topic_id }) => topic_id),
-    text: group.map((topic) => (diameter(topic) >= NUMBERED_FROM ? String(topic.topic_id) : "")),
-    textfont: { size: 10, color: colour("text") },
-    hovertext: group.map((topic) => `<b>${plain(shortened(topic.label, 40))}</b><br>Topic ${topic.topic_id} · ${percent(topic.share)}`),
+    hovertext: group.map(
+      ({ label, topic_id, share }) =>
+        `<b>${plain(shortened(label, 40))}</b><br>Topic ${topic_id} · ${percent(share)}`,
+    ),
     hoverinfo: "text",
-    marker: { size: group.map(diameter), color: colour(fill), opacity, line: { color: colour("surface"), width: 1 } },
+    marker: {
+      size: group.map(diameter),
+      color: colour(fill),
+      opacity,
+      line: { color: colour("surface"), width: 1 },
+    },
   });
 
   // The large are drawn first, so that they hide no small one.
-  const others = topics.filter(({ topic_id }) => topic_id !== selected).sort((a, b) => b.share - a.share);
-  const found = ({ topic_id }) => !matches || matches.has(topic_id);
-  const axis = { showticklabels: false, showgrid: false, zeroline: true, zerolinecolor: colour("line"), fixedrange: false };
+  const bubbles = points
+    .map((point) => ({ ...topics[point.topic_id], ...point }))
+    .sort((a, b) => b.share - a.share);
+  const opened = bubbles.filter(({ topic_id }) => topic_id === selected);
+  const others = bubbles.filter(({ topic_id }) => topic_id !== selected);
+  const isFound = ({ topic_id }) => !matches || matches.has(topic_id);
+  const priority = (bubble) => 2 * isFound(bubble) + (bubble.topic_id === selected ? 3 : bubble.named);
+  const captions = fittingCaptions(
+    [...bubbles].sort((a, b) => priority(b) - priority(a)),
+    size,
+  ).filter((bubble) => priority(bubble) > 1);
+
+  // The margin leaves room for the captions of the outermost bubbles.
+  const axis = (name, margin) => {
+    const [low, high] = [Math.min, Math.max].map((extreme) => extreme(...points.map((point) => point[name])));
+    const room = margin * (high - low || 1);
+    return { visible: false, fixedrange: false, autorangeoptions: { include: [low - room, high + room] } };
+  };
   return {
     title: `Topics of ${chosen.ref} by similarity`,
     filename: `${chosen.filename}-map`,
     data: [
-      { ...bubbles(others.filter((topic) => !found(topic)), "faint", 0.4), mode: "markers" },
-      bubbles(others.filter(found), "soft", 0.75),
-      bubbles([topics[selected]], "chosen", 0.85),
+      trace(
+        others.filter((bubble) => !isFound(bubble)),
+        "faint",
+        0.4,
+      ),
+      trace(others.filter(isFound), "soft", 0.7),
+      trace(opened, "soft-chosen", 1),
+      {
+        ...placed(captions),
+        mode: "text",
+        text: captions.map(({ text }) => plain(text)),
+        textfont: { size: 11, color: colour("text") },
+        hoverinfo: "skip",
+      },
     ],
-    // A finger that drags must scroll the page; a mouse may zoom, and keeps its zoom through redraws.
-    layout: { showlegend: false, dragmode: matchMedia("(pointer: fine)").matches && "zoom", uirevision: 1, xaxis: axis, yaxis: axis },
+    layout: {
+      showlegend: false,
+      // A finger that drags must scroll the page; a mouse may zoom, and keeps its zoom through redraws.
+      dragmode: matchMedia("(pointer: fine)").matches && "zoom",
+      uirevision: 1,
+      xaxis: axis("x", 0.12),
+      yaxis: axis("y", 0.02),
+    },
   };
 }

@@ -20,11 +20,20 @@ function colouredText(text, spans, seriesOf, topics) {
   for (const { start, end, topic_id } of spans.slice(0, MOST_MARKED_WORDS)) {
     if (start < position) continue;
     const series = seriesOf(topic_id);
-    const attributes = { style: tint(series), "data-series": series, title: `Topic ${topic_id}: ${topics[topic_id].label}` };
+    const attributes = {
+      style: tint(series),
+      "data-series": series,
+      title: `Topic ${topic_id}: ${topics[topic_id].label}`,
+    };
     pieces.push(slice(position, start), el("mark", attributes, slice(start, end)));
     position = end;
   }
-  return el("div.coloured", { dir: "auto", tabindex: 0, role: "group", "aria-label": "Text coloured by topic" }, pieces, slice(position));
+  return el(
+    "div.coloured",
+    { dir: "auto", tabindex: 0, role: "group", "aria-label": "Text coloured by topic" },
+    pieces,
+    slice(position),
+  );
 }
 
 /** The topics worth a colour, then the rest as one part. */
@@ -37,15 +46,23 @@ function partsOf({ explain }, topics) {
       probability,
       series,
       label: topics[topic_id].label,
-      note: `Topic ${topic_id} · from ${words.slice(0, 5).map(({ word }) => word).join(", ")}`,
+      note: `Topic ${topic_id} · from ${words
+        .slice(0, 5)
+        .map(({ word }) => word)
+        .join(", ")}`,
     }));
   const rest = 1 - parts.reduce((sum, { probability }) => sum + probability, 0);
-  return parts.length < topics.length ? [...parts, { probability: rest, series: "other", label: "All other topics" }] : parts;
+  return parts.length < topics.length
+    ? [...parts, { probability: rest, series: "other", label: "All other topics" }]
+    : parts;
 }
 
 export function mixture(text, result, topics) {
   if (result.status === "no_known_words") {
-    return empty("No known words", "None of these words is in the model's vocabulary, so the text has no topic.");
+    return empty(
+      "No known words",
+      "None of these words is in the model's vocabulary, so the text has no topic.",
+    );
   }
   const parts = partsOf(result, topics);
   const seriesOf = (topicId) => parts.find(({ topic_id }) => topic_id === topicId)?.series ?? "other";
@@ -55,12 +72,18 @@ export function mixture(text, result, topics) {
   function pick(button, series) {
     const picked = button.ariaPressed !== "true";
     for (const other of buttons) other.ariaPressed = picked && other === button;
-    for (const mark of coloured.children) mark.classList.toggle("dimmed", picked && mark.dataset.series !== String(series));
+    for (const mark of coloured.children)
+      mark.classList.toggle("dimmed", picked && mark.dataset.series !== String(series));
   }
   const buttons = parts.map(({ series, label, note, probability }) =>
     el(
       "button.part",
-      { type: "button", style: tint(series), "aria-pressed": "false", onclick: (event) => pick(event.currentTarget, series) },
+      {
+        type: "button",
+        style: tint(series),
+        "aria-pressed": "false",
+        onclick: (event) => pick(event.currentTarget, series),
+      },
       el("span.swatch"),
       el("span", el("span.clip.name", label), note && el("span.clip.hint", note)),
       el("span", percent(probability)),
@@ -68,11 +91,26 @@ export function mixture(text, result, topics) {
   );
 
   return [
-    el("div.row.spread", el("h2", "Topic mixture"), el("span.hint", { role: "status" }, `${whole(result.n_known)} of ${counted(result.n_tokens, "word")} known`)),
-    result.status === "not_converged" && notice("The mixture had not quite settled; its figures are approximate.", "warn"),
-    el("div.mixture", parts.map(({ series, probability }) => el("span", { style: `${tint(series)}; flex: ${1000 * probability}` }))),
+    el(
+      "div.row.spread",
+      el("h2", "Topic mixture"),
+      el(
+        "span.hint",
+        { role: "status" },
+        `${whole(result.n_known)} of ${counted(result.n_tokens, "word")} known`,
+      ),
+    ),
+    result.status === "not_converged" &&
+      notice("The mixture had not quite settled; its figures are approximate.", "warn"),
+    el(
+      "div.mixture",
+      parts.map(({ series, probability }) =>
+        el("span", { style: `${tint(series)}; flex: ${1000 * probability}` }),
+      ),
+    ),
     el("div.parts", buttons),
     coloured,
-    result.explain.spans.length > MOST_MARKED_WORDS && el("p.hint", `The first ${whole(MOST_MARKED_WORDS)} known words are coloured.`),
+    result.explain.spans.length > MOST_MARKED_WORDS &&
+      el("p.hint", `The first ${whole(MOST_MARKED_WORDS)} known words are coloured.`),
   ];
 }

@@ -2,7 +2,13 @@
 
 import { request } from "../api.js";
 import { el, fill } from "../dom.js";
-import { downloadScored, FILE_FORMATS, readOptionFields, readOptions, revealingReadOptions } from "../files.js";
+import {
+  downloadScored,
+  FILE_FORMATS,
+  readOptionFields,
+  readOptions,
+  revealingReadOptions,
+} from "../files.js";
 import { versionHeading } from "../heading.js";
 import { checkbox, empty, feedbackArea, field, onSubmit, select } from "../widgets.js";
 import { COLOURS, mixture } from "./mixture.js";
@@ -24,12 +30,21 @@ function textForm(chosen, topics, output, signal) {
   const form = el(
     "form.card",
     field("Text to classify", input),
-    el("div.row", el("button.button.primary", { type: "submit" }, "Classify"), el("span.hint", "or Ctrl + Enter")),
+    el(
+      "div.row",
+      el("button.button.primary", { type: "submit" }, "Classify"),
+      el("span.hint", "or Ctrl + Enter"),
+    ),
     feedback,
   );
   return onSubmit(form, feedback, async () => {
     const text = input.value;
-    const json = { model: chosen.ref, documents: [text], top_k: Math.min(COLOURS, topics.length), include: ["explain"] };
+    const json = {
+      model: chosen.ref,
+      documents: [text],
+      top_k: Math.min(COLOURS, topics.length),
+      include: ["explain"],
+    };
     const { results } = await request("infer", { method: "POST", json, signal });
     fill(output, mixture(text, results[0], topics));
     output.scrollIntoView({ block: "nearest" });
@@ -44,7 +59,10 @@ function fileForm(chosen) {
     reading,
     el(
       "div.row.spread",
-      select({ name: "format", "aria-label": "Format" }, [["csv", "CSV"], ["jsonl", "JSON Lines"]]),
+      select({ name: "format", "aria-label": "Format" }, [
+        ["csv", "CSV"],
+        ["jsonl", "JSON Lines"],
+      ]),
       checkbox("With the text", { name: "include", value: "text", checked: true }),
       checkbox("With gamma", { name: "include", value: "gamma" }),
     ),
@@ -52,7 +70,12 @@ function fileForm(chosen) {
     feedback,
   );
   return onSubmit(form, feedback, (data) => {
-    const query = { model: chosen.ref, format: data.get("format"), include: data.getAll("include"), ...readOptions(data) };
+    const query = {
+      model: chosen.ref,
+      format: data.get("format"),
+      include: data.getAll("include"),
+      ...readOptions(data),
+    };
     return revealingReadOptions(reading, downloadScored(data.get("file"), query));
   });
 }
@@ -60,9 +83,16 @@ function fileForm(chosen) {
 export async function classifyView({ chosen, signal }) {
   const { topics } = await request("topics", { query: { model: chosen.ref, top_n: 1 }, signal });
   const output = el(
-    "section.card.result",
+    "section.card",
     { "aria-label": "Topic mixture" },
-    empty("What is it about?", "Classify a text to see its mixture of topics, and the topic behind each word."),
+    empty(
+      "What is it about?",
+      "Classify a text to see its mixture of topics, and the topic behind each word.",
+    ),
   );
-  return el("div.stack", versionHeading(chosen), el("div.columns.classify", textForm(chosen, topics, output, signal), output, fileForm(chosen)));
+  return el(
+    "div.stack",
+    versionHeading(chosen),
+    el("div.columns.three", textForm(chosen, topics, output, signal), output, fileForm(chosen)),
+  );
 }

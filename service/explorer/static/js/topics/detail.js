@@ -36,21 +36,36 @@ export function createDetail({ chosen, signal, onRename }) {
 
   async function rename() {
     const json = { label: name.value.trim() || null };
-    onRename(await request(`topics/${topic.topic_key}`, { method: "PATCH", query: { model: chosen.ref }, json }));
+    onRename(
+      await request(`topics/${topic.topic_key}`, { method: "PATCH", query: { model: chosen.ref }, json }),
+    );
     showName();
   }
 
   const [title, facts, feedback] = [el("h2", { "aria-live": "polite" }), el("p.hint"), feedbackArea()];
-  const name = el("input.grow", { "aria-label": "Topic name", placeholder: "Name this topic", maxlength: 200, autocomplete: "off" });
+  const name = el("input.grow", {
+    "aria-label": "Topic name",
+    placeholder: "Name this topic",
+    maxlength: 200,
+    autocomplete: "off",
+  });
   const reading = el("span.muted", decimal(1));
-  const relevance = el("input", { type: "range", id: "relevance", min: 0, max: 1, step: 0.05, value: 1, oninput: slide });
+  const relevance = el("input", {
+    type: "range",
+    id: "relevance",
+    min: 0,
+    max: 1,
+    step: 0.05,
+    value: 1,
+    oninput: slide,
+  });
   const slider = el(
     "div.field",
     el("div.row.spread", el("label", { for: "relevance" }, "Relevance"), reading),
     relevance,
     el("span.hint", "Lower it to favour words that are particular to this topic."),
   );
-  const chart = createChart({ name: "Word bars", caption: "Each word's probability in the topic.", signal });
+  const chart = createChart({ name: "Word bars", caption: "Each word's probability.", signal });
 
   return {
     element: el(
@@ -65,7 +80,11 @@ export function createDetail({ chosen, signal, onRename }) {
       topic = opened;
       showName();
       fill(feedback);
-      fill(facts, `Topic ${topic.topic_id} · ${percent(topic.share)} of all words · key `, el("code", topic.topic_key));
+      fill(
+        facts,
+        `Topic ${topic.topic_id} · ${percent(topic.share)} of all words · key `,
+        el("code", topic.topic_key),
+      );
       drawWords();
     },
   };

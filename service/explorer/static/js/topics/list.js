@@ -15,32 +15,53 @@ const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infin
 /** An unnamed topic's label is its first words, so its second line goes on from there. */
 function furtherWords({ label, named, words }) {
   const shown = named ? [] : label.split(", ");
-  return words.map(({ word }) => word).filter((word) => !shown.includes(word)).join(", ");
+  return words
+    .map(({ word }) => word)
+    .filter((word) => !shown.includes(word))
+    .join(", ");
 }
 
 export function createList({ chosen, topics, signal, onOpen, onMatches }) {
   const largestShare = Math.max(...topics.map(({ share }) => share));
   const rows = topics.map(({ topic_id }) =>
-    el("div.topic-row", { role: "option", id: `topic-${topic_id}`, "aria-selected": "false", onclick: () => onOpen(topic_id) }),
+    el("div.topic-row", {
+      role: "option",
+      id: `topic-${topic_id}`,
+      "aria-selected": "false",
+      onclick: () => onOpen(topic_id),
+    }),
   );
   let [shown, matches, selected] = [[], null, null];
 
   function relabel(topicId) {
     const topic = topics[topicId];
-    const weight = matches?.get(topicId);
+    const use = matches?.get(topicId);
     fill(
       rows[topicId],
       el("span.muted", String(topicId)),
-      el("span", el("span.clip.name", topic.label), el("span.clip.hint", weight != null && el("b", `${percent(weight)} of its words · `), furtherWords(topic))),
+      el(
+        "span",
+        el("span.clip.name", topic.label),
+        el(
+          "span.clip.hint",
+          use && el("b", `${percent(use.share)} of “${use.word}” · `),
+          furtherWords(topic),
+        ),
+      ),
       el("span", percent(topic.share), meter(topic.share / largestShare)),
       el("span.muted", decimal(topic.coherence)),
     );
   }
 
   function arrange() {
-    shown = matches ? [...matches.keys()] : [...topics].sort(ORDERS[order.value]).map(({ topic_id }) => topic_id);
+    shown = matches
+      ? [...matches.keys()]
+      : [...topics].sort(ORDERS[order.value]).map(({ topic_id }) => topic_id);
     shown.forEach(relabel);
-    fill(box, shown.map((topicId) => rows[topicId]));
+    fill(
+      box,
+      shown.map((topicId) => rows[topicId]),
+    );
     box.scrollTop = 0;
     box.hidden = !shown.length;
     nothing.hidden = Boolean(shown.length);
@@ -64,9 +85,15 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
   }
 
   const box = el("div", { role: "listbox", tabindex: 0, "aria-label": "Topics", onkeydown });
-  const nothing = empty("No topic uses that word", "Very rare words and stop words are not in the model's vocabulary.");
+  const nothing = empty(
+    "No topic uses that word",
+    "Very rare words and stop words are not in the model's vocabulary.",
+  );
   const count = el("span", { role: "status" });
-  const order = select({ "aria-label": "Order", onchange: arrange }, Object.keys(ORDERS).map((key) => [key, `By ${key}`]));
+  const order = select(
+    { "aria-label": "Order", onchange: arrange },
+    Object.keys(ORDERS).map((key) => [key, `By ${key}`]),
+  );
   const feedback = feedbackArea();
   const search = createSearch({
     chosen,

@@ -5,13 +5,16 @@ import { el, fill } from "../dom.js";
 import { showError } from "../widgets.js";
 
 const TYPING_PAUSE_MS = 150;
+// Every topic gives every word some weight. Below this share of a word's occurrences, that is smoothing.
+const SMALLEST_USE = 0.01;
 
 /** The service knows the whole vocabulary; the page adds labels and top words that are half typed. */
 async function find(text, chosen, topics, signal) {
   const users = await request("topics", { query: { model: chosen.ref, word: text, top_n: 1 }, signal });
-  // Every topic gives every word some weight; the long tail is smoothing, not use.
-  const floor = users.topics[0]?.word_weight / 50;
-  const matches = new Map(users.topics.filter((t) => t.word_weight >= floor).map((t) => [t.topic_id, t.word_weight]));
+  const uses = users.topics.map(({ match }) => match).sort((a, b) => b.share - a.share);
+  const matches = new Map(
+    uses.filter(({ share }) => share >= SMALLEST_USE).map((use) => [use.topic_id, use]),
+  );
   const typed = text.toLowerCase();
   for (const { topic_id, label, named, words } of topics) {
     const isMatch =
@@ -23,7 +26,7 @@ async function find(text, chosen, topics, signal) {
   return matches;
 }
 
-/** `onMatches` gets a map from topic id to the word's weight there, best first; null once the box is empty. */
+/** `onMatches` gets a map from topic id to the word's use there, best first; null once the box is empty. */
 export function createSearch({ chosen, topics, signal, feedback, onMatches }) {
   const nextSignal = latestOnly(signal);
   let timer = 0;
@@ -34,8 +37,17 @@ export function createSearch({ chosen, topics, signal, feedback, onMatches }) {
     clearTimeout(timer);
     fill(feedback);
     if (!text) return onMatches(null);
-    timer = setTimeout(() => find(text, chosen, topics, searching).then(onMatches, (error) => showError(feedback, error)), TYPING_PAUSE_MS);
+    timer = setTimeout(
+      () => find(text, chosen, topics, searching).then(onMatches, (error) => showError(feedback, error)),
+      TYPING_PAUSE_MS,
+    );
   }
 
-  return el("input.grow", { type: "search", placeholder: "Search for a word", "aria-label": "Search for a word", maxlength: 100, oninput });
+  return el("input.grow", {
+    type: "search",
+    placeholder: "Find a word",
+    "aria-label": "Find a word",
+    maxlength: 100,
+    oninput,
+  });
 }

@@ -17,7 +17,10 @@ function overview(chosen, { corpus, quality }, feedback) {
       "button.button.small",
       text,
       feedback,
-      () => download("topics", `${chosen.filename}-topics.${extension}`, { query: { model: chosen.ref, format } }),
+      () =>
+        download("topics", `${chosen.filename}-topics.${extension}`, {
+          query: { model: chosen.ref, format },
+        }),
       { "aria-label": `Download topics as ${text}` },
     );
   return el(
@@ -27,11 +30,24 @@ function overview(chosen, { corpus, quality }, feedback) {
       ["Topics", whole(chosen.n_topics)],
       corpus && ["Documents", whole(corpus.n_documents)],
       ["Words", whole(chosen.n_words), "The size of the vocabulary."],
-      quality && ["Coherence", decimal(quality.coherence), "Mean NPMI, from -1 to 1: how often a topic's top words occur together."],
+      quality && [
+        "Coherence",
+        decimal(quality.coherence),
+        "Mean NPMI, from -1 to 1: how often a topic's top words occur together.",
+      ],
       quality && ["Diversity", percent(quality.diversity), "The share of top words that are distinct."],
-      quality?.perplexity != null && ["Perplexity", whole(quality.perplexity), "On held-out documents; lower is better."],
+      quality?.perplexity != null && [
+        "Perplexity",
+        whole(quality.perplexity),
+        "On held-out documents; lower is better.",
+      ],
     ]),
-    el("div.row", el("span.hint", "Download topics"), table("CSV", "csv", "csv"), table("LaTeX", "latex", "tex")),
+    el(
+      "div.row",
+      el("span.hint", "Download topics"),
+      table("CSV", "csv", "csv"),
+      table("LaTeX", "latex", "tex"),
+    ),
   );
 }
 
@@ -78,7 +94,7 @@ export async function topicsView({ route, chosen, signal }) {
       drawMap();
     },
   });
-  const caption = "Similar topics lie close; area is share. Drag to zoom, double-click to zoom out.";
+  const caption = "Similar topics lie close; area is share.";
   const map = createChart({ name: "Topic map", caption, signal, onPoint: open });
   const [feedback, mapFeedback] = [feedbackArea(), feedbackArea()];
 
@@ -95,6 +111,20 @@ export async function topicsView({ route, chosen, signal }) {
     "div.stack",
     overview(chosen, info, feedback),
     feedback,
-    el("div.workspace", list.element, el("section.card.topic-map", el("h2", "Map"), mapFeedback, map.element), detail.element),
+    el(
+      "div.workspace",
+      list.element,
+      el(
+        "section.card.topic-map",
+        el(
+          "div.row.spread",
+          el("h2", "Map"),
+          el("span.hint.with-mouse", "Drag to zoom, double-click to reset"),
+        ),
+        mapFeedback,
+        map.element,
+      ),
+      detail.element,
+    ),
   );
 }

@@ -6,11 +6,30 @@ import { FILE_FORMATS, readOptionFields, readOptions, revealingReadOptions } fro
 import { counted, moment } from "../format.js";
 import { checkbox, feedbackArea, field, notice, onSubmit, select } from "../widgets.js";
 
-const ALGORITHMS = [["", "Default"], ["vem", "Variational EM"], ["gibbs", "Gibbs sampling"], ["online", "Online"]];
-const MODES = [["fresh", "Start afresh"], ["refit", "Refit the live topics"], ["update", "Add these documents"]];
-const PROMOTIONS = [["if_stable", "If named topics survive"], ["always", "Always"], ["never", "No, I will review it"]];
+const ALGORITHMS = [
+  ["", "Default"],
+  ["vem", "Variational EM"],
+  ["gibbs", "Gibbs sampling"],
+  ["online", "Online"],
+];
+const MODES = [
+  ["fresh", "Start afresh"],
+  ["refit", "Refit the live topics"],
+  ["update", "Add these documents"],
+];
+const PROMOTIONS = [
+  ["if_stable", "If named topics survive"],
+  ["always", "Always"],
+  ["never", "No, I will review it"],
+];
 
-const nameFor = (file) => file.name.split(".")[0].toLowerCase().replace(/[^a-z0-9_]+/g, "-").replace(/^-|-$/g, "").slice(0, 64);
+const nameFor = (file) =>
+  file.name
+    .split(".")[0]
+    .toLowerCase()
+    .replace(/[^a-z0-9_]+/g, "-")
+    .replace(/^-|-$/g, "")
+    .slice(0, 64);
 
 /** A field left empty is left out, so that the service applies its default or inherits the live version's. */
 function trainingOptions(data) {
@@ -41,7 +60,10 @@ const moreOptions = () =>
       "div.fields",
       field("Algorithm", select({ name: "algorithm" }, ALGORITHMS)),
       field("Language", el("input", { name: "language", placeholder: "en, de, ja…" })),
-      field("Most iterations", el("input", { name: "max_iter", type: "number", min: 1, placeholder: "Automatic" })),
+      field(
+        "Most iterations",
+        el("input", { name: "max_iter", type: "number", min: 1, placeholder: "Automatic" }),
+      ),
       field("Seed", el("input", { name: "seed", type: "number", min: 0, placeholder: "0" })),
     ),
     el(
@@ -69,9 +91,16 @@ export function trainForm({ models, corpora, onStarted }) {
     autocapitalize: "none",
     oninput: adapt,
   });
-  const topicCount = el("input", { name: "n_topics", pattern: "[1-9][0-9]*|auto", title: "A whole number, or auto" });
+  const topicCount = el("input", {
+    name: "n_topics",
+    pattern: "[1-9][0-9]*|auto",
+    title: "A whole number, or auto",
+  });
   const names = el("datalist", { id: "model-names" });
-  const describeCorpus = ({ id, filename, n_documents, created_at }) => [id, `${filename ?? id} · ${counted(n_documents, "document")} · ${moment(created_at)}`];
+  const describeCorpus = ({ id, filename, n_documents, created_at }) => [
+    id,
+    `${filename ?? id} · ${counted(n_documents, "document")} · ${moment(created_at)}`,
+  ];
   const source = select({ onchange: adapt }, [["", "Upload a file"], ...corpora.map(describeCorpus)]);
   const newFile = el("fieldset.stack", field("File of documents", file, FILE_FORMATS), reading);
   const mode = select({ name: "mode", onchange: adapt }, MODES);
@@ -97,8 +126,15 @@ export function trainForm({ models, corpora, onStarted }) {
   async function uploadOnce(query) {
     const [chosen] = file.files;
     if (upload?.file === chosen && JSON.stringify(upload.query) === JSON.stringify(query)) return upload;
-    fill(feedback, el("progress", { "aria-label": "Uploading" }), el("p.hint", `Uploading and reading ${chosen.name}…`));
-    const { id } = await revealingReadOptions(reading, request("corpora", { method: "POST", file: chosen, query }));
+    fill(
+      feedback,
+      el("progress", { "aria-label": "Uploading" }),
+      el("p.hint", `Uploading and reading ${chosen.name}…`),
+    );
+    const { id } = await revealingReadOptions(
+      reading,
+      request("corpora", { method: "POST", file: chosen, query }),
+    );
     fill(feedback);
     upload = { id, file: chosen, query };
     return upload;
@@ -112,7 +148,10 @@ export function trainForm({ models, corpora, onStarted }) {
 
   function setModels(current) {
     models = current;
-    fill(names, models.map((model) => el("option", { value: model.name })));
+    fill(
+      names,
+      models.map((model) => el("option", { value: model.name })),
+    );
     adapt();
   }
   setModels(models);
@@ -121,7 +160,11 @@ export function trainForm({ models, corpora, onStarted }) {
     "form.card",
     corpora.length > 0 && field("Source", source),
     newFile,
-    el("div.fields", field("Model name", name), field("Number of topics", topicCount, "A number, or “auto”.")),
+    el(
+      "div.fields",
+      field("Model name", name),
+      field("Number of topics", topicCount, "A number, or “auto”."),
+    ),
     names,
     retraining,
     moreOptions(),

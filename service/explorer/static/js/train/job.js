@@ -40,7 +40,10 @@ function outcome(job, upload, feedback) {
   const to = (view) => ({ href: link({ view, model: job.model, version: job.version }) });
   const query = { model: `${job.model}@${job.version}`, format: "csv", include: "text", ...upload?.query };
   return [
-    notice(`Version ${job.version} is ready${job.promoted ? " and live" : ", but not live: compare it, then promote it"}.`, "good"),
+    notice(
+      `Version ${job.version} is ready${job.promoted ? " and live" : ", but was held back for you to compare and promote"}.`,
+      "good",
+    ),
     job.warnings.map(({ detail }) => notice(detail, "warn")),
     el(
       "div.row",
@@ -48,7 +51,9 @@ function outcome(job, upload, feedback) {
       (job.version > 1 || !job.promoted) && el("a.button", to("versions"), "Compare"),
       // The browser holds the file only until the view is left.
       upload
-        ? actionButton("button.button", "Download scored file", feedback, () => downloadScored(upload.file, query))
+        ? actionButton("button.button", "Download scored file", feedback, () =>
+            downloadScored(upload.file, query),
+          )
         : el("a.button", to("classify"), "Score a file"),
     ),
   ];
@@ -57,16 +62,24 @@ function outcome(job, upload, feedback) {
 /** `onPublished` gets the models once the job has added a version. */
 export function followJob({ job, upload, onPublished, signal }) {
   const path = `jobs/${job.id}`;
-  const [status, stage, feedback, trouble] = [el("span", { role: "status" }), el("span.muted"), feedbackArea(), feedbackArea()];
+  const [status, stage, feedback, trouble] = [
+    el("span", { role: "status" }),
+    el("span.muted"),
+    feedbackArea(),
+    feedbackArea(),
+  ];
   const bar = el("progress", { "aria-label": "Training progress" });
-  const cancel = actionButton("button.button.small", "Cancel training", feedback, () => request(`${path}/cancel`, { method: "POST" }));
+  const cancel = actionButton("button.button.small", "Cancel training", feedback, () =>
+    request(`${path}/cancel`, { method: "POST" }),
+  );
   const body = el("div.stack", el("div", bar, el("div.row.spread", stage, cancel)));
   const chart = createConvergenceChart(signal);
 
   function show({ status: state, progress, history }) {
     if (status.textContent !== state) fill(status, statusBadge(state));
     fill(stage, describeProgress(progress));
-    if (progress.stage === "training" && progress.max_iter) bar.value = progress.iteration / progress.max_iter;
+    if (progress.stage === "training" && progress.max_iter)
+      bar.value = progress.iteration / progress.max_iter;
     else bar.removeAttribute("value");
     chart.element.hidden = !history.length;
     if (history.length) chart.draw(() => convergenceFigure({ name: job.model, history, tol: progress.tol }));
@@ -91,5 +104,13 @@ export function followJob({ job, upload, onPublished, signal }) {
   }
   poll().catch((error) => showError(trouble, error));
 
-  return el("section.card", { "aria-label": "Training job" }, el("div.row.spread", el("h2", `Training ${job.model}`), status), trouble, body, feedback, chart.element);
+  return el(
+    "section.card",
+    { "aria-label": "Training job" },
+    el("div.row.spread", el("h2", `Training ${job.model}`), status),
+    trouble,
+    body,
+    feedback,
+    chart.element,
+  );
 }

@@ -18,8 +18,16 @@ const introduction = () =>
   el(
     "section.card",
     el("h2", "How it works"),
-    el("ol.steps", STEPS.map(([title, text]) => el("li", el("h3", title), el("p.muted", text)))),
-    el("p.hint", "No file at hand? ", el("code", "lda-service serve --demo"), " starts with a model to look at."),
+    el(
+      "ol.steps",
+      STEPS.map(([title, text]) => el("li", el("h3", title), el("p.muted", text))),
+    ),
+    el(
+      "p.hint",
+      "No file at hand? ",
+      el("code", "lda-service serve --demo"),
+      " starts with a model to look at.",
+    ),
   );
 
 function recentJobs(jobs, route) {
@@ -28,7 +36,11 @@ function recentJobs(jobs, route) {
       "li",
       el(
         "div.row",
-        el("a.name", { href: link({ ...route, view: "train", job: job.id }) }, job.version ? `${job.model}@${job.version}` : job.model),
+        el(
+          "a.name",
+          { href: link({ ...route, view: "train", job: job.id }) },
+          job.version ? `${job.model}@${job.version}` : job.model,
+        ),
         el("span.hint.grow", moment(job.created_at)),
         statusBadge(job.status),
       ),
@@ -37,14 +49,21 @@ function recentJobs(jobs, route) {
 }
 
 export async function trainView({ route, models, signal }) {
-  const [corpora, { jobs }] = await Promise.all([listAll("corpora", signal), request("jobs", { query: { limit: RECENT_JOBS }, signal })]);
+  const [corpora, { jobs }] = await Promise.all([
+    listAll("corpora", signal),
+    request("jobs", { query: { limit: RECENT_JOBS }, signal }),
+  ]);
   const side = el("div.stack");
   const nextSignal = latestOnly(signal);
 
   function follow(job, upload) {
     const others = jobs.filter(({ id }) => id !== job.id);
     const onPublished = (published) => form.setModels(published);
-    fill(side, followJob({ job, upload, onPublished, signal: nextSignal() }), others.length > 0 && recentJobs(others, route));
+    fill(
+      side,
+      followJob({ job, upload, onPublished, signal: nextSignal() }),
+      others.length > 0 && recentJobs(others, route),
+    );
   }
 
   const form = trainForm({
@@ -63,5 +82,9 @@ export async function trainView({ route, models, signal }) {
   if (job) follow(job);
   else fill(side, models.length && jobs.length ? recentJobs(jobs, route) : introduction());
 
-  return el("div.stack", el("h1", models.length ? "Train a model" : "Train your first model"), el("div.columns", form.element, side));
+  return el(
+    "div.stack",
+    el("h1", models.length ? "Train a model" : "Train your first model"),
+    el("div.columns", form.element, side),
+  );
 }

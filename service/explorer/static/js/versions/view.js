@@ -27,17 +27,33 @@ function versionList(chosen) {
         "div.row.spread",
         el(
           "div",
-          el("a.name", { href: link(route), "aria-current": version === chosen.version && "true" }, `Version ${version}`),
+          el(
+            "a.name",
+            { href: link(route), "aria-current": version === chosen.version && "true" },
+            `Version ${version}`,
+          ),
           el("p.hint", `${counted(n_topics, "topic")} · ${moment(created_at)}`),
         ),
-        live ? badge("live", "good") : actionButton("button.button.small", rollsBack ? "Roll back" : "Promote", feedback, makeLive, spoken),
+        live
+          ? badge("live", "good")
+          : actionButton(
+              "button.button.small",
+              rollsBack ? "Roll back" : "Promote",
+              feedback,
+              makeLive,
+              spoken,
+            ),
       ),
     );
   }
 
   return el(
     "section.card",
-    el("div", el("h2", "Versions"), el("p.hint", "Callers that ask for ", el("code", name), " get the live version.")),
+    el(
+      "div",
+      el("h2", "Versions"),
+      el("p.hint", "Callers that ask for ", el("code", name), " get the live version."),
+    ),
     feedback,
     el("ul.entries.scrolling", versions.map(entry)),
   );
@@ -50,7 +66,11 @@ function training(chosen, { options, corpus, history, warnings }, signal) {
   const save = () => download(`models/${chosen.ref}/file`, `${chosen.filename}.safetensors`);
   return el(
     "section.card",
-    el("div.row.spread", el("h2", "Training"), actionButton("button.button.small", "Download model", feedback, save)),
+    el(
+      "div.row.spread",
+      el("h2", "Training"),
+      actionButton("button.button.small", "Download model", feedback, save),
+    ),
     feedback,
     options
       ? figures([
@@ -79,9 +99,10 @@ export async function versionsView({ chosen, signal }) {
     "div.stack",
     versionHeading(chosen),
     el(
-      "div.columns",
-      el("div.stack", versionList(chosen), training(chosen, info, signal)),
+      "div.columns.three",
+      versionList(chosen),
       comparison({ chosen, changes, topics, quality: info.quality, qualityBefore: parent?.quality }),
+      training(chosen, info, signal),
     ),
   );
 }
