@@ -4,7 +4,6 @@ from typing import Any
 
 from fastapi import APIRouter
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
 from fastapi.routing import APIRoute
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
@@ -29,7 +28,8 @@ class GuardedRoute(APIRoute):
         self._write = declared.get("security") != READ["security"]
         self._media_type: str | None = next(iter(declared.get("requestBody", {}).get("content", ())), None)
         parameters = get_flat_params(self.dependant)
-        self._query_names = [field.alias for field in parameters if isinstance(field.field_info, Query)]
+        elsewhere = [*self.dependant.path_params, *self.dependant.header_params]
+        self._query_names = [field.alias for field in parameters if field not in elsewhere]
         self._takes_only_request = not (parameters or self.dependant.dependencies or self.body_field)
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -14,6 +14,10 @@ _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"
 _encode = json.JSONEncoder(default=str, separators=(",", ":")).encode
 
 
+class RemoteError(Exception):
+    """Holds `describe_exception` of a failure in another process, since a traceback cannot be pickled."""
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {
@@ -26,12 +30,14 @@ class JsonFormatter(logging.Formatter):
             line["request_id"] = current
         line.update({name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS})
         if record.exc_info and (error := record.exc_info[1]):
-            line["exception"] = _describe(error)
+            line["exception"] = describe_exception(error)
         return _encode(line)
 
 
-def _describe(error: BaseException) -> dict[str, Any]:
+def describe_exception(error: BaseException) -> dict[str, Any]:
     """Where an exception arose, without its message, which may quote a document."""
+    if isinstance(error, RemoteError):
+        return dict(error.args[0])
     frames = traceback.extract_tb(error.__traceback__)
     described: dict[str, Any] = {
         "type": type(error).__name__,
@@ -40,7 +46,7 @@ def _describe(error: BaseException) -> dict[str, Any]:
     if isinstance(error, OSError):
         described["reason"] = error.strerror
     if error.__cause__:
-        described["cause"] = _describe(error.__cause__)
+        described["cause"] = describe_exception(error.__cause__)
     return described
 
 

@@ -13,11 +13,14 @@ from anyio import to_process, to_thread
 from fastapi.concurrency import contextmanager_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
+from lda_engine import LDAError
 from service.api import bodies
 from service.api.offload.handover import Handover, ModelNotHeldError
 from service.api.offload.uploads import Upload
 from service.api.problems import Refusal
 from service.backend import Backend
+from service.observability.logs import RemoteError, describe_exception
+from service.storage.disk import naming_a_full_disk
 from service.storage.registry import LoadedModel
 
 Outcome = TypeVar("Outcome")
@@ -102,4 +105,10 @@ def _in_background(task: Callable[[*Arguments], Outcome], arguments: tuple[*Argu
     # A signal to the whole process group is for the server, which first lets this request finish.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    return task(*arguments)
+    try:
+        with naming_a_full_disk():
+            return task(*arguments)
+    except (LDAError, ModelNotHeldError):
+        raise
+    except Exception as error:
+        raise RemoteError(describe_exception(error)) from None

@@ -52,9 +52,9 @@ class Upload(NamedTuple):
                 raise _malformed("The form has a second file, or one under another name.")
             if file.in_memory:
                 file.flush_to_disk()
-            files.append((Path(file.file_object.name.decode()), _text(file.file_name)))
+            files.append((Path(file.file_object.name), _text(file.file_name)))
 
-        config: Any = {"UPLOAD_DIR": bytes(self.body.parent), "UPLOAD_DELETE_TMP": False}
+        config: Any = {"UPLOAD_DIR": str(self.body.parent), "UPLOAD_DELETE_TMP": False}
         with ExitStack() as opened, self.body.open("rb") as stream:
             try:
                 headers = {"Content-Type": self.content_type.encode("latin-1")}

@@ -15,6 +15,7 @@ from service.api.routing import guarded_router
 from service.api.runtime import Runtime, Service
 from service.api.schemas.inference import InferRequest, InferResponse, ScoreOptions
 from service.observability.traffic import Traffic
+from service.scoring import MEDIA_TYPES
 from service.storage.registry import LoadedModel
 
 router = guarded_router("inference")
@@ -25,8 +26,6 @@ _LOOP_WORK = 3_000_000
 _THREAD_WORK = 40_000_000
 _DOCUMENT_BYTES = 500
 _LEAST_TOPICS = 100  # reading the text costs the same however few the topics are
-
-_MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson"}
 
 
 @router.post(
@@ -81,7 +80,9 @@ async def _infer_in_helper(
     responses={
         200: {
             "description": "A row for each document. `X-Model` names the version that answered.",
-            "content": {media_type: {"schema": {"type": "string"}} for media_type in _MEDIA_TYPES.values()},
+            "content": {
+                kind.partition(";")[0]: {"schema": {"type": "string"}} for kind in MEDIA_TYPES.values()
+            },
         }
     },
     openapi_extra=READ | bodies.file_body("Documents, in any format that POST /corpora reads."),
@@ -99,7 +100,7 @@ async def infer_file(
             _record(request, runtime, loaded, await helpers.run_with_model(request, loaded, folder, task))
             headers = bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
             headers["X-Model"] = f"{loaded.name}@{loaded.version}"
-            return await bodies.send_file(output, _MEDIA_TYPES[options.format], headers)
+            return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
 
 
 def _record(request: Request, runtime: Runtime, loaded: LoadedModel, traffic: Traffic) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import Path, Query, Request, Response
 
 from lda_engine import Changes
@@ -97,6 +98,7 @@ async def upload_model(
     check_name(name)
     async with runtime.helpers.receive_upload(request) as upload:
         published = await runtime.helpers.run(tasks.add_version, runtime.settings, upload, name, promote)
+    await to_thread.run_sync(runtime.backend.registry.refresh, name)
     response.headers["Location"] = f"{request.scope.get('root_path', '')}/models/{name}@{published.version}"
     return published
 

@@ -63,6 +63,7 @@ async def train(
         async with helpers.folder() as folder:
             spooled = await bodies.spool(body, folder / "body")
             job = await helpers.run(tasks.submit_spooled, runtime.settings, spooled, idempotency_key)
+        runtime.backend.jobs.submitted.set()
     request.state.log_fields.update(job_id=job.id, model=job.model)
     job = await _wait_for(job, wait, request, runtime)
     response.status_code = 200 if wait and job.finished else 202

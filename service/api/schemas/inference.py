@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 from lda_engine import Explanation, ReadOptions
 from service.api.schemas.common import REFERENCE_HELP, Body, FromVersion, ModelQuery
 from service.api.schemas.documents import DOCUMENTS_HELP, AnyDocument
+from service.scoring import Extra, OutputFormat
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 
 
@@ -61,8 +62,8 @@ class InferResponse(FromVersion):
 
 class ScoreOptions(ReadOptions):
     model: ModelQuery = DEFAULT_MODEL
-    format: Literal["csv", "jsonl"] = Field("csv", description="The format of the answer.")
-    include: list[Literal["text", "gamma"]] = Field(default_factory=list, description="Extra columns.")
+    format: OutputFormat = Field("csv", description="The format of the answer.")
+    include: list[Extra] = Field(default_factory=list, description="Extra columns.")
 
     @field_validator("include", mode="before")
     @classmethod

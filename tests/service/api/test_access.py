@@ -1,0 +1,128 @@
+import http.client
+import re
+from contextlib import closing
+
+import httpx
+import pytest
+
+from service.api.access import Access
+from service.api.problems import Refusal
+from service.errors import ConfigurationError
+from service.server import check_exposure, serve
+from service.settings import Settings
+from tests.support.api import problem
+
+OPEN = {"GET /health/live", "GET /health/ready"}
+READABLE = {
+    "POST /infer",
+    "POST /infer/file",
+    "GET /topics",
+    "GET /topics/{topic}",
+    "GET /models",
+    "GET /models/{ref}",
+    "GET /models/{ref}/file",
+    "GET /models/{ref}/changes",
+    "GET /models/{ref}/map",
+    "GET /metrics",
+}
+
+
+def operations(server):
+    paths = server.client.get("/openapi.json").json()["paths"]
+    found = {
+        f"{method.upper()} {path}": (method, server.url + re.sub(r"{\w+}", "absent", path))
+        for path, methods in paths.items()
+        for method in methods
+    }
+    assert found.keys() > OPEN | READABLE
+    return found
+
+
+def test_every_route_with_no_key_a_wrong_key_a_read_key_and_a_write_key(strict):
+    keys = [None, "read-secre", "read-secret", "first-write-secret"]
+    with httpx.Client(trust_env=False) as client:
+        for name, request in operations(strict).items():
+            none, wrong, read, write = (
+                client.request(*request, headers={"Authorization": f"Bearer {key}"} if key else {})
+                for key in keys
+            )
+            assert write.status_code in (200, 404, 415, 422), name
+            if name in OPEN:
+                assert none.status_code == wrong.status_code == read.status_code == 200
+                continue
+            problem(none, 401, "missing_api_key")
+            problem(wrong, 401, "invalid_api_key")
+            assert none.headers["www-authenticate"] == "Bearer"
+            if name in READABLE:
+                assert read.status_code == write.status_code, name
+            else:
+                problem(read, 403, "read_only_api_key")
+        for page in ("/", "/docs", "/openapi.json", "/swagger/swagger-ui.css"):
+            assert client.get(strict.url + page).status_code == 200
+        client.get(f"{strict.url}/topics?key=read-secret")
+    assert "-secre" not in strict.log
+
+
+@pytest.mark.parametrize("path", ["/train", "/infer", "/corpora"])
+def test_the_key_is_checked_before_the_body_is_read(strict, path):
+    with closing(http.client.HTTPConnection("127.0.0.1", strict.port, timeout=30)) as connection:
+        connection.request("POST", path, headers={"Content-Length": 1000, "Content-Type": "application/json"})
+        assert connection.getresponse().status == 401
+
+
+def test_without_keys_another_site_can_change_nothing(server):
+    cross_site = {"Origin": "https://other.example", "Sec-Fetch-Site": "cross-site"}
+    rebound = {"Origin": "http://other.example:8000", "Host": "other.example:8000"}
+    for method, url in operations(server).values():
+        if method != "get":
+            for headers in (cross_site, rebound):
+                problem(server.client.request(method, url, headers=headers), 403, "untrusted_origin")
+            assert server.client.request(method, url, headers={"Host": "lda.corp.example"}).status_code != 403
+
+
+@pytest.mark.parametrize(
+    ("origin", "host", "more", "allowed"),
+    [
+        ("http://127.0.0.1:8000", "127.0.0.1:8000", {"sec-fetch-site": "same-origin"}, True),
+        ("http://[::1]:8000", "[::1]:8000", {}, True),
+        ("http://192.168.1.5:8000", "192.168.1.5:8000", {}, True),
+        ("http://lda:8000", "lda:8000", {}, True),
+        ("http://gateway", "lda:8000", {"x-forwarded-host": "gateway"}, True),
+        ("https://topics.corp.example", "lda:8000", {"sec-fetch-site": "same-origin"}, True),
+        ("http://listed.example", "lda:8000", {}, True),
+        ("http://localhost:3000", "localhost:8000", {"sec-fetch-site": "same-site"}, False),
+        ("http://localhost:3000", "localhost:8000", {}, False),
+        ("https://other.example", "127.0.0.1:8000", {}, False),
+        ("http://localhost.other.example", "localhost.other.example", {}, False),
+        ("http://other.example", "other.example", {"x-forwarded-host": "localhost"}, False),
+        ("http://other.example", "other.example", {"sec-fetch-site": "same-origin"}, False),
+        ("null", "127.0.0.1:8000", {}, False),
+        ("http://[", "127.0.0.1:8000", {}, False),
+    ],
+)
+def test_which_pages_are_the_services_own(origin, host, more, allowed):
+    access = Access(write_keys=[], read_keys=[], trusted_origins=["http://Listed.example/"])
+    headers = {
+        name.encode(): text.encode() for name, text in {"origin": origin, "host": host, **more}.items()
+    }
+    try:
+        access.check("POST", headers, write=True)
+    except Refusal as refusal:
+        assert (allowed, refusal.code) == (False, "untrusted_origin")
+    else:
+        assert allowed
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example"])
+def test_other_addresses_need_keys_or_consent(host):
+    with pytest.raises(ConfigurationError, match="LDA_ALLOW_ANONYMOUS"):
+        check_exposure(Settings(), host)
+    check_exposure(Settings(api_keys="secret"), host)
+    check_exposure(Settings(allow_anonymous=True), host)
+
+
+def test_serve_checks_the_address_before_anything_else(tmp_path, monkeypatch):
+    monkeypatch.setattr("uvicorn.run", lambda *_, **__: pytest.fail("it went on to listen"))
+    with pytest.raises(ConfigurationError):
+        serve(Settings(data_dir=tmp_path / "data"), "0.0.0.0")
+    assert not (tmp_path / "data").exists()

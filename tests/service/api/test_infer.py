@@ -1,0 +1,120 @@
+import csv
+import io
+import json
+
+import psutil
+import pytest
+
+from service.api.schemas.inference import InferResponse
+from tests.support.api import infer, model_of, problem, texts_on, upload
+from tests.support.server import wait_until
+
+
+def score(server, model, content, *, name="tickets.csv", data=None, **params):
+    return server.client.post(
+        "/infer/file", params={"model": model, **params}, files={"file": (name, content)}, data=data
+    )
+
+
+def test_one_result_for_each_document_in_every_form(server, themes):
+    documents = [
+        "The Oven and the dough, said Jo",
+        {"id": "b", "text": "zzz"},
+        ["goal", "striker"],
+        {"id": 7, "counts": {"orbit": 3}},
+        "",
+    ]
+    answer = infer(server, themes, documents)
+    results = answer["results"]
+    assert (answer["model"], answer["version"]) == (themes, 1)
+    assert [result["topic_id"] for result in results] == [0, None, 1, 2, None]
+    assert [result["id"] for result in results] == [None, "b", None, "7", None]
+    assert results[1] == {
+        "id": "b",
+        **dict.fromkeys(["topic_id", "topic_key", "label", "probability"]),
+        "gamma": pytest.approx([0.1] * 3),
+        "n_tokens": 1,
+        "n_known": 0,
+        "status": "no_known_words",
+    }
+    assert (results[3]["label"], results[3]["status"]) == ("orbit, rocket, planet", "ok")
+    assert [sum(result["gamma"]) for result in results] == pytest.approx([2.3, 0.3, 2.3, 3.3, 0.3], rel=1e-5)
+    assert infer(server, themes, [])["results"] == []
+
+
+def test_extras_are_what_the_schema_says(server, themes):
+    answer = infer(server, themes, ["goal oven goal", "zzz"], top_k=2, include=["theta", "explain"])
+    assert InferResponse.model_validate(answer).model_dump(mode="json") == answer
+    known, unknown = answer["results"]
+    assert known["top_topics"] == [{"topic_id": k, "probability": known["theta"][k]} for k in (1, 0)]
+    assert [(span["start"], span["topic_id"]) for span in known["explain"]["spans"]] == [
+        (0, 1),
+        (5, 0),
+        (10, 1),
+    ]
+    assert unknown["top_topics"] == []
+
+
+@pytest.mark.parametrize("copies", [2, 20, 1200], ids=["thread", "helper", "spooled"])
+def test_answers_are_the_same_whatever_the_size_of_the_request(server, themes, copies):
+    texts = texts_on("baking", "space")[:: 1 if copies < 100 else 2]
+    alone = [infer(server, themes, [text], top_k=1)["results"][0] for text in texts]
+    assert [result["gamma"] for result in alone] == model_of("baking", "football", "space").infer(
+        texts
+    ).gamma.tolist()
+    assert infer(server, themes, texts * copies, top_k=1)["results"] == alone * copies
+
+
+def test_large_requests_follow_labels_and_versions(server):
+    documents = ["goal " * 100] * 1000
+    upload(server, "following", "football", "law")
+    assert infer(server, "following", documents)["results"][0]["label"] == "goal, striker, penalty"
+    server.client.patch("/topics/0?model=following", json={"label": "Sport"}).raise_for_status()
+    assert infer(server, "following", documents)["results"][-1]["label"] == "Sport"
+    upload(server, "following", "baking", "law", promote="always")
+    answer = infer(server, "following", documents)
+    assert (answer["version"], answer["results"][0]["status"]) == (2, "no_known_words")
+
+
+def test_a_bad_document_is_named_by_its_place(server, themes):
+    for n_good in (1, 70_000):
+        response = server.client.post(
+            "/infer", json={"model": themes, "documents": ["goal"] * n_good + [None]}
+        )
+        assert f"documents[{n_good}]" in problem(response, 422, "invalid_document")
+
+
+def test_without_a_model_it_says_how_to_train_one(server):
+    response = server.client.post("/infer", json={"model": "never-trained", "documents": ["a"]})
+    assert "/train" in problem(response, 404, "model_not_found")
+
+
+def test_file_is_scored_as_csv_or_json_lines(server, themes):
+    content = "Ref;Note;Body\r\n007;x;=goal penalty\r\n008;x;\r\n009;x;orbit\r\n".encode("utf-16")
+    response = score(server, themes, content, text_column="body", id_column="ref", include="text")
+    assert response.headers["x-model"] == "themes@1"
+    assert int(response.headers["content-length"]) == len(response.content)
+    rows = list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
+    assert [(row["id"], row["topic_id"]) for row in rows] == [("007", "1"), ("008", ""), ("009", "2")]
+    assert rows[0]["text"] == "'=goal penalty"
+
+    form = {"text_column": "body", "id_column": "ref"}
+    response = score(server, themes, content, data=form, format="jsonl", include="gamma,text")
+    last = json.loads(response.text.splitlines()[-1])
+    assert (last["id"], last["text"], len(last["gamma"])) == ("009", "orbit", 3)
+
+
+def test_a_failure_late_in_a_file_is_an_error_and_not_a_short_result(server, themes):
+    content = '{"text": "goal"}\n' * 30_000 + '{"text": "cut sho'
+    assert "30" in problem(score(server, themes, content, name="big.jsonl"), 422, "unreadable_file")
+
+
+def test_a_helper_that_is_killed_is_replaced(server, themes):
+    score(server, themes, "goal", name="a.txt").raise_for_status()
+    helpers = [c for c in psutil.Process(server.process.pid).children() if "anyio.to_process" in c.cmdline()]
+    assert helpers
+    for helper in helpers:
+        assert helper.nice() == 19
+        helper.kill()
+    wait_until(lambda: not any(helper.is_running() for helper in helpers))
+    assert score(server, themes, "goal", name="a.txt").status_code == 200
