@@ -26,6 +26,7 @@ class Backend:
         store = Blobs(settings.store_url or (data_dir / "blobs").as_uri())
         try:
             self.scratch = Scratch(data_dir / "scratch")
+            self.scratch.sweep()
             self.database = Database(settings)
         except OSError as error:
             raise ConfigurationError(

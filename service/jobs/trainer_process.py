@@ -40,7 +40,8 @@ class TrainerProcess:
             self.heard_at = time.monotonic()
             # A trainer that is killed may leave half a line.
             if line.endswith(b"\n"):
-                yield Message.model_validate(json.loads(line))
+                # A figure that is NaN or infinite becomes null, which the database and callers accept.
+                yield Message.model_validate(json.loads(line, parse_constant=lambda _: None))
 
     def kill(self) -> int:
         """End the trainer and its helpers, and return its exit status. Safe from any thread, and twice."""

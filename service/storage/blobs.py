@@ -20,6 +20,8 @@ from service.storage.disk import NO_ROOM, disk_full, flush_to_disk, naming_a_ful
 
 logger = logging.getLogger(__name__)
 
+_CHUNK_BYTES = 8 * 2**20
+
 
 @dataclass(frozen=True, slots=True)
 class Blob:
@@ -39,15 +41,15 @@ class Blobs:
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
-        if not ((parts.scheme == "s3" and parts.netloc) or (parts.scheme == "file" and not parts.netloc)) or (
-            parts.query or parts.fragment or parts.username
-        ):
+        is_bucket = parts.scheme == "s3" and parts.netloc and not parts.username
+        is_folder = parts.scheme == "file" and not parts.netloc and parts.path.startswith("/")
+        if not (is_bucket or is_folder) or parts.query or parts.fragment:
             raise ConfigurationError(
                 "LDA_STORE_URL must look like s3://bucket/prefix or file:///path/to/folder. "
                 "Give credentials and the endpoint in the AWS_* variables."
             )
         self.url = url
-        self._folder = Path(unquote(parts.path)) if parts.scheme == "file" else None
+        self._folder = Path(unquote(parts.path)) if is_folder else None
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self.url,)
@@ -83,7 +85,9 @@ class Blobs:
         digest = hashlib.sha256()
         try:
             with _named_failures(may_be_missing=True):
-                for chunk in self._store.get(blob.blob_key).stream():
+                # By ranges: the client's timeout covers a whole request, however large the file.
+                for start in range(0, self._store.head(blob.blob_key)["size"], _CHUNK_BYTES):
+                    chunk = self._store.get_range(blob.blob_key, start=start, length=_CHUNK_BYTES)
                     digest.update(chunk)
                     yield bytes(chunk)
         except FileNotFoundError:

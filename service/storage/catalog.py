@@ -148,7 +148,7 @@ class Catalog:
         return publication
 
 
-def _with_versions(connection: Connection, rows: Sequence[Row[Any]]) -> list[ModelRecord]:
+def _with_versions(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[ModelRecord]:
     by_name: dict[str, list[VersionRecord]] = {row.name: [] for row in rows}
     query = select(*RECORD_COLUMNS).join_from(versions, models).where(versions.c.name.in_(by_name))
     for version in connection.execute(query.order_by(versions.c.version.desc())):

@@ -16,14 +16,14 @@ from service.trainer.training import run_task
 
 class _Channel:
     def __init__(self) -> None:
-        self._pipe = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii")
+        # A message may quote a lone surrogate, which could not be served as JSON.
+        self._pipe = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8", errors="replace")
         self._lock = threading.Lock()
         # Whatever a library prints must not land among the messages.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     def send(self, message: Message) -> None:
-        # The standard encoder, because it escapes lone surrogates where pydantic's raises.
-        line = json.dumps(message.model_dump(exclude_defaults=True))
+        line = json.dumps(message.model_dump(exclude_defaults=True), ensure_ascii=False)
         with self._lock, suppress(BrokenPipeError):
             print(line, file=self._pipe, flush=True)
 
