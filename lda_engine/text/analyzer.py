@@ -39,25 +39,27 @@ class WordAnalyzer:
                 self._given[normalise(word)] = self._given_folded[self._key(word)] = word
         self.kept = frozenset(filter(None, map(self._key, options.keep_words)))
         extra = frozenset(map(self._key, options.stop_words))
-        self.stop_words = extra.union(rules.stop_list)
+        self._stop_words = extra.union(rules.stop_list)
+        self.listed_words = frozenset({*self._stop_words, *self.kept, *self._given, *self._given_folded})
+        """The words that have a rule of their own."""
         self._stop_stems = frozenset(map(self._stem, extra))
         self._compounds = Compounds([*self.kept, *extra, *self._given_folded])
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         """The words and gaps of all texts, and the byte at which each text's end."""
-        texts = [self._prepare(text) for text in texts]
+        texts = [*map(self._prepare, texts)]
         words, ends, general = scan(texts, lower=self._lower)
         if self._compounds.words:
             general = sorted(
                 {*general, *(at for at, text in enumerate(texts) if self._may_hold_compound(text))}
             )
         if general:
-            pieces = [words[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+            pieces = np.split(words, ends[:-1])
             for at in general:
                 found = break_words(normalise(texts[at]), self._compounds)
                 pieces[at] = pack([word.lower() if self._lower else word for word, _ in found])
-            words, ends = np.concatenate(pieces), [*accumulate(map(len, pieces))]
-        return words, np.array(ends, np.int64)
+            words, ends = np.concatenate(pieces), np.array([*accumulate(map(len, pieces))], np.int64)
+        return words, ends
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """The words and gaps of one text, each with its start and end."""
@@ -72,7 +74,7 @@ class WordAnalyzer:
         given = self._given.get(word) or self._given.get(term)
         if given or term in self.kept:
             return given or term
-        if term in self.stop_words:
+        if term in self._stop_words:
             return None
         if term in self._given_folded:
             return self._given_folded[term]

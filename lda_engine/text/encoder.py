@@ -22,7 +22,7 @@ __all__ = ["Encoded", "Encoder"]
 _BATCH_CHARACTERS = 64_000
 _REMEMBERED_WORDS = 50_000
 _LONGEST_REMEMBERED = 64
-# No text yields this word, so its place in the table, the first, can stand for any unknown one.
+# No text yields this word, so its place in the table can stand for any unknown one.
 _ANY_UNKNOWN = "\0"
 
 
@@ -53,16 +53,19 @@ class Encoder:
             return DROPPED if term is None else term_ids.get(term, UNKNOWN)
 
         # The kernel knows the likely words. The rest take the way through Python, once.
-        likely = [_ANY_UNKNOWN, GAP, *analyzer.stop_words, *analyzer.kept, *term_ids, *self._shown_ids]
+        likely = [_ANY_UNKNOWN, GAP, *analyzer.listed_words, *term_ids, *self._shown_ids]
         if pipeline.rules.kind == "tokens":
             likely += [word.capitalize() for word in likely]
         likely = list(dict.fromkeys(likely))
         self._table = WordTable(likely)
         self._table_ids = np.array([*map(id_of, likely)], np.int32)
-        self._table_ids[0] = UNKNOWN
+        self._table_ids[likely.index(_ANY_UNKNOWN)] = UNKNOWN
         self._other_ids = _Memo(id_of)
-        # Unless it may be stemmed or spelled otherwise, a plain word that is none of those is unknown.
-        self._plain = 0 if pipeline.rules.kind == "words" and pipeline.rules.stemmer is None else -1
+        # The kernel itself settles the commonest misses, where no rule but the table's could apply to them.
+        self._letters = self._digits = -1
+        if pipeline.rules.kind != "count_vectorizer":
+            self._letters = likely.index(_ANY_UNKNOWN) if pipeline.rules.stemmer is None else -1
+            self._digits = -1 if pipeline.options.keep_numbers else likely.index(GAP)
 
     def encode(self, documents: Sequence[Document]) -> Encoded:
         parts = [self._encode(batch) for batch in batches(documents, _BATCH_CHARACTERS)]
@@ -98,7 +101,7 @@ class Encoder:
             )
             return count(given, batch.weights, batch.ends, self._n_words)
         words, ends = self._analyzer.words(batch)
-        ids, missing = self._table.find(words, ends, plain=self._plain)
+        ids, missing = self._table.find(words, ends, letters=self._letters, digits=self._digits)
         other_ids = np.array([*map(self._other_ids.__getitem__, unpack(missing))], np.int32)
         _renumber(ids, self._table_ids, other_ids)
         self._phrases.join(ids)

@@ -22,7 +22,7 @@ _REST_OF_URL = r"""[^\s<>"\u0e00-\u0eff\u2e80-\uffff]*"""
 # Each pattern starts with a literal, which `re` finds quickly; the address's beginning is then added.
 _SCHEME = re.compile("://" + _REST_OF_URL)
 _HOST = re.compile(
-    r"\.(?:(?<=\b[wW]{3}\.)\w|(?:com|org|net|edu|gov|info|io|co|ly|be|me|uk|de|fr|ru|jp|cn)/)" + _REST_OF_URL
+    r"\.(?:(?<=\bwww\.)\w|(?:com|org|net|edu|gov|info|io|co|ly|be|me|uk|de|fr|ru|jp|cn)/)" + _REST_OF_URL
 )
 _MAILBOX = re.compile(r"@[A-Za-z0-9\u00c0-\u024f-]+(?:\.[A-Za-z0-9\u00c0-\u024f-]+)+")
 _HOST_CHARACTERS = string.ascii_letters + string.digits + ".-"
@@ -39,7 +39,7 @@ def blank_markup(text: str) -> str:
         text = _blank_addresses(text, _SCHEME, string.ascii_letters)
     if "@" in text:
         text = _blank_addresses(text, _MAILBOX, _NAME_CHARACTERS)
-    if "/" in text or "ww." in text or "WW." in text:
+    if "/" in text or "www." in text:
         text = _blank_addresses(text, _HOST, _HOST_CHARACTERS)
     return text
 

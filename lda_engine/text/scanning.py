@@ -35,18 +35,16 @@ _BLOCKS = (
 _NEED_CONTEXT = "Σ·‧‿⁀⁄⁔"
 
 
-def scan(texts: Sequence[str], *, lower: bool) -> tuple[Packed, list[int], list[int]]:
+def scan(texts: Sequence[str], *, lower: bool) -> tuple[Packed, NDArray[np.int64], list[int]]:
     """Returns all words and gaps, the byte at which each text's end, and which texts were left out."""
     characters = np.frombuffer("".join(texts).encode("utf-32", "surrogatepass"), np.uint32, offset=4)
     ends = np.array([*accumulate(map(len, texts))], np.int64)
     # A character gives at most three bytes, a word's end and a gap.
     words = np.empty(5 * len(characters), np.uint8)
-    _scan(characters, _character_table(lower), ends, words)
-    marked: list[int] = ends.tolist()
-    left_out = [position for position, end in enumerate(marked) if end < 0]
-    if left_out:
-        marked = [~end if end < 0 else end for end in marked]
-    return words[: marked[-1]], marked, left_out
+    size, complete = _scan(characters, _character_table(lower), ends, words)
+    if complete:
+        return words[:size], ends, []
+    return words[:size], np.where(ends < 0, ~ends, ends), np.flatnonzero(ends < 0).tolist()
 
 
 @cache
@@ -78,11 +76,12 @@ def _class_of(character: str) -> int:
 @kernel
 def _scan(
     characters: NDArray[np.uint32], table: NDArray[np.uint32], ends: NDArray[np.int64], out: Packed
-) -> None:
+) -> tuple[int, bool]:
     """`ends` goes in as characters and comes out as bytes, inverted for a text with another script."""
     # Unsigned indices spare each access numba's test for a negative one.
     one, last_code = np.uint64(1), np.uint64(len(table) - 1)
     start = size = np.uint64(0)
+    complete = True
     for text in range(len(ends)):
         stop, size_before = np.uint64(ends[text]), size
         previous = _PUNCTUATION
@@ -121,10 +120,11 @@ def _scan(
             previous = max(kind * in_word, min(previous, kind))
         start = stop
         if previous == _OTHER_SCRIPT:
-            size = size_before
+            size, complete = size_before, False
             ends[text] = ~np.int64(size)
             continue
         for _ in range(min(previous, _UNDERSCORE)):
             out[size] = END_OF_WORD
             size += one
         ends[text] = size
+    return int(size), complete

@@ -70,7 +70,7 @@ class VectorizerAnalyzer:
     """The counterpart of `WordAnalyzer`, in which a word is its own term."""
 
     kept: frozenset[str] = frozenset()
-    stop_words: frozenset[str] = frozenset()
+    listed_words: frozenset[str] = frozenset()
 
     def __init__(self, rules: VectorizerRules) -> None:
         from sklearn.feature_extraction.text import CountVectorizer

@@ -17,7 +17,7 @@ from lda_engine.kernels.compiler import kernel
 END_OF_WORD = 0xFF
 """A byte that UTF-8 never uses."""
 _END_AS_TEXT = "\udcff"
-LONGEST_PLAIN = 32
+_LONGEST_PLAIN = 32
 
 Packed = NDArray[np.uint8]
 """Words in UTF-8, each followed by END_OF_WORD."""
@@ -65,17 +65,18 @@ class WordTable:
         return [self.words(number, number + 1)[0] for number in numbers.tolist()]
 
     def find(
-        self, words: Packed, ends: NDArray[np.int64], *, plain: int = -1
+        self, words: Packed, ends: NDArray[np.int64], *, letters: int = -1, digits: int = -1
     ) -> tuple[NDArray[np.int32], Packed]:
         """Each word's number, and the words that have none; the nth of those gets `len(self) + n`.
 
-        `ends`, the ends of documents, is changed from bytes to words. If `plain` is given, it is the
-        number for a missing word of 2 to LONGEST_PLAIN letters from a to z, which is then not returned.
+        `ends`, the ends of documents, is changed from bytes to words. A missing word gets the number
+        `letters`, if given, when it is 2 to 32 letters from a to z, and `digits` when it is a short number
+        such as 1,200.5. It is then not returned.
         """
         numbers = np.empty(len(words), np.int32)
         missing = np.empty(len(words), np.uint8)
         n_words, n_bytes = _find(
-            words, ends, self._slots, self._starts, self._bytes, self._size, plain, numbers, missing
+            words, ends, self._slots, self._starts, self._bytes, self._size, letters, digits, numbers, missing
         )
         return numbers[:n_words], missing[:n_bytes]
 
@@ -163,7 +164,8 @@ def _find(
     starts: NDArray[np.int64],
     stored: Packed,
     next_number: int,
-    plain: int,
+    letters: int,
+    digits: int,
     numbers: NDArray[np.int32],
     missing: Packed,
 ) -> tuple[int, int]:
@@ -175,13 +177,16 @@ def _find(
             numbers[n_words] = slots[slot]
             if slots[slot] < 0:
                 size = np.int64(stop - start)
-                letters = 0
+                n_letters = n_digits = 0
                 for at in range(size):
                     byte = words[start + np.uint64(at)]
                     missing[np.uint64(n_bytes + at)] = byte
-                    letters += (byte >= 97) & (byte <= 122)
-                if plain >= 0 and 2 <= letters <= LONGEST_PLAIN and letters == size - 1:
-                    numbers[n_words] = plain
+                    n_letters += (byte >= ord("a")) & (byte <= ord("z"))
+                    n_digits += (byte >= ord(",")) & (byte <= ord("9"))
+                if letters >= 0 and 2 <= n_letters == size - 1 <= _LONGEST_PLAIN:
+                    numbers[n_words] = letters
+                elif digits >= 0 and 1 <= n_digits == size - 1 <= _LONGEST_PLAIN:
+                    numbers[n_words] = digits
                 else:
                     numbers[n_words] = next_number
                     next_number += 1

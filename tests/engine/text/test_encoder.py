@@ -116,6 +116,7 @@ def test_tokens_and_counts_are_taken_as_they_are():
     [
         ("AAPL rose", {"AAPL": 1, "rose": 1}),
         ("aapl's Rose", {"AAPL": 1, "rose": 1}),
+        ("aapl, unknown 99", {"AAPL": 1}),
         ("Apple apple APPLE", {"Apple": 1, "apple": 2}),
         ("IT is it. The 10", {"IT": 1, "the": 1, "10": 1}),
         ("New York, C++ and 人工智能", {"new york": 1, "c++": 1, "人工智能": 1}),
@@ -124,6 +125,16 @@ def test_tokens_and_counts_are_taken_as_they_are():
 def test_a_model_of_tokens_understands_text(text, expected):
     vocabulary = ["AAPL", "rose", "Apple", "apple", "IT", "the", "10", "new york", "c++", "人工智能", " "]
     assert bags(Encoder(TextPipeline.for_tokens(), vocabulary), vocabulary, [text]) == [expected]
+
+
+@seeded
+@given(TEXTS)
+def test_a_model_of_tokens_counts_what_it_colours(text):
+    vocabulary = ["WALL", "Street", "street", "Zebra", "42", "Café", "the"]
+    encoder = Encoder(TextPipeline.for_tokens(), vocabulary)
+    assert bags(encoder, vocabulary, [text]) == [
+        Counter(vocabulary[word] for _, _, word in encoder.spans(text))
+    ]
 
 
 def test_word_ids_take_stored_shown_and_inflected_words():
