@@ -61,11 +61,11 @@ services:
     image: chrislusf/seaweedfs:4.18
     profiles: [s3]
     restart: unless-stopped
-    command: [mini, -dir=/data]
+    # The bucket is made on the first write.
+    command: [server, -s3, -dir=/data, -ip.bind=0.0.0.0, -volume.max=0, -master.volumeSizeLimitMB=1024]
     environment:
       AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:-lda}
       AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:-lda-local-secret}
-      S3_BUCKET: lda
     volumes: ["s3:/data"]
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]

@@ -22,6 +22,7 @@ TEXT_NAMES = frozenset(DOCUMENT_FIELDS) | {
 _ID_NAME = re.compile(
     r"(\w+ ){0,2}id|(doc|document|ticket)id|(ticket|case|issue) (number|key|no)|key|uuid|ticket"
 )
+_WORD = re.compile(r"[^\W\d_]{2}|[^\W\da-zA-Z_]")
 
 
 class Columns(NamedTuple):
@@ -117,8 +118,8 @@ def _guess_text(names: Sequence[str], contents: dict[int, list[str]]) -> int:
         for column, cells in contents.items()
         if 2 * sum(map(reads_like_prose, cells)) >= len(cells) > 0
     ]
-    # A column of numbers called "comments" or "tokens" counts them.
-    worded = [column for column, cells in contents.items() if not (cells and all(map(str.isdigit, cells)))]
+    # Dates are never the text, and a column of numbers called "comments" counts them.
+    worded = [column for column, cells in contents.items() if not cells or any(map(_WORD.search, cells))]
     candidates = [column for column in contents if plain[column] == "text"]
     if not candidates:
         named = [column for column in worded if plain[column] in TEXT_NAMES]

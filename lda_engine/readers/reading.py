@@ -44,6 +44,8 @@ def read_documents(
 def _read(path: Path, source: Source) -> Iterator[Document]:
     if path.is_dir():
         yield from _read_members(folder_members(path, source))
+    elif not source.head(1):
+        return
     elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06"):
         with zipfile.ZipFile(path) as archive:
             names = set(archive.namelist())

@@ -81,6 +81,7 @@ def test_other_kinds_of_file_are_not_read_as_text(read, name, contents):
     [
         ("t.txt", " \n"),
         ("t.csv", ""),
+        ("t.xlsx", ""),
         ("t.csv", "id,text\n"),
         ("t.json", "[]"),
         ("t.json", ""),

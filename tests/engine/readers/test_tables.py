@@ -155,10 +155,17 @@ def test_a_row_that_was_split_wrongly_is_named(read, good_rows, row, cause):
 
 
 def test_a_missing_column_is_answered_with_those_there_are(read):
-    with pytest.raises(UnreadableFileError, match=r"no column 'body'.*`text_column`.*'id', 'text', 'created'"):
+    with pytest.raises(
+        UnreadableFileError, match=r"no column 'body'.*`text_column`.*'id', 'text', 'created'"
+    ):
         read("t.csv", CLEAN, text_column="body")
     with pytest.raises(UnreadableFileError, match=r"no column 'key'.*`id_column`"):
         read("t.csv", CLEAN, id_column="key")
+
+
+def test_a_table_with_no_words_is_not_read_as_text(read):
+    with pytest.raises(UnreadableFileError, match="`text_column`"):
+        read("t.csv", "id,created,amount\n1,2024-01-02T09:30Z,4.50\n")
 
 
 def test_a_very_long_cell(read):
