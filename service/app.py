@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 
 from service.api import problems
 from service.api.observer import Observer
@@ -35,12 +36,15 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         root_path_in_servers=False,
         # A redirect's absolute URL would be wrong behind a proxy.
         redirect_slashes=False,
+        # Its records quote exceptions, and so perhaps documents; and it costs each request time.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
-    app.add_middleware(Observer)
-    # Flat, with /infer first: routes are tried in order, and an included router matches twice.
-    groups = inference, training, topics, models, corpora, operations
-    app.router.routes[:0] = [route for group in groups for route in group.router.routes]
+    # Not `include_router`, which matches each request twice and hides the routes from a 405's `Allow`.
+    for group in (training, topics, inference, models, corpora, operations):
+        app.routes.extend(group.router.routes)
+    busiest = next(route for route in app.routes if isinstance(route, APIRoute) and route.path == "/infer")
+    app.add_middleware(Observer, shortcut=busiest)
     mount_docs(app)
     mount_explorer(app)
     return app

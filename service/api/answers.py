@@ -19,9 +19,12 @@ def answer(
     request: InferRequest, name: str, version: int, model: Model, limits: Limits, traffic: Traffic
 ) -> Iterator[bytes]:
     """An `InferResponse` in pieces, from plain values: building its models costs as much as the E-step."""
-    documents = list(as_documents(request.documents, limits))  # type: ignore[arg-type]
-    yield b'{"model":%b,"version":%d,"results":[' % (to_json(name), version)
+    documents: list[Any] = request.documents
     size = max(1, _BATCH_CELLS // model.n_topics)
+    if len(documents) > size:
+        # Checked as a whole, so that an error gives the place in the request and not in its batch.
+        documents = list(as_documents(documents, limits))
+    yield b'{"model":%b,"version":%d,"results":[' % (to_json(name), version)
     for start in range(0, len(documents), size):
         batch = documents[start : start + size]
         inference = model.infer(batch, n_threads=1, limits=limits)

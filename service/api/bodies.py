@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import StreamingResponse
 
 from lda_engine import LimitExceededError
-from service.api.problems import Refusal, invalid
+from service.api.problems import invalid
 from service.settings import Settings
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
@@ -42,18 +42,8 @@ def file_body(description: str) -> dict[str, Any]:
     return _declare("multipart/form-data", {"schema": schema})
 
 
-def require_type(request: Request, media_type: str, example: str) -> None:
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != media_type:
-        detail = f"This route takes a body of type {media_type}. With curl: {example}"
-        raise Refusal(415, "unsupported_media_type", detail)
-    if request.headers.get("content-encoding", "identity") != "identity":
-        detail = "A compressed body is not read. Send it plain, or upload a .gz or .zip file."
-        raise Refusal(415, "unsupported_media_type", detail)
-
-
 async def read_json(request: Request) -> bytes | AsyncIterator[bytes]:
     """A body of at most `SERVED_BYTES` whole; a larger one as a stream, for a helper process."""
-    require_type(request, "application/json", "-H 'Content-Type: application/json' -d '{...}'")
     stream, head = request.stream(), b""
     async for chunk in stream:
         head += chunk

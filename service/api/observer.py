@@ -2,15 +2,16 @@
 
 import logging
 import re
-import secrets
+from random import getrandbits
 from time import perf_counter
 from typing import Any
 
 from starlette.requests import Request
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.api import problems
-from service.observability.logs import request_id
+from service.observability.logs import log_directly, request_id
 
 logger = logging.getLogger("service.requests")
 
@@ -20,8 +21,10 @@ _POLLED = {"/health/live", "/health/ready", "/metrics"}
 
 
 class Observer:
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, *, shortcut: Route) -> None:
+        """A POST to `shortcut` skips the router and the layers before it, but none of the route's checks."""
         self.app = app
+        self.shortcut = shortcut
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -43,7 +46,11 @@ class Observer:
             await send(message)
 
         try:
-            await self.app(scope, receive, send_observed)
+            if scope["path"] == self.shortcut.path and scope["method"] == "POST":
+                scope["route"] = self.shortcut
+                await self.shortcut.handle(scope, receive, send_observed)
+            else:
+                await self.app(scope, receive, send_observed)
         except Exception as error:
             if status:
                 # The server then drops the connection, so half an answer cannot pass for a whole one.
@@ -60,7 +67,7 @@ def _identify(scope: Scope) -> bytes:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _SAFE_ID.fullmatch(value):
             return bytes(value)
-    return secrets.token_hex(8).encode()
+    return b"%016x" % getrandbits(64)
 
 
 def _record(scope: Scope, status: int, seconds: float, fields: dict[str, Any]) -> None:
@@ -70,6 +77,4 @@ def _record(scope: Scope, status: int, seconds: float, fields: dict[str, Any]) -
     scope["state"]["runtime"].metrics.count_request(method, route, status, seconds)
     fields.update(method=method, route=route, status=status, ms=round(seconds * 1000, 2))
     level = logging.DEBUG if route in _POLLED else logging.WARNING if status >= 500 else logging.INFO
-    if logger.isEnabledFor(level):
-        # `logger.log` would also search the stack for its caller.
-        logger.handle(logger.makeRecord(logger.name, level, "", 0, "request", (), None, extra=fields))
+    log_directly(logger, level, "request", fields)

@@ -17,16 +17,21 @@ from service.errors import InvalidRequestError
 # FastAPI parses such a body on the event loop. None holds more than a label.
 _SMALL_BODY_BYTES = 16 * 2**10
 
+_JSON, _FORM = "application/json", "multipart/form-data"
+_CURL = {_JSON: "-H 'Content-Type: application/json' -d '{...}'", _FORM: "-F file=@documents.csv"}
+
 
 class GuardedRoute(APIRoute):
-    """Checks access, query names and body size. A route that declares no access needs a write key."""
+    """Checks access, query names, and the body's size and type. By default a route needs a write key."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         declared = self.openapi_extra or {}
         self._open = declared.get("security") == OPEN["security"]
         self._write = declared.get("security") != READ["security"]
-        self._media_type: str | None = next(iter(declared.get("requestBody", {}).get("content", ())), None)
+        own_body = declared.get("requestBody", {}).get("content", {})
+        self._reads_documents = bool(own_body)
+        self._media_type: str | None = next(iter(own_body), _JSON if self.body_field else None)
         parameters = get_flat_params(self.dependant)
         elsewhere = [*self.dependant.path_params, *self.dependant.header_params]
         self._query_names = [field.alias for field in parameters if field not in elsewhere]
@@ -41,7 +46,9 @@ class GuardedRoute(APIRoute):
             if scope["query_string"]:
                 self._check_query(QueryParams(scope["query_string"]))
             receive = self._bound_body(runtime, headers, receive)
-            if self._media_type and self._takes_only_request:
+            if self._media_type:
+                _check_type(self._media_type, headers)
+            if self._reads_documents and self._takes_only_request:
                 # Such a route reads its own body and builds its own response: nothing to inject.
                 response = await self.endpoint(Request(scope, receive))
                 await response(scope, receive, send)
@@ -56,9 +63,9 @@ class GuardedRoute(APIRoute):
                 raise InvalidRequestError(detail, "unknown_parameter")
 
     def _bound_body(self, runtime: Runtime, headers: dict[bytes, bytes], receive: Receive) -> Receive:
-        if self._media_type == "multipart/form-data":
+        if self._media_type == _FORM:
             limit, setting = int(runtime.settings.max_file_bytes), "LDA_MAX_FILE_BYTES"
-        elif self._media_type:
+        elif self._reads_documents:
             limit, setting = int(runtime.settings.max_body_bytes), "LDA_MAX_BODY_BYTES"
         else:
             limit, setting = _SMALL_BODY_BYTES, None
@@ -78,6 +85,15 @@ class GuardedRoute(APIRoute):
             return message
 
         return receive_counting
+
+
+def _check_type(media_type: str, headers: dict[bytes, bytes]) -> None:
+    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != media_type.encode():
+        detail = f"This route takes a body of type {media_type}. With curl: {_CURL[media_type]}"
+        raise Refusal(415, "unsupported_media_type", detail)
+    if headers.get(b"content-encoding", b"identity") != b"identity":
+        detail = "A compressed body is not read. Send it plain, or upload a .gz or .zip file."
+        raise Refusal(415, "unsupported_media_type", detail)
 
 
 def _too_large(limit: int, setting: str | None) -> Refusal:

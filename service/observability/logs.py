@@ -2,16 +2,19 @@
 
 import json
 import logging
+import os
 import traceback
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
+
+from pydantic_core import to_json
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 # Whatever else a record holds was passed as `extra`. uvicorn adds the message again in colour.
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
-_encode = json.JSONEncoder(default=str, separators=(",", ":")).encode
 
 
 class RemoteError(Exception):
@@ -20,18 +23,35 @@ class RemoteError(Exception):
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line: dict[str, Any] = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname.lower(),
-            "logger": record.name,
-            "message": record.getMessage(),
-        }
-        if current := request_id.get():
-            line["request_id"] = current
-        line.update({name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS})
+        fields = {name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS}
         if record.exc_info and (error := record.exc_info[1]):
-            line["exception"] = describe_exception(error)
-        return _encode(line)
+            fields["exception"] = describe_exception(error)
+        # Unlike pydantic's encoder, this one takes any object and any string.
+        return json.dumps(
+            _line(record.name, record.levelno, record.getMessage(), fields),
+            default=str,
+            separators=(",", ":"),
+        )
+
+
+def log_directly(logger: logging.Logger, level: int, message: str, fields: dict[str, Any]) -> None:
+    """The line that `logger.log` would write, without a log record, which costs as much as an E-step."""
+    if logger.isEnabledFor(level):
+        # As in `logging`, a full disk or a closed pipe must not fail the request.
+        with suppress(OSError):
+            os.write(2, to_json(_line(logger.name, level, message, fields)) + b"\n")
+
+
+def _line(logger: str, level: int, message: str, fields: dict[str, Any]) -> dict[str, Any]:
+    line = {
+        "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "level": logging.getLevelName(level).lower(),
+        "logger": logger,
+        "message": message,
+    }
+    if current := request_id.get():
+        line["request_id"] = current
+    return line | fields
 
 
 def describe_exception(error: BaseException) -> dict[str, Any]:

@@ -26,7 +26,8 @@ from service.storage.registry import LoadedModel
 Outcome = TypeVar("Outcome")
 Arguments = TypeVarTuple("Arguments")
 
-_NICENESS = 19
+# Below the server, yet not so low that steady small requests would starve a large one.
+_NICER_BY = 10
 
 
 class HelperPool:
@@ -58,7 +59,6 @@ class HelperPool:
 
     @asynccontextmanager
     async def receive_upload(self, request: Request) -> AsyncIterator[Upload]:
-        bodies.require_type(request, "multipart/form-data", "-F file=@documents.csv")
         async with self.folder() as folder:
             body = await bodies.spool(request.stream(), folder / "body")
             yield Upload(body, request.headers["content-type"])
@@ -101,7 +101,7 @@ async def _cancel_on_disconnect(request: Request, scope: anyio.CancelScope) -> N
 
 
 def _in_background(task: Callable[[*Arguments], Outcome], arguments: tuple[*Arguments]) -> Outcome:
-    os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
+    os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, os.getppid()) + _NICER_BY)
     # A signal to the whole process group is for the server, which first lets this request finish.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)

@@ -1,5 +1,6 @@
 """/infer and /infer/file."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Annotated
@@ -50,7 +51,10 @@ async def infer(request: Request) -> Response:
     traffic = Traffic()
     pieces = answer(parsed, loaded.name, loaded.version, loaded.model, runtime.limits, traffic)
     if work <= _LOOP_WORK and "explain" not in parsed.include:
+        # Giving way lets concurrent requests go through each stage together, while it is in the CPU's cache.
+        await asyncio.sleep(0)
         content = b"".join(pieces)
+        await asyncio.sleep(0)
     else:
         with runtime.helpers.admit():
             content = await to_thread.run_sync(b"".join, pieces)

@@ -94,7 +94,7 @@ async def upload_model(
     name: Name,
     promote: Annotated[Promote, Query(description=PROMOTE_HELP)] = "if_stable",
 ) -> Publication:
-    """The file is validated in full, nothing in it is run, and its topics are matched to the live version's."""
+    """The file is validated in full and nothing in it is run. Its topics are matched to the live ones."""
     check_name(name)
     async with runtime.helpers.receive_upload(request) as upload:
         published = await runtime.helpers.run(tasks.add_version, runtime.settings, upload, name, promote)

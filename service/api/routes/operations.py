@@ -20,7 +20,7 @@ async def check_live() -> Health:
 
 @router.get("/health/ready", summary="Is it ready for traffic?", openapi_extra=OPEN)
 async def check_ready(runtime: Service) -> Health:
-    """Ready once the kernels are warm. It needs no model, nor the database: loaded models serve without it."""
+    """Ready once the kernels are warm. It needs no model, nor the database: loaded models do without."""
     if runtime.draining:
         raise Refusal(503, "shutting_down", "The service is shutting down. Use another replica.")
     if not runtime.warm:

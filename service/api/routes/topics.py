@@ -107,8 +107,9 @@ def _topic_id(loaded: LoadedModel, id_or_key: str) -> int:
         if id_or_key in (key, str(topic_id)):
             return topic_id
     raise NotFoundError(
-        f"{loaded.name}@{loaded.version} has no topic {id_or_key[:60]!r}. Give an id from 0 to {len(keys) - 1}, "
-        f"or a key from GET /topics. GET /models/{loaded.name}/changes lists the keys last retired.",
+        f"{loaded.name}@{loaded.version} has no topic {id_or_key[:60]!r}. "
+        f"Give an id from 0 to {len(keys) - 1}, or a key from GET /topics. "
+        f"GET /models/{loaded.name}/changes lists the keys last retired.",
         "topic_not_found",
     )
 

@@ -114,7 +114,7 @@ def test_a_helper_that_is_killed_is_replaced(server, themes):
     helpers = [c for c in psutil.Process(server.process.pid).children() if "anyio.to_process" in c.cmdline()]
     assert helpers
     for helper in helpers:
-        assert helper.nice() == 19
+        assert helper.nice() == min(19, helper.parent().nice() + 10)
         helper.kill()
     wait_until(lambda: not any(helper.is_running() for helper in helpers))
     assert score(server, themes, "goal", name="a.txt").status_code == 200
