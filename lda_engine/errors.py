@@ -48,4 +48,6 @@ class Notice:
     """A warning about a result that is still usable."""
 
     code: str
+    """A stable name for the kind of warning."""
     detail: str
+    """What was noticed, and what to do about it."""

@@ -9,13 +9,15 @@ class Iteration:
     """One entry of a training history. A figure that the algorithm lacks is None."""
 
     iteration: int
+    """Counted from 1: an EM iteration, a Gibbs sweep, or a pass over the corpus."""
     seconds: float
+    """Time since the trainer began."""
     bound: float | None = None
     """The evidence lower bound per token (vem, online)."""
     gamma_change: float | None = None
     """Root-mean-square change of gamma since the iteration before (vem, online)."""
     perplexity: float | None = None
-    """In-sample perplexity."""
+    """In-sample perplexity (gibbs)."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,12 +3,9 @@
 from types import TracebackType
 from typing import Self
 
-from sqlalchemy import select
-
 from service.errors import ConfigurationError
 from service.jobs.queue import Jobs
 from service.settings import Settings
-from service.storage import tables
 from service.storage.blobs import Blobs
 from service.storage.catalog import Catalog
 from service.storage.corpora import Corpora
@@ -39,11 +36,6 @@ class Backend:
         self.catalog = Catalog(self.database, self.blobs, self.registry, settings.limits)
         self.corpora = Corpora(self.database, self.blobs, self.scratch, settings.limits)
         self.jobs = Jobs(settings, self.database, self.blobs, self.scratch, self.catalog)
-
-    def check(self) -> None:
-        """Raise `UnavailableError` if the database is away."""
-        with self.database.read() as connection:
-            connection.execute(select(tables.installation))
 
     def close(self) -> None:
         self.registry.close()

@@ -10,7 +10,7 @@ from lda_engine.retraining.similarity import similarities
 TOPIC_WARNINGS = ("dead_topics", "duplicate_topics")
 DEAD_SHARE = 0.02
 """A topic is dead under this fraction of an even share of the tokens."""
-DUPLICATE_SIMILARITY = 0.9
+DUPLICATE_SIMILARITY = 0.75
 _MOST_NAMED = 20
 
 

@@ -203,19 +203,14 @@ def count_below(builder: Any, a: Any, b: Any) -> Any:
     return builder.ctpop(builder.zext(bits, ir.IntType(64)))
 
 
-@_operation(_vector(types.int32, types.float32))
-def one_hot(builder: Any, lane: Any, value: Any) -> Any:
-    """`value` in one lane and zero in the others; all zero if `lane` is out of range."""
-    chosen = builder.icmp_signed("==", _splat(builder, lane), ir.Constant(_INTS, list(range(LANES))))
-    return builder.select(chosen, _splat(builder, value), _constant(_FLOATS, 0))
-
-
 @_operation(_vector(_vector))
 def running_sum(builder: Any, a: Any) -> Any:
     """np.cumsum over the lanes."""
     for shift in (1, 2, 4, 8):
-        lanes = range(LANES - shift, 2 * LANES - shift)
-        a = builder.fadd(a, _shuffle(builder, _constant(_FLOATS, 0), a, lanes))
+        # A rotation times a mask: LLVM would turn a shift into a slow `expand` instruction.
+        rotated = _shuffle(builder, a, a, [(lane - shift) % LANES for lane in range(LANES)])
+        mask = ir.Constant(_FLOATS, [float(lane >= shift) for lane in range(LANES)])
+        a = _call(builder, "llvm.fmuladd.v16f32", _FLOATS, rotated, mask, a)
     return a
 
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from lda_engine.model.parameters import Parameters, top_indices
 
 LeadingWords = dict[str, float]
-"""A topic's heaviest words, with weights that sum to 1."""
+"""The words that set a topic apart, with weights that sum to 1."""
 
 LEADING_WORDS = 50
+_COMMON_WORD_WEIGHT = 0.05  # so that a topic no different from its corpus, as at K = 1, still has words
 KEY_PATTERN = r"^t-[0-9a-f]{12}$"
 
 
@@ -30,16 +31,22 @@ def new_keys(parameters: Parameters, *, after: Sequence[str] = ()) -> tuple[str,
 
 
 def leading_words(parameters: Parameters) -> tuple[LeadingWords, ...]:
-    return tuple(leading_words_of(row, parameters.vocabulary) for row in parameters.beta)
+    return leading_words_of(parameters.beta, parameters.marginal, parameters.vocabulary)
 
 
-def leading_words_of(weights: NDArray[np.floating], vocabulary: Sequence[str]) -> LeadingWords:
-    # On a small corpus the smoothing that all words share would make any two topics look alike.
-    above_floor = weights - weights.min()
-    if not above_floor.any():
-        above_floor = np.ones_like(weights)
-    words = top_indices(above_floor, LEADING_WORDS)
-    shares = above_floor[words] / above_floor[words].sum(dtype=np.float64)
-    return {
-        vocabulary[word]: share for word, share in zip(words, shares.round(6).tolist(), strict=True) if share
-    }
+def leading_words_of(
+    beta: NDArray[np.float32], marginal: NDArray[np.float32], vocabulary: Sequence[str]
+) -> tuple[LeadingWords, ...]:
+    """Words weigh by their term in the topic's divergence from the corpus, p(w|k) log(p(w|k) / p(w)).
+
+    By probability alone, any two topics that are rich in "people" and "think" would look alike.
+    """
+    topics = []
+    for row in beta:
+        # The smoothing that all words share says nothing either, and on a small corpus it is large.
+        above_floor = row - row.min() if row.max() > row.min() else row
+        weights = above_floor * (np.log(np.maximum(row / marginal, 1)) + np.float32(_COMMON_WORD_WEIGHT))
+        words = top_indices(weights, LEADING_WORDS)
+        shares = (weights[words] / weights[words].sum(dtype=np.float64)).round(6).tolist()
+        topics.append({vocabulary[word]: share for word, share in zip(words, shares, strict=True) if share})
+    return tuple(topics)

@@ -14,10 +14,6 @@ from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 ENCODING_SAMPLE_BYTES = 32 * 2**20
 PREVIEW_LENGTH = 2**20
 
-# The detector's verdicts that are taken as they are. Other code pages resemble one another
-# too much to act on a guess, so the caller is asked to confirm it.
-TRUSTED_ENCODINGS = ("utf-", "cp1252")
-
 
 @dataclass
 class Source:
@@ -45,9 +41,12 @@ class Source:
         )["encoding"]
         if verdict is None or verdict == "ascii":
             return "utf-8"
-        if not verdict.startswith(TRUSTED_ENCODINGS):
+        # Other code pages resemble one another too much to act on a guess, where it makes a difference.
+        if not verdict.startswith("utf-") and sample.decode(verdict, "replace") != sample.decode(
+            "cp1252", "replace"
+        ):
             raise AmbiguousFileError(
-                f"The text is not Unicode, and looks like {verdict}. Set `encoding` to {verdict}, or to "
+                f"The text is not UTF-8 throughout, and may be {verdict}. Set `encoding` to {verdict}, or to "
                 "the right one (cp1252 for Western European languages), or save the file as UTF-8."
             )
         return verdict

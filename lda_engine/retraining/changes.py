@@ -11,7 +11,7 @@ from lda_engine.model.records import ChangedId, Changes, KeptTopic, Merge, Split
 from lda_engine.retraining.matching import SAME_TOPIC
 from lda_engine.retraining.similarity import similarities
 
-_BETTER_TOGETHER = 0.05
+_BETTER_TOGETHER = 0.1
 """How much more the parts together must resemble the whole than the best of them does alone."""
 
 
@@ -80,7 +80,7 @@ def _divisions(
             continue
         alone = similarity[whole, group]
         mixture: LeadingWords = {}
-        for part, weight in zip(group, alone**2 / (alone**2).sum(), strict=True):
+        for part, weight in zip(group, alone / alone.sum(), strict=True):
             for word, share in parts[part].items():
                 mixture[word] = mixture.get(word, 0.0) + weight * share
         together = similarities([wholes[whole]], [mixture]).item()

@@ -11,8 +11,8 @@ from lda_engine.model.model import Model
 from lda_engine.retraining.similarity import similarities, translated
 from lda_engine.text import TextPipeline
 
-SAME_TOPIC = 0.5
-"""The least similarity of a match: the two must have more in common than not."""
+SAME_TOPIC = 0.4
+"""The least similarity of a match: below the 0.5 of a topic that halves, above the 0.33 of a third."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """How alike topics are, whatever their vocabularies."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,24 +11,27 @@ from lda_engine.text import Encoder, TextPipeline
 
 
 def similarities(first: Sequence[LeadingWords], second: Sequence[LeadingWords]) -> NDArray[np.float64]:
-    """(len(first), len(second)) Bhattacharyya coefficients: 1 for equal topics, 0 with no word in common."""
-    left, right = _as_matrices(first, second)
-    coefficients: NDArray[np.float64] = np.minimum((left.sqrt() @ right.sqrt().T).toarray(), 1)
-    return coefficients
+    """(len(first), len(second)) the weight that two topics have in common: the sum of the smaller weights.
+
+    It is linear in mixing, so a topic that is now three tenths its old subject scores 0.3.
+    """
+    common = np.zeros((len(first), len(second)))
+    left, right = _by_word(first), _by_word(second)
+    for word in left:
+        if word in right:
+            (rows, row_weights), (columns, column_weights) = left[word], right[word]
+            common[np.ix_(rows, columns)] += np.minimum.outer(row_weights, column_weights)
+    return np.minimum(common, 1)
 
 
-def _as_matrices(*sides: Sequence[LeadingWords]) -> list[Any]:
-    from scipy.sparse import csr_array
-
-    columns: dict[str, int] = {}
-    indices = [[columns.setdefault(word, len(columns)) for topic in side for word in topic] for side in sides]
-    return [
-        csr_array(
-            ([weight for topic in side for weight in topic.values()], words, np.cumsum([0, *map(len, side)])),
-            shape=(len(side), len(columns)),
-        )
-        for side, words in zip(sides, indices, strict=True)
-    ]
+def _by_word(topics: Sequence[LeadingWords]) -> dict[str, tuple[list[int], list[float]]]:
+    index: dict[str, tuple[list[int], list[float]]] = {}
+    for topic_id, topic in enumerate(topics):
+        for word, weight in topic.items():
+            topic_ids, weights = index.setdefault(word, ([], []))
+            topic_ids.append(topic_id)
+            weights.append(weight)
+    return index
 
 
 def word_ids_in(

@@ -8,7 +8,7 @@ from lda_engine.counts import Counts, Shards
 from lda_engine.kernels.table import Topics, by_word, pad_alpha
 from lda_engine.progress import Iteration, Progress, ProgressCallback
 from lda_engine.training.expectation import expect
-from lda_engine.training.newton import fit_alpha
+from lda_engine.training.priors import fit_alpha
 from lda_engine.training.types import Fit, FitOptions, Start
 
 

@@ -16,6 +16,9 @@ from lda_engine.training import Fit, FitOptions, Start, fit
 from lda_engine.workflow.seeds import Seeds
 from lda_engine.workflow.task import Outcome, Task
 
+REFIT_MEMORY = 1.5
+"""In a refit, the weight of a surviving topic's earlier words, in multiples of its tokens in the new corpus."""
+
 _TRIAL_ITERATIONS = 10
 _SMOOTHING = np.float32(0.01)
 
@@ -32,26 +35,35 @@ def fit_fresh(task: Task, n_topics: int, seeds: Seeds) -> Outcome:
 
 
 def fit_refit(task: Task, n_topics: int, seeds: Seeds, parent: Model) -> Outcome:
-    """Train on this corpus alone, from those of the parent's topics whose subject is still in it."""
+    """Train on this corpus, holding on to those of the parent's topics whose subject is still in it."""
     earlier = _earlier_counts(task, parent)
-    survivors = _surviving_topics(task, parent, earlier)
-    if not survivors:
+    tokens = _surviving_topics(task, parent, earlier)
+    if not tokens:
         return fit_fresh(task, n_topics, seeds)
-    guided = set(parent.info.seeded.values())
-    survivors.sort(key=lambda k: parent.topic_keys[k] not in parent.labels.keys() | guided)
-    survivors = survivors[:n_topics]
+    named = {*parent.labels, *parent.info.seeded.values()}
+    survivors = sorted(tokens, key=lambda k: (parent.topic_keys[k] not in named, -tokens[k]))[:n_topics]
     gaps = iter(sorted(set(range(n_topics)) - set(survivors)))
     row_of = {k: k if k < n_topics else next(gaps) for k in survivors}
 
-    counts = np.zeros((n_topics, task.n_words), np.float32)
+    # EM has many optima that are about as good, and without a prior it wanders among them for no gain.
+    memory = np.zeros((n_topics, task.n_words), np.float32)
     alpha = np.full(n_topics, np.median(parent.alpha))
-    counts[list(row_of.values())], alpha[list(row_of.values())] = earlier[survivors], parent.alpha[survivors]
-    options = task.fit_options(n_topics)
+    for k, row in row_of.items():
+        memory[row] = earlier[k] * (REFIT_MEMORY * tokens[k] / earlier[k].sum(dtype=np.float64))
+        alpha[row] = parent.alpha[k]
+    counts, options = memory.copy(), task.fit_options(n_topics)
     settled = {label: row_of[k] for label, k in _seeded_topics(parent).items() if k in row_of}
     seeded = _plant_seeds(task, seeds, counts, settled)
     _fill_free_topics(task, options, counts, alpha)
-    found = _fit_guided(task, options, Start(topic_word=counts, alpha=alpha), seeds, seeded)
-    return Outcome(fit=found, topic_word=found.topic_word, alpha=found.alpha, seeded=seeded)
+    found = _fit_guided(
+        task, options, Start(topic_word=counts, alpha=alpha, prior_counts=memory), seeds, seeded
+    )
+
+    # Scaled back to this corpus's tokens, so that kept and new topics' shares compare.
+    total = np.maximum(found.topic_word.sum(axis=1, dtype=np.float64), 1e-12)
+    own = np.maximum(total - memory.sum(axis=1, dtype=np.float64), np.minimum(total, 1))
+    topic_word = found.topic_word * (own / total).astype(np.float32)[:, None]
+    return Outcome(fit=found, topic_word=topic_word, alpha=found.alpha, seeded=seeded)
 
 
 def fit_update(task: Task, n_topics: int, seeds: Seeds, parent: Model) -> Outcome:
@@ -97,8 +109,8 @@ def _earlier_counts(task: Task, parent: Model) -> NDArray[np.float32]:
     return counts
 
 
-def _surviving_topics(task: Task, parent: Model, earlier: NDArray[np.float32]) -> list[int]:
-    """The topics that are still themselves after a short trial on the new documents, largest first.
+def _surviving_topics(task: Task, parent: Model, earlier: NDArray[np.float32]) -> dict[int, float]:
+    """The topics that are still themselves after a short trial on the new documents, and their tokens there.
 
     Left in place, the others would drift to whatever is nearest, not to what the corpus newly needs.
     """
@@ -108,10 +120,12 @@ def _surviving_topics(task: Task, parent: Model, earlier: NDArray[np.float32]) -
     )
     start = Start(topic_word=earlier, alpha=parent.alpha.copy())
     trial = fit([task.sample], task.n_words, options, start=start).topic_word
-    vocabulary = task.corpus.vocabulary
-    topics = [leading_words_of(row, vocabulary) for row in trial]
-    pairs = match(parent, topics, vocabulary, task.corpus.pipeline).pairs
-    return sorted(pairs, key=lambda k: -trial[pairs[k]].sum())
+    beta, tokens = as_probabilities(trial + _SMOOTHING), trial.sum(axis=1, dtype=np.float64)
+    shares, corpus = tokens / tokens.sum(), task.corpus
+    topics = leading_words_of(beta, shares.astype(np.float32) @ beta, corpus.vocabulary)
+    pairs = match(parent, topics, corpus.vocabulary, corpus.pipeline).pairs
+    n_tokens = corpus.term_frequency.sum() * (1 - task.options.holdout)
+    return {old: shares[new] * n_tokens for old, new in pairs.items() if earlier[old].any()}
 
 
 def _seeded_topics(parent: Model) -> dict[str, int]:

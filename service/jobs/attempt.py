@@ -116,9 +116,9 @@ class Attempt:
                     self._advance(message.progress)
                 if (outcome := message.trained or message.failed) is not None:
                     return outcome
-            self._interrupted.wait(_DEATH_DELAY_SECONDS)
             if self._hung:
                 return failure_from_silence(self._settings.trainer_silence_seconds)
+            self._interrupted.wait(_DEATH_DELAY_SECONDS)
             return failure_from_exit(trainer.kill())
 
     def _advance(self, progress: Progress) -> None:

@@ -40,7 +40,10 @@ def _discard_orphans(backend: "Backend") -> int:
             continue
         # A file of no known job may be an upload whose row is about to be written.
         if owner in statuses or written_at < cutoff:
-            backend.blobs.discard(key)
+            if key.startswith(layout.job_folder(owner)):
+                backend.blobs.discard_folder(layout.job_folder(owner))
+            else:
+                backend.blobs.discard(key)
             count += 1
     backend.blobs.discard_partial_writes(cutoff)
     return count

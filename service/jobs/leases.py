@@ -192,4 +192,4 @@ def _exhausted(attempts: int, last_reason: dict[str, str] | None) -> Notice:
         else "Its worker died or stopped answering, which most often means that it ran out of memory. "
         "See the worker's log, give it more memory or train a smaller model, and submit the job again."
     )
-    return Notice("attempts_exhausted", f"The job was given up after {attempts} attempts. {reason}")
+    return Notice("attempts_exhausted", f"Every attempt was lost ({attempts} in all). {reason}")

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -57,7 +58,7 @@ class Blobs:
     @cached_property
     def _store(self) -> LocalStore | S3Store:
         if self._folder is not None:
-            return LocalStore(self._folder, automatic_cleanup=True, mkdir=True)
+            return LocalStore(self._folder, mkdir=True)
         # The default of ten retries would hold a request for minutes.
         return S3Store.from_url(
             self.url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=30)}
@@ -111,6 +112,10 @@ class Blobs:
             self._store.delete(key)
 
     def discard_folder(self, prefix: str) -> None:
+        if self._folder is not None:
+            # Takes partial writes and the folder itself along, which obstore would leave.
+            shutil.rmtree(self._folder / prefix, ignore_errors=True)
+            return
         with _postponing(prefix):
             for key, _ in list(self.list(prefix)):
                 self.discard(key)

@@ -91,10 +91,11 @@ def test_an_unexpected_exception_is_reported_without_its_message():
 
 
 @pytest.mark.parametrize(
-    ("number", "cause"), [(signal.SIGSTOP, "no sign of life"), (signal.SIGHUP, "crashed")]
+    ("number", "silence", "cause"),
+    [(signal.SIGSTOP, 1.5, "no sign of life"), (signal.SIGUSR1, 300, "crashed")],
 )
-def test_a_trainer_that_hangs_or_crashes_is_retried_up_to_the_cap(open_backend, number, cause):
-    backend = open_backend(max_attempts=2, lease_seconds=0.5, trainer_silence_seconds=1.5)
+def test_a_trainer_that_hangs_or_crashes_is_retried_up_to_the_cap(open_backend, number, silence, cause):
+    backend = open_backend(max_attempts=2, lease_seconds=0.5, trainer_silence_seconds=silence)
     job = submit(backend, "sea", "law", **ENDLESS)
     with working(backend):
         for _ in range(2):

@@ -1,8 +1,11 @@
-"""Newton's method for alpha (Blei, Ng & Jordan 2003, appendices A.2 and A.4.2)."""
+"""The bounds of learned priors, and Newton's method for alpha (Blei, Ng & Jordan 2003, appendix A.4.2)."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, zeta
+
+ALPHA_RANGE = (1e-3, 5.0)
+ETA_RANGE = (1e-3, 1.0)
 
 
 def fit_alpha(alpha: NDArray[np.float64], mean_log_theta: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,0 +1,150 @@
+"""The state of a collapsed Gibbs sampler, and its moves.
+
+Documents and words are each cut into P parts. Blocks that share neither can be swept at the same
+time (Yan, Xu & Qi 2009), so only the topic totals are ever stale. P follows the size of the corpus,
+not the number of threads, and so does the result.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import digamma
+
+from lda_engine.counts import Shards
+from lda_engine.errors import LimitExceededError
+from lda_engine.kernels.dirichlet import digamma_gains
+from lda_engine.kernels.gibbs import (
+    Tables,
+    Tokens,
+    allocate_scratch,
+    count_assignment,
+    log_likelihood,
+    sample,
+    unrolling,
+)
+from lda_engine.kernels.layout import count_blocks, place_tokens
+from lda_engine.kernels.simd import aligned_zeros, padded
+from lda_engine.kernels.table import pad_alpha
+from lda_engine.threads import run_tasks
+from lda_engine.training.priors import ALPHA_RANGE, ETA_RANGE
+
+MAX_TOKENS = 1_000_000_000
+_EXACT_BELOW_TOKENS = 20_000
+_LAG = 128
+_SMALLEST_BLOCK = 15_000
+"""Tokens. A smaller block is swept in little more time than it takes to wake a thread."""
+_MOST_PARTS = 16
+
+
+class Chain:
+    def __init__(
+        self,
+        shards: Shards,
+        n_words: int,
+        alpha: NDArray[np.float64],
+        eta: float,
+        rng: np.random.Generator,
+        n_threads: int | None,
+    ) -> None:
+        self.alpha, self.eta = alpha, eta
+        self._rng, self._n_threads, self._n_topics = rng, n_threads, len(alpha)
+        self._lengths = np.concatenate([shard.lengths() for shard in shards])
+        self.n_tokens = int(self._lengths.sum())
+        if self.n_tokens > MAX_TOKENS:
+            raise LimitExceededError(
+                f"The corpus has {self.n_tokens:,} tokens, and gibbs holds at most {MAX_TOKENS:,} in memory. "
+                "Use vem or online."
+            )
+        self._lay_out(shards, n_words)
+        height = padded(self._n_topics)
+        self.document_topic = aligned_zeros(len(self._lengths), height)
+        self.word_topic = aligned_zeros(n_words, height)
+        count_assignment(self.tokens, self._tables())
+        self._totals = self.word_topic.sum(axis=0, dtype=np.float64)
+        self._scratch = [allocate_scratch(height) for _ in self._starts]
+
+    def _lay_out(self, shards: Shards, n_words: int) -> None:
+        n_parts = 1
+        while n_parts < _MOST_PARTS and (2 * n_parts) ** 2 * _SMALLEST_BLOCK * n_parts**2 <= self.n_tokens:
+            n_parts *= 2
+        frequency = sum(np.bincount(shard.indices, shard.data, n_words) for shard in shards)
+        word_part = np.empty(n_words, np.int64)
+        there_and_back = np.concatenate((np.arange(n_parts), np.arange(n_parts)[::-1]))
+        word_part[np.argsort(-frequency, kind="stable")] = np.resize(there_and_back, n_words)
+        document_part = (np.cumsum(self._lengths) * n_parts / (self.n_tokens + 1)).astype(np.int64)
+
+        sizes, first = np.zeros((n_parts, n_parts), np.int64), 0
+        for shard in shards:
+            count_blocks(shard, document_part[first:], word_part, sizes)
+            first += shard.n_documents
+        self._starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
+        self._stops, first = self._starts.copy(), 0
+        self.tokens = Tokens(
+            np.zeros(self.n_tokens, np.int32),
+            np.zeros(self.n_tokens, np.int32),
+            self._rng.integers(self._n_topics, size=self.n_tokens, dtype=np.int16),
+        )
+        for shard in shards:
+            uniform = self._rng.random(int(shard.data.sum(dtype=np.float64)), np.float32)
+            place_tokens(shard, first, document_part[first:], word_part, self._stops, uniform, self.tokens)
+            first += shard.n_documents
+
+    def _tables(self) -> Tables:
+        return Tables(self.document_topic, self.word_topic, pad_alpha(self.alpha), self.eta, self._n_topics)
+
+    def add_counts(self, word_topic: NDArray[np.float32]) -> None:
+        """Add pseudo-counts to the topics, or take them back with the opposite sign."""
+        # Whole sixty-fourths, so that adding and removing tokens stays exact in float32.
+        self.word_topic += np.round(word_topic * 64) / 64
+        np.maximum(self.word_topic, 0, out=self.word_topic)
+        self._totals = self.word_topic.sum(axis=0, dtype=np.float64)
+
+    def sweep(self) -> None:
+        """Redraw every token once."""
+        tables, seed, n_parts = self._tables(), self._rng.integers(2**64, dtype=np.uint64), len(self._starts)
+        lag = 1 if self.n_tokens < _EXACT_BELOW_TOKENS else _LAG
+        unrolled = unrolling(len(tables.alpha))
+        for turn in range(n_parts):
+            totals = np.tile(
+                self._totals, (n_parts, 2)
+            )  # twice the width keeps threads off each other's cache lines
+
+            def sweep_block(part: int, turn: int = turn, totals: NDArray[np.float64] = totals) -> None:
+                block = (part + turn) % n_parts, part
+                start, stop = self._starts[block], self._stops[block]
+                sample(
+                    self.tokens, start, stop, tables, totals[part], lag, seed, self._scratch[part], unrolled
+                )
+
+            run_tasks(sweep_block, n_parts, self._n_threads)
+            self._totals += (totals[:, : len(self._totals)] - self._totals).sum(axis=0)
+
+    def learn_alpha(self) -> None:
+        """One step of Minka's fixed point."""
+        gains = digamma_gains(self.document_topic, pad_alpha(self.alpha))[: self._n_topics]
+        lengths, repeats = np.unique(self._lengths, return_counts=True)
+        alpha_sum = self.alpha.sum()
+        whole = repeats @ (digamma(lengths + alpha_sum) - digamma(alpha_sum))
+        self.alpha = np.clip(self.alpha * gains / whole, *ALPHA_RANGE)
+
+    def learn_eta(self) -> None:
+        """One step of Minka's fixed point, for a symmetric prior."""
+        n_words, height = self.word_topic.shape
+        gain = digamma_gains(self.word_topic, np.full(height, self.eta, np.float32)).sum()
+        eta_sum = n_words * self.eta
+        whole = n_words * (digamma(self._totals + eta_sum) - digamma(eta_sum)).sum()
+        self.eta = float(np.clip(self.eta * gain / whole, *ETA_RANGE))
+
+    def perplexity(self) -> float:
+        """In-sample perplexity under the current assignment."""
+        inverse = (1 / (self._totals + len(self.word_topic) * self.eta)).astype(np.float32)
+        inverse[self._n_topics :] = 0
+        tables, parts = self._tables(), np.zeros(len(self._starts))
+
+        def score(part: int) -> None:
+            parts[part] = log_likelihood(
+                self.tokens, self._starts[part, 0], self._stops[part, -1], tables, inverse
+            )
+
+        run_tasks(score, len(parts), self._n_threads)
+        normalisers = self._lengths @ np.log(self._lengths + self.alpha.sum())
+        return float(np.exp((normalisers - parts.sum()) / self.n_tokens))

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import LatentDirichletAllocation
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+
+from lda_engine import InvalidModelError, Model, TrainOptions, loads, train
+from tests.support.planted import Planted, topic_of
+
+PLANTED = Planted.with_topics(4)
+
+
+def texts(n_documents, **options):
+    documents = PLANTED.documents(n_documents, **options)
+    return [f"The Café's {' '.join(tokens).title()}, it is x_1 42." for tokens in documents]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"stop_words": "english", "strip_accents": "unicode", "max_df": 0.9},
+        {"ngram_range": (1, 2), "lowercase": False, "min_df": 2},
+        {"binary": True},
+        {"vocabulary": [*PLANTED.vocabulary, "unseen"]},
+    ],
+)
+def test_a_scikit_learn_model_gives_its_own_answers_on_raw_text(settings):
+    vectorizer = CountVectorizer(**settings)
+    lda = LatentDirichletAllocation(4, topic_word_prior=0.01, max_iter=8, random_state=0)
+    lda.fit(vectorizer.fit_transform(texts(80)))
+    lda.set_params(mean_change_tol=1e-9, max_doc_update_iter=10_000)
+    new = [f"{text} unseen" for text in texts(30, length=8, alpha=0.5, seed=1)]
+
+    model = loads(Model.from_sklearn(lda, vectorizer).to_bytes())
+
+    np.testing.assert_allclose(model.infer(new).theta, lda.transform(vectorizer.transform(new)), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["tokenizer", "preprocessor", "analyzer"])
+def test_a_custom_callable_is_refused_by_name(name):
+    with pytest.raises(InvalidModelError, match=name):
+        Model.from_sklearn(LatentDirichletAllocation(), CountVectorizer(**{name: str.split}))
+
+
+def test_objects_that_do_not_belong_together_are_refused():
+    vectorizer = CountVectorizer().fit(["one two three"])
+    lda = LatentDirichletAllocation(2, max_iter=1).fit(np.ones((2, 5)))
+    for arguments, cause in [
+        ((lda, vectorizer), "5 words and the vectoriser 3"),
+        ((LatentDirichletAllocation(), vectorizer), "not a fitted"),
+        ((lda, CountVectorizer()), "not fitted"),
+        ((lda, TfidfVectorizer()), "TfidfVectorizer"),
+    ]:
+        with pytest.raises(InvalidModelError, match=cause):
+            Model.from_sklearn(*arguments)
+
+
+def test_arrays_are_copied_and_counts_become_probabilities():
+    counts, alpha = np.array([[3.0, 1.0], [0.0, 2.0]]), np.array([0.5, 0.25])
+    model = Model.from_arrays(counts, alpha, np.array(["AAPL", "rose"]))
+    counts[:], alpha[:] = 9, 9
+
+    np.testing.assert_allclose(model.beta, [[0.75, 0.25], [0, 1]], atol=1e-12)
+    assert model.alpha.tolist() == [0.5, 0.25]
+    assert model.infer(["AAPL rose"])[0].n_known == 2
+
+
+@pytest.mark.parametrize(
+    ("beta", "alpha", "vocabulary", "cause"),
+    [
+        ([[-1, -2]], 1, ["a", "b"], "logarithms"),
+        ([[np.nan, 1]], 1, ["a", "b"], "NaN"),
+        ([[1, 1], [0, 0]], 1, ["a", "b"], "Row 1"),
+        ([[1, 1], [1]], 1, ["a", "b"], "rectangular"),
+        ([1, 1], 1, ["a", "b"], "topics x words"),
+        ([[1], [1]], 1, ["a", "b"], "transpose"),
+        ([[1, 1]], 0, ["a", "b"], "alpha"),
+        ([[1, 1]], [1, 1], ["a", "b"], "alpha has the shape"),
+        ([[1, 1]], 1, ["a", "a"], "more than once"),
+        ([[1, 1]], 1, ["a", 2], "string"),
+        ([[1, 1]], 1, {"b": 1, "a": 0}, "order"),
+    ],
+)
+def test_wrong_arrays_are_refused_with_the_cause(beta, alpha, vocabulary, cause):
+    with pytest.raises(InvalidModelError, match=cause):
+        Model.from_arrays(beta, alpha, vocabulary)
+
+
+@pytest.mark.parametrize("mode", ["fresh", "refit", "update"])
+def test_an_imported_model_can_be_retrained(mode):
+    parent = Model.from_arrays(PLANTED.beta, 0.1, PLANTED.vocabulary)
+    model = train(PLANTED.documents(200), TrainOptions(mode=mode, n_topics=4), parent=parent)
+
+    assert model.topic_keys == parent.topic_keys
+    assert [topic_of(model, k) for k in range(4)] == [0, 1, 2, 3]

@@ -1,0 +1,129 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from lda_engine import InvalidModelError, LimitExceededError, Limits, Model, TrainOptions, load, loads, train
+from lda_engine.model.file import checksum
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "model-v1.safetensors"
+DATA = FIXTURE.read_bytes()
+
+
+def rewritten(**changes):
+    """The fixture with some tensors changed (None removes one), under a right checksum."""
+    tensors = safetensors.numpy.load(DATA)
+    for name, change in changes.items():
+        tensors[name] = change and np.ascontiguousarray(change(tensors.get(name)))
+    tensors = {name: tensor for name, tensor in tensors.items() if tensor is not None}
+    return safetensors.numpy.save(tensors | {"checksum": np.frombuffer(checksum(tensors), np.uint8)})
+
+
+def as_json(change):
+    return lambda tensor: np.frombuffer(json.dumps(change(json.loads(tensor.tobytes()))).encode(), np.uint8)
+
+
+def manifest(**fields):
+    return {"manifest": as_json(lambda stored: stored | fields)}
+
+
+def test_a_version_1_file_opens_whole():
+    model = load(FIXTURE)
+
+    assert [model.label(k) for k in range(3)] == LABELS
+    assert model.topic_keys == KEYS
+    assert (model.info.options.mode, model.info.options.text.stem) == ("update", True)
+    assert model.info.history and model.info.quality.perplexity > 1
+    assert [notice.code for notice in model.info.warnings] == WARNINGS
+    assert [topic.topic_id for topic in model.changes.new] == [2]
+    np.testing.assert_allclose(
+        model.infer(["Judges ruled on the rockets' orbits"]).gamma[0], GAMMA, atol=1e-3
+    )
+
+
+def test_a_version_1_model_can_be_retrained():
+    parent = load(FIXTURE)
+    model = train(["The judge ruled on an appeal."] * 3, TrainOptions(mode="update"), parent=parent)
+    assert (model.topic_keys, model.labels) == (parent.topic_keys, parent.labels)
+
+
+def test_saving_loses_nothing_and_repeats_exactly(tmp_path):
+    model = load(FIXTURE)
+    model.save(tmp_path / "copy.safetensors")
+    copy = load(tmp_path / "copy.safetensors")
+
+    assert (copy.info, copy.changes, copy.labels) == (model.info, model.changes, model.labels)
+    assert copy.to_bytes() == model.to_bytes()
+    assert [path.name for path in tmp_path.iterdir()] == ["copy.safetensors"]
+
+
+def test_a_transposed_array_and_awkward_words_survive():
+    beta = np.random.default_rng(0).dirichlet(np.ones(4), 3).T.copy().T
+    vocabulary = ("a\nb", '"', "भारतीय", " ")
+    copy = loads(Model.from_arrays(beta, np.arange(1.0, 7.0)[::2], vocabulary).to_bytes())
+
+    np.testing.assert_allclose(copy.beta, beta, rtol=1e-6)
+    assert (copy.vocabulary, copy.alpha.tolist()) == (vocabulary, [1, 3, 5])
+
+
+def test_any_changed_or_missing_byte_is_noticed():
+    for position in np.random.default_rng(0).integers(len(DATA), size=300):
+        flipped = DATA[:position] + bytes([DATA[position] ^ 1]) + DATA[position + 1 :]
+        for damaged in (flipped, DATA[:position]):
+            with pytest.raises(InvalidModelError):
+                loads(damaged)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (pickle.dumps({"beta": [1]}), "Pickles are never loaded"),
+        (safetensors.numpy.save({"weight": np.ones(2)}), "not a topic model"),
+    ],
+    ids=["pickle", "other tensors"],
+)
+def test_another_kind_of_file_is_named(data, cause):
+    with pytest.raises(InvalidModelError, match=cause):
+        loads(data)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"lda_format": lambda version: version + 1}, "version 2.*Upgrade"),
+        ({"alpha": None}, "'alpha' is missing"),
+        ({"extra": lambda _: np.ones(1)}, "'extra'"),
+        ({"beta": lambda beta: beta.astype(np.float16)}, "'beta'"),
+        ({"beta": lambda beta: beta * np.nan}, "beta ranges"),
+        ({"beta": lambda beta: beta / 2}, "sum to 1"),
+        ({"beta": lambda beta: beta.T}, "transpose"),
+        ({"beta": lambda beta: beta.ravel()}, "topics x words"),
+        ({"alpha": lambda alpha: -alpha}, "alpha ranges"),
+        ({"alpha": lambda alpha: alpha[1:]}, "alpha has the shape"),
+        ({"topic_scale": lambda scale: 0 * scale}, "topic_scale"),
+        ({"topic_tokens": lambda tokens: tokens * np.inf}, "topic_tokens"),
+        ({"vocabulary": as_json(lambda words: words[:1] + words[:-1])}, "more than once"),
+        ({"vocabulary": as_json(lambda words: [1, *words[1:]])}, "string"),
+        ({"manifest": lambda _: np.frombuffer(b"[" * 10_000, np.uint8)}, "not valid"),
+        (manifest(eta=-1), "eta"),
+        (manifest(topic_keys=["t-000000000000"] * 3), "same key"),
+        (manifest(topic_keys=["0", "1", "2"]), "topic_keys"),
+        (manifest(labels={"t-000000000000": "x"}), "no topic has"),
+        (manifest(origins=[]), "one entry a topic"),
+        (manifest(pipeline={"version": 99}), "pipeline"),
+        (manifest(info={"source": "trained", "requested": {"seed": "x"}}), "seed"),
+        (manifest(info={"source": "trained", "history": [{"iteration": 1, "seconds": np.nan}]}), "history"),
+    ],
+)
+def test_a_well_formed_file_with_wrong_contents_is_refused(changes, cause):
+    with pytest.raises(InvalidModelError, match=cause):
+        loads(rewritten(**changes))
+
+
+@pytest.mark.parametrize("limit", ["max_topics", "max_model_cells"])
+def test_a_model_past_a_limit_is_refused_by_name(limit):
+    with pytest.raises(LimitExceededError, match=limit.upper()):
+        loads(DATA, limits=Limits(**{limit: 2}))

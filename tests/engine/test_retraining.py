@@ -1,0 +1,230 @@
+import numpy as np
+import pytest
+
+from lda_engine import InvalidOptionsError, Model, TrainOptions, align, loads, resolve_options, train
+from lda_engine.evaluation.warnings import topic_warnings
+from tests.support.planted import Planted, topic_of, word
+
+PLANTED = Planted.with_topics(12)
+ALGORITHMS = ["vem", "gibbs", "online"]
+
+
+def named(model):
+    return model.with_labels({key: f"was {k}" for k, key in enumerate(model.topic_keys)})
+
+
+def made_of(*topics):
+    """A model whose topics are planted ones, by number, or rows of weights."""
+    rows = [PLANTED.beta[topic] if isinstance(topic, int) else topic for topic in topics]
+    return Model.from_arrays(rows, 0.1, PLANTED.vocabulary)
+
+
+def retrain(parent, topics, *, n_documents=300, data=1, **options):
+    documents = PLANTED.documents(n_documents, topics=topics, seed=data)
+    return loads(train(documents, TrainOptions(**options), parent=parent).to_bytes())
+
+
+def ids(topics):
+    return [topic.topic_id for topic in topics]
+
+
+@pytest.fixture(scope="module")
+def parent():
+    return named(retrain(None, range(4), data=0, n_topics=4))
+
+
+def test_alignment_undoes_a_shuffle_of_topics_and_words():
+    before = named(made_of(0, 1, 2))
+    shuffled = Model.from_arrays(PLANTED.beta[[2, 0, 1], ::-1], [3, 1, 2], PLANTED.vocabulary[::-1])
+    model = align(shuffled, before)
+
+    assert (model.topic_keys, model.labels) == (before.topic_keys, before.labels)
+    assert model.alpha.tolist() == [1, 2, 3]
+    assert [topic.similarity for topic in model.changes.kept] == pytest.approx([1, 1, 1], abs=1e-3)
+    assert model.changes.changed_ids == model.changes.split == model.changes.merged == ()
+
+
+def test_a_match_is_never_forced():
+    before = named(made_of(0, 1, 2))
+    model = align(made_of(5, 2, 0), before)
+
+    assert [model.labels.get(key) for key in model.topic_keys] == ["was 0", None, "was 2"]
+    assert model.topic_keys[1] not in before.topic_keys
+    assert [(topic.label, topic.named) for topic in model.changes.gone] == [("was 1", True)]
+    assert [tuple(dict(change).values()) for change in model.changes.changed_ids] == [
+        (1, before.topic_keys[1], model.topic_keys[1])
+    ]
+
+
+def test_common_words_do_not_make_a_match():
+    before = named(made_of(*(PLANTED.beta[k] + 1.5 * PLANTED.beta[11] for k in range(3))))
+    model = align(made_of(*(PLANTED.beta[k] + 1.5 * PLANTED.beta[11] for k in range(3, 6))), before)
+    assert not model.labels
+
+
+def test_with_fewer_topics_only_those_past_the_end_move():
+    model = align(made_of(3, 2, 0), made_of(0, 1, 2, 3))
+
+    assert [(topic.previous_id, topic.topic_id) for topic in model.changes.kept] == [(0, 0), (3, 1), (2, 2)]
+    assert [(change.topic_id, change.topic_key) for change in model.changes.changed_ids] == [
+        (1, model.topic_keys[1]),
+        (3, None),
+    ]
+
+
+def test_a_split_and_a_merge_are_reported():
+    whole, parts = made_of(0.6 * PLANTED.beta[0] + 0.4 * PLANTED.beta[1], 2), made_of(1, 2, 0)
+
+    divided = align(parts, whole)
+    assert [(split.source.topic_id, ids(split.into)) for split in divided.changes.split] == [(0, [0, 2])]
+    assert (topic_of(divided, 0), ids(divided.changes.new), divided.changes.merged) == (0, [2], ())
+
+    joined = align(whole, parts)
+    assert [(ids(merge.sources), merge.into.topic_id) for merge in joined.changes.merged] == [([0, 2], 0)]
+    assert (ids(joined.changes.gone), joined.changes.split) == ([0], ())
+
+
+def test_words_gained_and_lost():
+    row = PLANTED.beta[0].copy()
+    row[[3, 100]] = row[[100, 3]]
+    kept = align(made_of(row, 1), made_of(0, 1)).changes.kept[0]
+    assert (kept.words_gained, kept.words_lost) == ((word(5, 0),), (word(0, 3),))
+
+
+def test_a_label_does_not_creep_by_small_steps():
+    model, labelled = named(made_of(0, 1)), []
+    for share in np.arange(0.125, 1.01, 0.125):
+        step = made_of((1 - share) * PLANTED.beta[0] + share * PLANTED.beta[2], 1)
+        model = loads(align(step, model).to_bytes())
+        labelled.append("was 0" in model.labels.values())
+    assert labelled == [True] * 4 + [False] * 4
+
+
+def test_an_upload_cannot_bring_back_a_key_for_another_topic():
+    first = made_of(0.5 * PLANTED.beta[0] + 0.5 * PLANTED.beta[1], 2)
+    left, right = align(made_of(0, 2), first), align(made_of(1, 2), first)
+    assert left.topic_keys == right.topic_keys
+
+    assert align(right, left).topic_keys[0] not in left.topic_keys
+
+
+def test_keys_are_not_reused_by_siblings_after_a_rollback_or_by_the_same_seed(parent):
+    siblings = [retrain(parent, [0, 1, 2, newcomer], n_topics=4) for newcomer in (4, 5)]
+    stranger = retrain(None, range(6, 10), data=0, n_topics=4)
+
+    keys = [*parent.topic_keys, *stranger.topic_keys, *(t.topic_key for m in siblings for t in m.changes.new)]
+    assert len(set(keys)) == len(keys) == 10
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("mode", ["fresh", "refit", "update"])
+def test_ids_keys_and_labels_survive_retraining(parent, mode, algorithm):
+    model = retrain(parent, range(4), mode=mode, n_topics=4, seed=7, algorithm=algorithm)
+
+    assert (model.topic_keys, model.labels) == (parent.topic_keys, parent.labels)
+    assert [topic_of(model, k) for k in range(4)] == [topic_of(parent, k) for k in range(4)]
+
+
+@pytest.mark.parametrize("mode", ["fresh", "refit"])
+def test_an_unrelated_corpus_inherits_no_label(parent, mode):
+    model = retrain(parent, range(4, 8), mode=mode, n_topics=4)
+    assert (dict(model.labels), len(model.changes.gone)) == ({}, 4)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_in_a_refit_a_newcomer_takes_the_place_of_a_leaver(parent, algorithm):
+    model = retrain(parent, [0, 2, 3, 7], mode="refit", algorithm=algorithm)
+
+    assert ids(model.changes.gone) == ids(model.changes.new) == [topic_of(parent, 1)] == [topic_of(model, 7)]
+    assert len(model.labels) == 3
+    np.testing.assert_allclose(model.shares, 0.25, atol=0.07)
+
+
+def test_a_refit_to_fewer_topics_spares_the_named_ones(parent):
+    for k in range(4):
+        only = parent.with_labels({parent.topic_keys[k]: "mine"})
+        model = retrain(only, range(4), mode="refit", n_topics=3)
+        assert (model.n_topics, list(model.labels.values())) == (3, ["mine"])
+
+
+def test_topics_are_recognised_after_stemming_is_switched_on():
+    texts = ["judges ruling appeals courts", "rockets orbiting launches satellites"] * 10
+    before = named(train(texts, TrainOptions(n_topics=2)))
+    stemmed = train(texts, TrainOptions(mode="refit", text={"stem": True}), parent=before)
+    plain = train(texts, TrainOptions(n_topics=2, seed=3), parent=stemmed)
+
+    assert "judg" in stemmed.vocabulary
+    assert plain.topic_keys == stemmed.topic_keys == before.topic_keys
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_an_update_learns_new_words_in_a_new_topic_and_keeps_the_rest(parent, algorithm):
+    model = retrain(parent, [9], n_documents=60, mode="update", n_topics=5, algorithm=algorithm)
+
+    assert model.vocabulary[: len(parent.vocabulary)] == parent.vocabulary
+    assert (model.topic_keys[:4], ids(model.changes.new), topic_of(model, 9)) == (parent.topic_keys, [4], 4)
+    old = PLANTED.documents(200, topics=range(4), seed=5)
+    assert np.mean(model.infer(old).topic_id == parent.infer(old).topic_id) > 0.95
+    np.testing.assert_allclose(
+        model.info.quality.topic_coherence[:4], parent.info.quality.topic_coherence, atol=0.1
+    )
+
+
+@pytest.mark.parametrize(("decay", "applied"), [(1.0, 1.0), (0.25, 0.25), (None, 0.75)])
+def test_an_update_weighs_earlier_counts_by_the_stated_decay(parent, decay, applied):
+    model = retrain(parent, [9], mode="update", n_topics=5, decay=decay)
+
+    assert model.info.options.decay == pytest.approx(applied, rel=1e-3)
+    assert model.shares[4] == pytest.approx(1 / (1 + applied), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"text": {"stem": True}}, "text.stem"),
+        ({"n_topics": 3}, "from 4 up"),
+        ({"n_topics": "auto"}, "refit"),
+    ],
+)
+def test_an_update_refuses_what_it_cannot_do(parent, options, cause):
+    with pytest.raises(InvalidOptionsError, match=cause):
+        resolve_options(TrainOptions(mode="update", **options), parent)
+
+
+def test_options_are_inherited_as_they_were_given():
+    given = TrainOptions(n_topics=2, seed=5, max_iter=7, alpha_sum=1, text={"stem": True, "language": "de"})
+    parent = loads(train(["Hunde bellen", "Katzen schnurren"], given).to_bytes())
+
+    def resolved(**options):
+        return resolve_options(TrainOptions(**options), parent)
+
+    same = resolved(mode="refit", text={"min_df": 3})
+    assert (same.n_topics, same.seed, same.max_iter, same.alpha_sum) == (2, 5, 7, 1)
+    assert (same.text.stem, same.text.language, same.text.min_df) == (True, "de", 3)
+    assert resolve_options(same, parent) == same
+    assert resolved(mode="update").text.min_df is None
+    other = resolved(mode="refit", algorithm="gibbs", alpha=0.3)
+    assert (other.max_iter, other.alpha, other.alpha_sum) == (None, 0.3, None)
+    assert resolved(mode="refit", max_iter=None).max_iter is None
+    assert resolved().seed == 0
+
+
+@pytest.mark.parametrize("mode", ["refit", "update"])
+def test_a_seed_label_names_a_topic_once_and_then_yields_to_the_user(parent, mode):
+    key = parent.topic_keys[topic_of(parent, 2)]
+    seeded = retrain(parent, range(4), mode=mode, seed_topics={"billing": [word(2, 0), word(2, 1)]})
+    assert (seeded.topic_keys, seeded.labels[key]) == (parent.topic_keys, "billing")
+
+    for labels in ({key: "Payments"}, {}):
+        assert retrain(seeded.with_labels(labels), range(4), mode=mode).labels == labels
+
+
+def test_warnings_name_topics_by_their_final_ids():
+    documents = [["a", "b"] * 20, ["c", "d"] * 20] * 5
+    for seed in range(4):
+        before = Model.from_arrays(np.eye(6)[::-1] + np.eye(6)[[4, 5, 2, 3, 0, 1]], 0.1, list("abcdef"))
+        model = train(documents, TrainOptions(n_topics=6, seed=seed), parent=before)
+
+        expected = topic_warnings(model._parameters)
+        assert expected
+        assert [notice for notice in model.info.warnings if notice.code.endswith("_topics")] == expected
