@@ -2,24 +2,29 @@
 
     python -m benchmarks.retraining newsgroups.jsonl.gz --unrelated ap.txt.gz
 
-The corpus is JSON Lines (gzip allowed) with `text` and `label`. The exit status is 1 if a target is missed.
+The corpus is JSON Lines (gzip allowed) with `text` and `label`. Training, naming and inference go over HTTP
+to a server that the script starts. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import gzip
 import json
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import httpx
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
-from lda_engine import Model, TrainOptions, read_documents, train
+from lda_engine import Document, loads, read_documents
+from lda_engine.evaluation.measures import perplexity
+from tests.support.server import Server
 
 HELD_OUT_SHARE = 0.15
 CHAIN_LENGTH = 10
@@ -45,44 +50,84 @@ class Posts:
 
 
 @dataclass(frozen=True)
+class Version:
+    """One version of a model, as a caller of the service sees it."""
+
+    client: httpx.Client
+    ref: str
+
+    def _get(self, path: str) -> httpx.Response:
+        return self.client.get(path).raise_for_status()
+
+    def info(self) -> dict[str, Any]:
+        return self._get(f"/models/{self.ref}").json()
+
+    def topics(self) -> list[dict[str, Any]]:
+        return self._get(f"/topics?model={self.ref}").json()["topics"]
+
+    def changes(self) -> dict[str, Any]:
+        return self._get(f"/models/{self.ref}/changes").json()
+
+    def name_topics(self, labels: Mapping[int, str]) -> None:
+        for topic_id, label in labels.items():
+            self.client.patch(
+                f"/topics/{topic_id}?model={self.ref}", json={"label": label}
+            ).raise_for_status()
+
+    def ids(self, posts: Posts) -> np.ndarray:
+        """Each post's topic id; -1 if it has none."""
+        answer = self.client.post("/infer", json={"model": self.ref, "documents": posts.texts.tolist()})
+        ids = [result["topic_id"] for result in answer.raise_for_status().json()["results"]]
+        return np.array([-1 if topic_id is None else topic_id for topic_id in ids])
+
+    def subjects(self, posts: Posts) -> dict[int, str]:
+        """The topics of which more than half the posts are of one subject."""
+        ids, found = self.ids(posts), {}
+        for topic_id in np.unique(ids[ids >= 0]):
+            subjects, counts = np.unique(posts.subjects[ids == topic_id], return_counts=True)
+            if counts.max() > counts.sum() / 2:
+                found[int(topic_id)] = str(subjects[counts.argmax()])
+        return found
+
+    def perplexity(self, posts: Posts) -> float:
+        parameters = loads(self._get(f"/models/{self.ref}/file").content)._parameters
+        counts = parameters.encoder.encode([Document(text=text) for text in posts.texts]).counts
+        return perplexity(parameters.beta, parameters.alpha, [counts])
+
+
+@dataclass(frozen=True)
 class Bench:
+    server: Server
     pool: Posts
     held_out: Posts
     args: argparse.Namespace
 
-    def train(self, posts: Posts, parent: Model | None = None, *, seed: int = 0, **options: object) -> Model:
-        defaults = {"n_topics": self.args.topics, "algorithm": self.args.algorithm}
-        chosen = TrainOptions.model_validate(defaults | options | {"seed": self.args.seed + seed})
-        return train(posts.texts, chosen, parent=parent, n_threads=self.args.threads)
-
-    def ids(self, model: Model, posts: Posts) -> np.ndarray:
-        return model.infer(posts.texts, n_threads=self.args.threads).topic_id
-
-    def profiles(self, model: Model, absent: str = "") -> dict[str, np.ndarray]:
-        """For each subject, (K,) the share of each topic's held-out tokens that comes from that subject."""
-        posts = self.held_out[self.held_out.subjects != absent]
-        theta = model.infer(posts.texts, n_threads=self.args.threads).theta
-        theta = np.where(theta == theta.max(axis=1, keepdims=True), theta, 0)
-        totals = np.maximum(theta.sum(axis=0), 1e-9)
-        return {s: theta[posts.subjects == s].sum(axis=0) / totals for s in np.unique(posts.subjects)}
+    def train(self, name: str, documents: np.ndarray, *, seed: int = 0, **options: object) -> Version:
+        defaults = {"n_topics": self.args.topics, "algorithm": self.args.algorithm, "promote": "always"}
+        job = self.server.train(
+            documents.tolist(), model=name, seed=self.args.seed + seed, **defaults | options
+        )
+        return Version(self.server.client, f"{name}@{job['version']}")
 
 
 def refit(bench: Bench) -> Iterator[Figure]:
     """Train on one set of posts, then refit on others with another seed."""
     size, held_out = bench.args.size, bench.held_out
     first, second = bench.pool[:size], bench.pool[size : 2 * size]
-    before = bench.train(first)
-    after = bench.train(second, before, seed=1, mode="refit", holdout=0.0)
-    fresh = bench.train(second, before, seed=1)
-    ids = bench.ids(before, held_out)
-    kept = np.mean(ids == bench.ids(after, held_out))
+    before = bench.train("refit", first.texts)
+    fresh = bench.train("refit", second.texts, seed=1, promote="never")
+    after = bench.train("refit", second.texts, seed=1, mode="refit")
+    ids = before.ids(held_out)
+    kept = np.mean(ids == after.ids(held_out))
     yield Figure("refit: held-out posts that keep their id", f"{kept:.1%}", "at least 85%", kept >= 0.85)
-    yield Figure("refit: topics that keep their key", f"{len(after.changes.kept)} of {before.n_topics}")
-    ours, theirs = _perplexity(after, held_out), _perplexity(fresh, held_out)
+    yield Figure(
+        "refit: topics that keep their key", f"{len(after.changes()['kept'])} of {bench.args.topics}"
+    )
+    ours, theirs = after.perplexity(held_out), fresh.perplexity(held_out)
     ratio = f"{ours:,.0f} / {theirs:,.0f} = {ours / theirs:.3f}"
     yield Figure("refit: perplexity over a fresh fit's", ratio, "at most 1.03", ours <= 1.03 * theirs)
     yield Figure(
-        "fresh, then matched: posts that keep their id", f"{np.mean(ids == bench.ids(fresh, held_out)):.1%}"
+        "fresh, then matched: posts that keep their id", f"{np.mean(ids == fresh.ids(held_out)):.1%}"
     )
     if not bench.args.skip_peer:
         old, new = (_sklearn_ids(bench, posts, seed) for seed, posts in enumerate((first, second)))
@@ -91,15 +136,6 @@ def refit(bench: Bench) -> Iterator[Figure]:
         best = table[linear_sum_assignment(table, maximize=True)].sum() / len(old)
         yield Figure("scikit-learn: posts that keep their id", f"{np.mean(old == new):.1%}")
         yield Figure("scikit-learn: the same under the best renumbering", f"{best:.1%}")
-
-
-def _perplexity(model: Model, posts: Posts) -> float:
-    from lda_engine.documents import Document
-    from lda_engine.evaluation.measures import perplexity
-
-    parameters = model._parameters
-    counts = parameters.encoder.encode([Document(text=text) for text in posts.texts]).counts
-    return perplexity(parameters.beta, parameters.alpha, [counts])
 
 
 def _sklearn_ids(bench: Bench, posts: Posts, seed: int) -> np.ndarray:
@@ -111,99 +147,81 @@ def _sklearn_ids(bench: Bench, posts: Posts, seed: int) -> np.ndarray:
 
 def update(bench: Bench) -> Iterator[Figure]:
     """Train without the newcomer, then update with its posts and one more topic."""
-    newcomer, wanted = bench.args.newcomer, bench.args.words
-    before = bench.train(bench.pool[bench.pool.subjects != newcomer])
-    posts = bench.pool[bench.pool.subjects == newcomer]
-    after = bench.train(posts, before, mode="update", n_topics=before.n_topics + 1)
-    new = [topic.words for topic in after.changes.new]
+    newcomer, wanted, n_topics = bench.args.newcomer, bench.args.words, bench.args.topics
+    pool, held_out = bench.pool, bench.held_out
+    before = bench.train("update", pool.texts[pool.subjects != newcomer])
+    after = bench.train("update", pool.texts[pool.subjects == newcomer], mode="update", n_topics=n_topics + 1)
+    new = [topic["words"] for topic in after.changes()["new"]]
     found = any(set(wanted) <= set(words) for words in new)
-    yield Figure(
-        "update: the new topic's words", " | ".join(map(" ".join, new)), f"has {', '.join(wanted)}", found
-    )
-    others = bench.held_out[bench.held_out.subjects != newcomer]
-    kept = np.mean(bench.ids(before, others) == bench.ids(after, others))
+    words = " | ".join(map(" ".join, new))
+    yield Figure("update: the new topic's words", words, f"has {', '.join(wanted)}", found)
+    ids, is_new = after.ids(held_out), held_out.subjects == newcomer
+    kept = np.mean(before.ids(held_out[~is_new]) == ids[~is_new])
     yield Figure("update: other posts that keep their id", f"{kept:.1%}", "at least 90%", kept >= 0.9)
-    caught = np.mean(bench.ids(after, bench.held_out[bench.held_out.subjects == newcomer]) == before.n_topics)
-    yield Figure("update: the newcomer's posts in the new topic", f"{caught:.1%}")
-    yield Figure("update: vocabulary", f"{len(before.vocabulary):,} to {len(after.vocabulary):,} words")
+    yield Figure("update: the newcomer's posts in the new topic", f"{np.mean(ids[is_new] == n_topics):.1%}")
+    yield Figure("update: vocabulary", f"{before.info()['n_words']:,} to {after.info()['n_words']:,} words")
 
 
 def chain(bench: Bench) -> Iterator[Figure]:
-    """Ten refits at fixed K, in which one subject enters and another leaves: at once, then little by little."""
+    """Ten refits at fixed K, in which one subject enters and another leaves: at once, then gradually."""
     steps = np.arange(CHAIN_LENGTH + 1)
-    yield from _chain(bench, "abrupt chain", (steps >= 3) * 1.0, (steps < 6) * 1.0)
+    yield from _chain(bench, "abrupt", (steps >= 3) * 1.0, (steps < 6) * 1.0)
     ramp = np.clip((steps - 1) / (CHAIN_LENGTH - 3), 0, 1)
-    yield from _chain(bench, "gradual chain", ramp, 1 - ramp)
+    yield from _chain(bench, "gradual", ramp, 1 - ramp)
 
 
 def _chain(bench: Bench, name: str, entering: np.ndarray, leaving: np.ndarray) -> Iterator[Figure]:
-    newcomer, leaver, pool = bench.args.newcomer, bench.args.leaver, bench.pool
+    newcomer, leaver = bench.args.newcomer, bench.args.leaver
     rng = np.random.default_rng(bench.args.seed)
 
-    def corpus(step: int) -> Posts:
-        presence = np.select(
-            [pool.subjects == newcomer, pool.subjects == leaver], [entering[step], leaving[step]], 1
-        )
-        return pool[rng.random(len(pool)) < presence * bench.args.size / len(pool)]
+    def presence(posts: Posts, step: int) -> np.ndarray:
+        changing = [posts.subjects == newcomer, posts.subjects == leaver]
+        return np.select(changing, [entering[step], leaving[step]], 1)
 
-    first = bench.train(corpus(0))
-    subjects = _subjects(bench.profiles(first, absent=newcomer))
-    model = first = first.with_labels({first.topic_keys[k]: subject for k, subject in subjects.items()})
-    crept = set()
+    def train(step: int, mode: str) -> tuple[Version, dict[int, str]]:
+        pool, held_out = bench.pool, bench.held_out
+        drawn = rng.random(len(pool)) < presence(pool, step) * bench.args.size / len(pool)
+        version = bench.train(name, pool.texts[drawn], seed=step, mode=mode)
+        return version, version.subjects(held_out[presence(held_out, step) > 0])
+
+    version, subjects = train(0, "fresh")
+    version.name_topics(subjects)
+    first, crept = version.topics(), set()
     for step in range(1, CHAIN_LENGTH + 1):
-        model = bench.train(corpus(step), model, seed=step, mode="refit")
-        profiles = bench.profiles(
-            model, absent=newcomer if not entering[step] else leaver * (not leaving[step])
-        )
-        now = _subjects(profiles)
+        version, subjects = train(step, "refit")
+        topics = version.topics()
         crept |= {
-            f"{model.label(k)} onto {subject}"
-            for k, subject in now.items()
-            if model.labels.get(model.topic_keys[k], subject) != subject
+            f"{topics[k]['label']} onto {subject}"
+            for k, subject in subjects.items()
+            if topics[k]["named"] and topics[k]["label"] != subject
         }
 
-    own = [k for k, subject in now.items() if subject == newcomer]
-    has_new_key = bool(own) and not {model.topic_keys[k] for k in own} & set(first.topic_keys)
-    words = " | ".join(model.default_labels[k] for k in own) or "none"
-    yield Figure(f"{name}: the newcomer's topic", words, "under a new key", has_new_key)
-    left = {key for key, label in first.labels.items() if label == leaver}
-    retired = left - set(model.topic_keys)
-    yield Figure(
-        f"{name}: the leaver's keys retired",
-        f"{len(retired)} of {len(left)}",
-        "all",
-        bool(left) and retired == left,
-    )
-    yield Figure(f"{name}: labels that crept", "; ".join(sorted(crept)) or "none", "none", not crept)
-    stayed = len(first.labels) - len(left)
-    yield Figure(f"{name}: other labels still in use", f"{len(model.labels.keys() - left)} of {stayed}")
-    yield Figure(
-        f"{name}: first keys still in use",
-        f"{len(set(first.topic_keys) & set(model.topic_keys))} of {first.n_topics}",
-    )
-
-
-def _subjects(profiles: dict[str, np.ndarray]) -> dict[int, str]:
-    """The topics whose posts are mostly of one subject."""
-    return {
-        int(k): str(subject) for subject, shares in profiles.items() for k in np.flatnonzero(shares > 0.5)
-    }
+    first_keys, keys = ({topic["topic_key"] for topic in listed} for listed in (first, topics))
+    own = [topics[k] for k, subject in subjects.items() if subject == newcomer]
+    has_new_key = bool(own) and all(topic["topic_key"] not in first_keys for topic in own)
+    words = " | ".join(topic["label"] for topic in own) or "none"
+    yield Figure(f"{name} chain: the newcomer's topic", words, "under a new key", has_new_key)
+    left = {topic["topic_key"] for topic in first if topic["label"] == leaver}
+    retired = f"{len(left - keys)} of {len(left)}"
+    yield Figure(f"{name} chain: the leaver's keys retired", retired, "all", bool(left) and not left & keys)
+    yield Figure(f"{name} chain: labels that crept", "; ".join(sorted(crept)) or "none", "none", not crept)
+    named = {topic["topic_key"] for topic in first if topic["named"]} - left
+    yield Figure(f"{name} chain: other labels still in use", f"{len(named & keys)} of {len(named)}")
+    yield Figure(f"{name} chain: first keys still in use", f"{len(first_keys & keys)} of {len(first_keys)}")
 
 
 def unrelated(bench: Bench) -> Iterator[Figure]:
-    """Name every topic, then retrain on another corpus. Labels that carry over are listed with both topics' words."""
+    """Name every topic, then retrain on another corpus. Any label that carries over is listed."""
     if not bench.args.unrelated:
         yield Figure("unrelated corpus", "not run", "needs --unrelated", False)
         return
     texts = np.array([document.text for document in read_documents(bench.args.unrelated)], object)
-    before = bench.train(bench.pool[: bench.args.size])
-    before = before.with_labels(dict(zip(before.topic_keys, before.default_labels, strict=True)))
+    before = bench.train("unrelated", bench.pool.texts[: bench.args.size])
+    before.name_topics({topic["topic_id"]: topic["label"] for topic in before.topics()})
     for mode in ("fresh", "refit"):
-        after = bench.train(Posts(texts, texts), before, mode=mode)
-        carried = [f"{topic.label} -> {' '.join(topic.words)}" for topic in after.changes.kept]
-        yield Figure(
-            f"unrelated corpus, {mode}: labels carried", "; ".join(carried) or "none", "none", not carried
-        )
+        kept = bench.train("unrelated", texts, mode=mode, promote="never").changes()["kept"]
+        carried = "; ".join(f"{topic['label']} -> {' '.join(topic['words'])}" for topic in kept)
+        yield Figure(f"unrelated corpus, {mode}: labels carried", carried or "none", "none", not kept)
 
 
 def auto(bench: Bench) -> Iterator[Figure]:
@@ -213,11 +231,12 @@ def auto(bench: Bench) -> Iterator[Figure]:
         beta = rng.dirichlet(np.full(n_words, 0.05), n_topics)
         mixtures = rng.dirichlet(np.full(n_topics, 0.1), bench.args.size // 4) @ beta
         rows = rng.multinomial(100, mixtures / mixtures.sum(axis=1, keepdims=True))
-        documents = np.array([{"counts": {f"w{w}": row[w] for w in np.flatnonzero(row)}} for row in rows])
-        chosen = bench.train(Posts(documents, documents), n_topics="auto").n_topics
-        yield Figure(
-            f"auto on {n_topics} planted topics", chosen, "within 20%", abs(chosen - n_topics) <= n_topics / 5
+        documents = np.array(
+            [{"counts": {f"w{w}": row.item(w) for w in np.flatnonzero(row)}} for row in rows]
         )
+        chosen = bench.train(f"auto-{n_topics}", documents, n_topics="auto").info()["n_topics"]
+        is_close = abs(chosen - n_topics) <= n_topics / 5
+        yield Figure(f"auto on {n_topics} planted topics", chosen, "within 20%", is_close)
 
 
 SCENARIOS = {scenario.__name__: scenario for scenario in (refit, update, chain, unrelated, auto)}
@@ -240,7 +259,6 @@ def main() -> int:
     parser.add_argument("--topics", type=int, default=20)
     parser.add_argument("--algorithm", default="vem")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--threads", type=int)
     parser.add_argument("--newcomer", default="sci.space", help="the label that enters")
     parser.add_argument(
         "--words", nargs="+", default=["orbit", "launch"], help="expected of the newcomer's topic"
@@ -251,14 +269,15 @@ def main() -> int:
     )
     args = parser.parse_args()
 
-    posts = read_posts(args.corpus)
+    posts, missed = read_posts(args.corpus), False
     n_pool = round(len(posts) * (1 - HELD_OUT_SHARE))
-    bench, missed = Bench(posts[:n_pool], posts[n_pool:], args), False
-    for name in args.only:
-        for figure in SCENARIOS[name](bench):
-            verdict = f"  [{figure.target}: {'met' if figure.met else 'MISSED'}]" if figure.target else ""
-            print(f"{figure.what}: {figure.value}{verdict}", flush=True)
-            missed |= not figure.met
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+        bench = Bench(server, posts[:n_pool], posts[n_pool:], args)
+        for name in args.only:
+            for figure in SCENARIOS[name](bench):
+                verdict = f"  [{figure.target}: {'met' if figure.met else 'MISSED'}]" if figure.target else ""
+                print(f"{figure.what}: {figure.value}{verdict}", flush=True)
+                missed |= not figure.met
     return int(missed)
 
 

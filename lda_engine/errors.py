@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import with_config
+
 
 class LDAError(ValueError):
     """Something the caller can put right. `code` is stable; `detail` names the cause and the cure."""
@@ -43,6 +45,7 @@ class TrainingError(LDAError):
     code = "training_failed"
 
 
+@with_config(use_attribute_docstrings=True)
 @dataclass(frozen=True, slots=True)
 class Notice:
     """A warning about a result that is still usable."""

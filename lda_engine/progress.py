@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pydantic import with_config
 
+
+@with_config(use_attribute_docstrings=True)
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Iteration:
     """One entry of a training history. A figure that the algorithm lacks is None."""

@@ -46,7 +46,8 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers
                 tempfile.TemporaryDirectory(prefix="lda-")
             )
         uvicorn.run(
-            partial(create_app, settings),
+            # uvicorn's workers import the application, and so read the environment themselves.
+            partial(create_app, settings) if workers == 1 else "service.app:create_app",
             factory=True,
             host=host,
             port=port,
@@ -58,5 +59,7 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers
             ws="none",
             # Longer than load balancers commonly keep a connection, so that they close it first.
             timeout_keep_alive=75,
+            # The default of five seconds would kill a worker that is slow to start on a busy machine.
+            timeout_worker_healthcheck=60,
             timeout_graceful_shutdown=max(1, round(settings.shutdown_seconds)),
         )

@@ -156,7 +156,8 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
     found = {name: tensor["dtype"] for name, tensor in stored.items()}
     if wrong := found.items() ^ _TENSOR_TYPES.items():
         raise InvalidModelError(
-            f"The model file's tensor {min(wrong)[0][:50]!r} is missing, unknown or of the wrong type. {_CURE}"
+            f"The model file's tensor {min(wrong)[0][:50]!r} is missing, unknown or of the wrong type. "
+            f"{_CURE}"
         )
     if any(len(tensor["shape"]) > 2 or 0 in tensor["shape"] for tensor in stored.values()):
         raise InvalidModelError(f"The model file has an empty tensor, or one of over two dimensions. {_CURE}")

@@ -93,7 +93,7 @@ class Parameters:
 
     @cached_property
     def marginal(self) -> NDArray[np.float32]:
-        """(V,) p(word), smoothed as beta is: against raw counts, a topic would seem rich in every rare word."""
+        """(V,) p(word), smoothed as beta is: against raw counts, topics would seem rich in rare words."""
         marginal: NDArray[np.float32] = self.shares.astype(np.float32) @ self.beta
         return marginal
 

@@ -37,12 +37,14 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
     for name, array in parameters.arrays():
         if array.shape != (shape := shapes.get(name, (n_topics,))):
             raise InvalidModelError(
-                f"{name} has the shape {array.shape}. With {n_topics} topics and {n_words} words it must be {shape}."
+                f"{name} has the shape {array.shape}. "
+                f"With {n_topics} topics and {n_words} words it must be {shape}."
             )
         low, high = _RANGES[name]
         if not (array.min() >= low and array.max() <= high):  # NaN fails too
             raise InvalidModelError(
-                f"{name} ranges from {array.min():g} to {array.max():g}. It must be within {low:g} to {high:g}."
+                f"{name} ranges from {array.min():g} to {array.max():g}. "
+                f"It must be within {low:g} to {high:g}."
             )
     if np.abs(parameters.beta.sum(axis=1, dtype=np.float64) - 1).max() > 1e-4:
         raise InvalidModelError("A row of beta does not sum to 1. Divide each row by its sum.")

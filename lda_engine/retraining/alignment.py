@@ -14,7 +14,7 @@ from lda_engine.retraining.matching import match
 
 
 def align(model: Model, parent: Model) -> Model:
-    """`model` with each surviving topic under its earlier key, label and (where K allows) id, and `changes`."""
+    """`model` with `changes`, and each surviving topic under its earlier key, label and (if K allows) id."""
     parameters = model._parameters
     matching = match(parent, leading_words(parameters), parameters.vocabulary, parameters.pipeline)
     order = _order(matching.pairs, model.n_topics)

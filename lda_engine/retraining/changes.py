@@ -18,7 +18,7 @@ _BETTER_TOGETHER = 0.1
 def describe_changes(
     parent: Model, model: Model, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
 ) -> Changes:
-    """`model` has its final keys. `earlier` is the parent's topics in its terms; `similarity` is (earlier, new)."""
+    """`model` has its final keys, `earlier` is the parent's topics in its terms, `similarity` (old, new)."""
     before, after = _references(parent), _references(model)
     previous = {topic.topic_key: topic for topic in before}
     kept = [
@@ -69,7 +69,7 @@ def _divisions(
     similarity: NDArray[np.float64],
     matched: dict[int, int],
 ) -> Iterator[tuple[int, list[int]]]:
-    """The wholes that several parts make up. A part belongs to its match, or else to the whole most like it."""
+    """The wholes that several parts make up. A part belongs to its match, or else to the nearest whole."""
     members: dict[int, list[int]] = {}
     for part, nearest in enumerate(similarity.argmax(axis=0).tolist()):
         whole = matched.get(part, nearest)

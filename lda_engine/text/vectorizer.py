@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from lda_engine.errors import InvalidModelError
+from lda_engine.text.token_pattern import TokenPattern
 from lda_engine.text.word_table import Packed, pack
 
 _LONGEST_NGRAM = 10
@@ -36,12 +37,9 @@ class VectorizerRules(BaseModel):
         if not 1 <= self.ngram_range[0] <= self.ngram_range[1] <= _LONGEST_NGRAM:
             raise ValueError(f"ngram_range must lie between 1 and {_LONGEST_NGRAM}")
         if self.analyzer == "word":
-            try:
-                usable = self.token_pattern is not None and re.compile(self.token_pattern).groups <= 1
-            except (re.error, OverflowError, RecursionError):
-                usable = False
-            if not usable:
-                raise ValueError("token_pattern must be a regular expression with at most one group")
+            if self.token_pattern is None:
+                raise ValueError("token_pattern must be a regular expression")
+            TokenPattern(self.token_pattern)
         return self
 
     @classmethod
@@ -76,7 +74,9 @@ class VectorizerAnalyzer:
         from sklearn.feature_extraction.text import CountVectorizer
 
         self._rules = rules
-        vectorizer = CountVectorizer(**rules.model_dump(exclude={"kind"}))
+        self._pattern = TokenPattern(rules.token_pattern or "") if rules.analyzer == "word" else None
+        tokenizer = self._pattern.tokens if self._pattern else None
+        vectorizer = CountVectorizer(**rules.model_dump(exclude={"kind"}), tokenizer=tokenizer)
         with warnings.catch_warnings():
             # Its remarks on the settings were made when the model was trained.
             warnings.simplefilter("ignore", UserWarning)
@@ -90,10 +90,10 @@ class VectorizerAnalyzer:
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Single words only, as n-grams overlap."""
-        if self._rules.analyzer == "word" and self._rules.token_pattern is not None:
-            pattern = re.compile(self._rules.token_pattern)
-            for match in pattern.finditer(_UNSTORABLE.sub("\ufffd", text)):
-                yield self._preprocess(match[pattern.groups] or ""), *match.span(pattern.groups)
+        if self._pattern:
+            text = _UNSTORABLE.sub("\ufffd", text)
+            for start, end in self._pattern.spans(text):
+                yield self._preprocess(text[start:end]), start, end
 
     def term(self, word: str) -> str | None:
         return word or None

@@ -71,10 +71,12 @@ def _check_topic_counts(options: TrainOptions, limits: Limits) -> None:
     limits.check("max_topics", max([*counts, n_seeded]), "The number of topics")
     if counts and n_seeded > min(counts):
         raise InvalidOptionsError(
-            f"`seed_topics` names {n_seeded} topics, more than the {min(counts)} asked for. Ask for more topics."
+            f"`seed_topics` names {n_seeded} topics, more than the {min(counts)} asked for. "
+            "Ask for more topics."
         )
     if isinstance(options.alpha, list) and len(options.alpha) != options.n_topics:
         raise InvalidOptionsError(
-            f"`alpha` (given or inherited) has {len(options.alpha)} values, and `n_topics` is {options.n_topics}. "
+            f"`alpha` (given or inherited) has {len(options.alpha)} values, "
+            f"and `n_topics` is {options.n_topics}. "
             "Give one value a topic, one number for all, or null to learn it."
         )

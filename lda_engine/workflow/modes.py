@@ -17,7 +17,7 @@ from lda_engine.workflow.seeds import Seeds
 from lda_engine.workflow.task import Outcome, Task
 
 REFIT_MEMORY = 1.5
-"""In a refit, the weight of a surviving topic's earlier words, in multiples of its tokens in the new corpus."""
+"""In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens."""
 
 _TRIAL_ITERATIONS = 10
 _SMOOTHING = np.float32(0.01)

@@ -37,8 +37,8 @@ class Seeds:
                 notices.append(
                     Notice(
                         "seed_words_missing",
-                        f"These seed words of {label!r} are not in the vocabulary: {listed(missing)}. {effect} "
-                        "Check their spelling, or list them in `text.keep_words`.",
+                        f"These seed words of {label!r} are not in the vocabulary: {listed(missing)}. "
+                        f"{effect} Check their spelling, or list them in `text.keep_words`.",
                     )
                 )
         return cls(words, notices)
@@ -63,7 +63,7 @@ class Seeds:
     def place(
         self, beta: NDArray[np.float32], settled: dict[str, int], free: Sequence[int]
     ) -> dict[str, int]:
-        """A topic for each label: the one that it had, else one that already has its seeds, else a free one."""
+        """A topic for each label: the one it had, else one that already has its seeds, else a free one."""
         rows = {label: row for label, row in settled.items() if label in self.words}
         for label, words in self.words.items():
             if label in rows:

@@ -19,7 +19,7 @@ _MOST_TOPICS = 200
 _GROWTH = 1.5
 _REFINEMENTS = 2
 _AS_GOOD = 0.02
-"""Perplexities count as equal within this share of the best one's gain (in logarithms) over a single topic."""
+"""Perplexities count as equal within this share of the best one's logarithmic gain over a single topic."""
 
 
 def choose_n_topics(task: Task, limits: Limits) -> tuple[Candidate, ...]:

@@ -1,5 +1,6 @@
 """Bodies that hold documents. Their routes read them, so that FastAPI parses none on the event loop."""
 
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -60,7 +61,8 @@ async def _rejoin(head: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[byte
 
 def parse(schema: type[Parsed], body: bytes) -> Parsed:
     try:
-        return schema.model_validate_json(body)
+        # A body may be a file that was saved on Windows.
+        return schema.model_validate_json(body.removeprefix(BOM_UTF8))
     except ValidationError as error:
         raise invalid(error.errors(include_input=False, include_url=False)) from None
 

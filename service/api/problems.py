@@ -1,6 +1,7 @@
 """Every error as an RFC 9457 problem. The one place that gives domain errors an HTTP status."""
 
 import logging
+import re
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -33,6 +34,8 @@ _STATUSES: dict[type, int] = {
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
 _FAULTS_SHOWN = 5
+# Pydantic puts the member of a union that it tried into a fault's place.
+_UNION_MEMBER = re.compile(r"\.(?:constrained-\w+|(?:list|literal)\[[^.]*\])(?=\.|$)")
 
 
 class Refusal(HTTPException):
@@ -49,8 +52,12 @@ def invalid(faults: Iterable[Mapping[str, Any]]) -> LDAError:
     first = faults[0]
     if first["type"] == "json_invalid":
         reason = first.get("ctx", {}).get("error", "it is malformed")
-        detail = f"The body is not valid JSON: {reason}. Send one JSON object in UTF-8."
-        return errors.InvalidRequestError(detail, "invalid_json")
+        cure = (
+            "A \\u escape there is half a character, as when a text is cut inside an emoji. Remove it."
+            if "hex escape" in reason
+            else "Send one JSON object in UTF-8."
+        )
+        return errors.InvalidRequestError(f"The body is not valid JSON: {reason}. {cure}", "invalid_json")
     sentences = [_describe(fault) for fault in faults[:_FAULTS_SHOWN]]
     if len(faults) > _FAULTS_SHOWN:
         sentences.append(f"And {len(faults) - _FAULTS_SHOWN:,} more.")
@@ -61,7 +68,7 @@ def _describe(fault: Mapping[str, Any]) -> str:
     place = ".".join(str(part)[:60] for part in fault["loc"]) or "body"
     if fault["type"] == "extra_forbidden":
         return f"`{place}` is not a known field. Remove it, or look up its spelling in /docs."
-    return f"`{place}`: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+    return f"`{_UNION_MEMBER.sub('', place)}`: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 
 async def respond(request: Request, error: Exception) -> Response:

@@ -15,7 +15,7 @@ from tests.support.tickets import tickets, write_tickets
 pytestmark = pytest.mark.integration
 
 TICKETS = tickets("billing", "shipping", "login")
-MARKUP = ["<b>bold</b>", "<img src=x>", '<a href="x">a</a>', "&amp;", r"$\input{x}$", "%{x}", "1984"]
+MARKUP = ["1984", "<b>bold</b>", "<img src=x>", '<a href="x">a</a>', "&amp;", r"$\input{x}$", "%{x}"]
 
 
 def upload(server, name, beta, vocabulary):

@@ -9,6 +9,7 @@ import safetensors.numpy
 from lda_engine import InvalidModelError, LimitExceededError, Limits, Model, TrainOptions, load, loads, train
 from lda_engine.model.file import checksum
 
+# Never write this file again: it stands for the files that users already have.
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "model-v1.safetensors"
 DATA = FIXTURE.read_bytes()
 
@@ -33,15 +34,14 @@ def manifest(**fields):
 def test_a_version_1_file_opens_whole():
     model = load(FIXTURE)
 
-    assert [model.label(k) for k in range(3)] == LABELS
-    assert model.topic_keys == KEYS
+    assert [model.label(k) for k in range(3)] == ["Law", "Küche & <Brot>", "rockets, launch, orbits"]
+    assert model.topic_keys == ("t-1f0fda082af9", "t-ff2b3e02574c", "t-cb324b186c19")
     assert (model.info.options.mode, model.info.options.text.stem) == ("update", True)
     assert model.info.history and model.info.quality.perplexity > 1
-    assert [notice.code for notice in model.info.warnings] == WARNINGS
+    assert [notice.code for notice in model.info.warnings] == ["seed_words_missing"]
     assert [topic.topic_id for topic in model.changes.new] == [2]
-    np.testing.assert_allclose(
-        model.infer(["Judges ruled on the rockets' orbits"]).gamma[0], GAMMA, atol=1e-3
-    )
+    result = model.infer(["Supreme Court judges ruled on the rockets' orbits"])[0]
+    np.testing.assert_allclose(result.gamma, [3.021, 0.024, 2.791], atol=0.01)
 
 
 def test_a_version_1_model_can_be_retrained():

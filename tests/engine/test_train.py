@@ -153,5 +153,6 @@ def test_seeds_decide_what_the_documents_leave_open(partner):
 
 
 def test_importing_the_engine_leaves_the_heavy_libraries_out():
-    code = "import sys, lda_engine; print(*{'sklearn', 'pyarrow', 'distributed', 'scipy.optimize'} & {*sys.modules})"
+    heavy = {"sklearn", "pyarrow", "distributed", "scipy.optimize"}
+    code = f"import sys, lda_engine; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -43,7 +43,9 @@ class Upload(NamedTuple):
         def on_field(field: Any) -> None:
             name = _text(field.field_name)
             if name not in field_names:
-                raise _malformed(f"The form's field {name[:60]!r} is not known, or is not sent as a file.")
+                raise _malformed(
+                    f"The form's field {name[:60]!r} belongs in the query, or is not sent as a file."
+                )
             fields[name] = _text(field.value)
 
         def on_file(file: Any) -> None:

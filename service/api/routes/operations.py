@@ -13,11 +13,13 @@ from service.api.schemas.common import Health
 router = guarded_router("operations")
 
 
+@router.head("/health/live", include_in_schema=False, openapi_extra=OPEN)
 @router.get("/health/live", summary="Is the process alive?", openapi_extra=OPEN)
 async def check_live() -> Health:
     return Health(status="ok")
 
 
+@router.head("/health/ready", include_in_schema=False, openapi_extra=OPEN)
 @router.get("/health/ready", summary="Is it ready for traffic?", openapi_extra=OPEN)
 async def check_ready(runtime: Service) -> Health:
     """Ready once the kernels are warm. It needs no model, nor the database: loaded models do without."""

@@ -33,7 +33,8 @@ def test_unknown_route_method_and_media_type(server):
         ("POST", "/infer", {"documents": [], "model": "../x"}, "a-z"),
         ("POST", "/train", {"documents": ["a"], "text": {"lang": "de"}}, "text.lang"),
         ("POST", "/train", {"documents": ["a"], "text": {"language": "klingon"}}, "de"),
-        ("POST", "/train", {"documents": ["a"], "n_topics": 0}, "n_topics"),
+        ("POST", "/train", {"documents": ["a"], "n_topics": 0}, "`n_topics`: Input should be greater"),
+        ("POST", "/train", {"documents": ["a"], "alpha": [1, -1]}, "`alpha.1`: Input should be greater"),
         ("POST", "/train", {"documents": ["a"], "model": "news@3"}, "no version"),
         ("POST", "/train", {"n_topics": 3}, "corpus_id"),
         ("POST", "/train?wait=nan", {"documents": ["a"]}, "wait"),
@@ -89,6 +90,15 @@ def test_hostile_values_are_refused_or_answered(strict, value):
         else:
             assert response.status_code in (400, 422), (body, response.text)
             assert response.json()["detail"]
+
+
+def test_json_with_a_byte_order_mark_is_read_and_half_an_emoji_is_named(strict):
+    def post(body):
+        return strict.client.post("/infer", content=body, headers=JSON)
+
+    assert post('\ufeff{"documents": ["goal"]}').json()["results"][0]["topic_id"] == 1
+    for half in ("\ud83d", "\ude00"):
+        assert "emoji" in problem(post(json.dumps({"documents": [f"goal {half}"]})), 422, "invalid_json")
 
 
 def test_malformed_uploads(strict):
