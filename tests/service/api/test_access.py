@@ -63,12 +63,12 @@ def test_every_route_with_no_key_a_wrong_key_a_read_key_and_a_write_key(strict):
     assert "-secre" not in strict.log
 
 
-@pytest.mark.parametrize("path", ["/train", "/infer", "/corpora"])
 @pytest.mark.parametrize("probe", ["live", "ready"])
 def test_uptime_monitors_may_probe_with_head(strict, probe):
     assert httpx.head(f"{strict.url}/health/{probe}", trust_env=False).status_code == 200
 
 
+@pytest.mark.parametrize("path", ["/train", "/infer", "/corpora"])
 def test_the_key_is_checked_before_the_body_is_read(strict, path):
     with closing(http.client.HTTPConnection("127.0.0.1", strict.port, timeout=30)) as connection:
         connection.request("POST", path, headers={"Content-Length": 1000, "Content-Type": "application/json"})
