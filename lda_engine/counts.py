@@ -39,6 +39,10 @@ class Counts(NamedTuple):
         entries = np.repeat(self.indptr[rows] - indptr[:-1], sizes) + np.arange(indptr[-1])
         return type(self)(indptr, self.indices[entries], self.data[entries])
 
+    def without_empty(self) -> Self:
+        """The documents that have words, sharing this object's memory."""
+        return type(self)(self.indptr[np.diff(self.indptr, prepend=-1) > 0], self.indices, self.data)
+
     def to_sparse(self, n_words: int) -> Any:
         from scipy.sparse import csr_array
 

@@ -7,13 +7,12 @@ from lda_engine.counts import Counts
 from lda_engine.kernels.e_step import infer_documents
 from lda_engine.kernels.table import pack_topics
 from lda_engine.kernels.workspaces import longest_row, workspace_for
-from lda_engine.threads import run_tasks, split_documents
+from lda_engine.threads import CELLS_PER_TASK, run_tasks, split_documents
 
 DEFAULT_TOL = 2e-5
 """A document is done when a round moves its theta by less than this, in L1."""
 
 MAX_ROUNDS = 5000
-_CELLS_PER_TASK = 500_000
 
 
 class EStep:
@@ -38,7 +37,7 @@ class EStep:
                 counts, start, stop, topics, self._alpha, tol, MAX_ROUNDS, workspace, gamma, converged
             )
 
-        n_tasks = min(len(counts.data) * len(topics.alpha) // _CELLS_PER_TASK, n_documents)
+        n_tasks = min(len(counts.data) * len(topics.alpha) // CELLS_PER_TASK, n_documents)
         if n_tasks < 2 or n_threads == 1:
             infer(0, n_documents)
         else:

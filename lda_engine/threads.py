@@ -9,6 +9,9 @@ import numpy as np
 
 from lda_engine.counts import Counts
 
+CELLS_PER_TASK = 500_000
+"""(word, topic) pairs in a task: enough to be worth waking a thread for."""
+
 
 @cache
 def available_cores() -> int:

@@ -24,7 +24,7 @@ from lda_engine.kernels.document import (
     underflow_shift,
     weigh,
 )
-from lda_engine.kernels.simd import LANES, advance, fma, load, pointer, prefetch, splat, store, total
+from lda_engine.kernels.simd import LANES, fma, load, pointer, splat, store, total
 from lda_engine.kernels.special import digamma, log, log_gamma
 from lda_engine.kernels.table import Topics
 
@@ -47,16 +47,16 @@ def solve_documents(
     workspace: Workspace,
     posterior: Posterior,
     log_theta: NDArray[np.float64],
-) -> tuple[float, float]:
+) -> float:
     """Fill `posterior` for some documents, none empty, and add their E[log theta] to `log_theta`.
 
-    Returns their evidence lower bound and their log-likelihood under the mean of theta.
+    Returns their evidence lower bound.
     """
     state = open_workspace(workspace)
     n_topics, height = topics.n_topics, len(topics.alpha)
     table, alpha = pointer(topics.table, 0), pointer(topics.alpha, 0)
     alpha_sum = topics.alpha[:n_topics].astype(np.float64).sum()
-    bound = likelihood = 0.0
+    bound = 0.0
     for d in range(start, stop):
         first = counts.indptr[d]
         size = counts.indptr[d + 1] - first
@@ -92,29 +92,19 @@ def solve_documents(
         for k in range(n_topics):
             log_theta[k] += state.step[k]
         bound += total(terms) - n_tokens * shift + math.lgamma(alpha_sum) - math.lgamma(gamma_sum)
-    return bound, likelihood
+    return bound
 
 
 @kernel
-def add_expected_counts(
-    counts: Counts,
-    posterior: Posterior,
-    table: NDArray[np.float32],
-    first_word: int,
-    stop_word: int,
-    expected: NDArray[np.float32],
+def add_responsibilities(
+    counts: Counts, posterior: Posterior, first_word: int, stop_word: int, sums: NDArray[np.float32]
 ) -> None:
-    """expected[w] = beta[:, w] * sum over d of ratio[d, w] * weight[d], for a range of words."""
-    height = table.shape[1]
-    words, sums = pointer(counts.indices, 0), pointer(expected, 0)
-    for i in range(first_word * height, stop_word * height, LANES):
-        store(sums, i, splat(0.0))
+    """sums[w] += ratio[d, w] * weight[d], for a range of words. Times beta, these are the expected counts."""
+    height, words = sums.shape[1], pointer(counts.indices, 0)
     for d in range(len(counts.indptr) - 1):
         weight = pointer(posterior.weight, d * height)
         for i in range(counts.indptr[d], counts.indptr[d + 1]):
             if first_word <= words[i] < stop_word:
-                row, ratio = advance(sums, words[i] * height), splat(posterior.ratio[i])
+                row, ratio = pointer(sums, words[i] * height), splat(posterior.ratio[i])
                 for k in range(0, height, LANES):
                     store(row, k, fma(ratio, load(weight, k), load(row, k)))
-    for i in range(first_word * height, stop_word * height, LANES):
-        store(sums, i, load(sums, i) * load(pointer(table, 0), i))

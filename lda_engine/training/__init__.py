@@ -2,6 +2,8 @@
 
 from lda_engine.counts import Shards
 from lda_engine.progress import ProgressCallback, ignore_progress
+from lda_engine.training.gibbs import fit_gibbs
+from lda_engine.training.online import fit_online
 from lda_engine.training.types import Algorithm, Cluster, Fit, FitOptions, ShardStore, Start
 from lda_engine.training.vem import fit_vem
 
@@ -17,4 +19,10 @@ def fit(
     cluster: Cluster | None = None,
     progress: ProgressCallback = ignore_progress,
 ) -> Fit:
-    return fit_vem(shards, n_words, options, start or Start(), progress)
+    """Fit topics to a corpus in which some document has words. Only `vem` uses `cluster`."""
+    start = start or Start()
+    if options.algorithm == "gibbs":
+        return fit_gibbs(shards, n_words, options, start, progress)
+    if options.algorithm == "online":
+        return fit_online(shards, n_words, options, start, progress)
+    return fit_vem(shards, n_words, options, start, cluster, progress)

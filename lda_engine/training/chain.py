@@ -28,6 +28,9 @@ from lda_engine.threads import run_tasks
 from lda_engine.training.priors import ALPHA_RANGE, ETA_RANGE
 
 MAX_TOKENS = 1_000_000_000
+MAX_TOPICS = 2**15 - 1
+MAX_REPEATS = 2**24
+"""Of one word in the corpus, and of tokens in one document: float32 counts no higher one by one."""
 _EXACT_BELOW_TOKENS = 20_000
 _LAG = 128
 _SMALLEST_BLOCK = 15_000
@@ -35,7 +38,14 @@ _SMALLEST_BLOCK = 15_000
 _MOST_PARTS = 16
 
 
+def _check_limit(what: str, found: float, limit: int) -> None:
+    if found > limit:
+        raise LimitExceededError(f"The sampler holds at most {limit:,} {what}, and there are {found:,.0f}.")
+
+
 class Chain:
+    """Every token's topic. The shards' counts must be whole numbers."""
+
     def __init__(
         self,
         shards: Shards,
@@ -49,24 +59,22 @@ class Chain:
         self._rng, self._n_threads, self._n_topics = rng, n_threads, len(alpha)
         self._lengths = np.concatenate([shard.lengths() for shard in shards])
         self.n_tokens = int(self._lengths.sum())
-        if self.n_tokens > MAX_TOKENS:
-            raise LimitExceededError(
-                f"The corpus has {self.n_tokens:,} tokens, and gibbs holds at most {MAX_TOKENS:,} in memory. "
-                "Use vem or online."
-            )
-        self._lay_out(shards, n_words)
+        self._distinct_lengths = np.unique(self._lengths, return_counts=True)
+        frequency = sum((np.bincount(s.indices, s.data, n_words) for s in shards), np.zeros(n_words))
+        _check_limit("topics", self._n_topics, MAX_TOPICS)
+        _check_limit("tokens", self.n_tokens, MAX_TOKENS)
+        _check_limit("tokens of one word or document", max(frequency.max(), self._lengths.max()), MAX_REPEATS)
+        self._lay_out(shards, frequency)
         height = padded(self._n_topics)
         self.document_topic = aligned_zeros(len(self._lengths), height)
         self.word_topic = aligned_zeros(n_words, height)
-        count_assignment(self.tokens, self._tables())
-        self._totals = self.word_topic.sum(axis=0, dtype=np.float64)
+        self.count()
         self._scratch = [allocate_scratch(height) for _ in self._starts]
 
-    def _lay_out(self, shards: Shards, n_words: int) -> None:
-        n_parts = 1
+    def _lay_out(self, shards: Shards, frequency: NDArray[np.float64]) -> None:
+        n_words, n_parts = len(frequency), 1
         while n_parts < _MOST_PARTS and (2 * n_parts) ** 2 * _SMALLEST_BLOCK * n_parts**2 <= self.n_tokens:
             n_parts *= 2
-        frequency = sum(np.bincount(shard.indices, shard.data, n_words) for shard in shards)
         word_part = np.empty(n_words, np.int64)
         there_and_back = np.concatenate((np.arange(n_parts), np.arange(n_parts)[::-1]))
         word_part[np.argsort(-frequency, kind="stable")] = np.resize(there_and_back, n_words)
@@ -91,11 +99,12 @@ class Chain:
     def _tables(self) -> Tables:
         return Tables(self.document_topic, self.word_topic, pad_alpha(self.alpha), self.eta, self._n_topics)
 
-    def add_counts(self, word_topic: NDArray[np.float32]) -> None:
-        """Add pseudo-counts to the topics, or take them back with the opposite sign."""
+    def count(self, pseudo_counts: NDArray[np.float32] | None = None) -> None:
+        """Count the assignment afresh, on top of `pseudo_counts`, which has the shape of `word_topic`."""
+        self.document_topic[:] = 0
         # Whole sixty-fourths, so that adding and removing tokens stays exact in float32.
-        self.word_topic += np.round(word_topic * 64) / 64
-        np.maximum(self.word_topic, 0, out=self.word_topic)
+        self.word_topic[:] = 0 if pseudo_counts is None else np.round(pseudo_counts * 64) / 64
+        count_assignment(self.tokens, self._tables())
         self._totals = self.word_topic.sum(axis=0, dtype=np.float64)
 
     def sweep(self) -> None:
@@ -104,9 +113,8 @@ class Chain:
         lag = 1 if self.n_tokens < _EXACT_BELOW_TOKENS else _LAG
         unrolled = unrolling(len(tables.alpha))
         for turn in range(n_parts):
-            totals = np.tile(
-                self._totals, (n_parts, 2)
-            )  # twice the width keeps threads off each other's cache lines
+            # Twice the width keeps threads off each other's cache lines.
+            totals = np.tile(self._totals, (n_parts, 2))
 
             def sweep_block(part: int, turn: int = turn, totals: NDArray[np.float64] = totals) -> None:
                 block = (part + turn) % n_parts, part
@@ -121,7 +129,7 @@ class Chain:
     def learn_alpha(self) -> None:
         """One step of Minka's fixed point."""
         gains = digamma_gains(self.document_topic, pad_alpha(self.alpha))[: self._n_topics]
-        lengths, repeats = np.unique(self._lengths, return_counts=True)
+        lengths, repeats = self._distinct_lengths
         alpha_sum = self.alpha.sum()
         whole = repeats @ (digamma(lengths + alpha_sum) - digamma(alpha_sum))
         self.alpha = np.clip(self.alpha * gains / whole, *ALPHA_RANGE)

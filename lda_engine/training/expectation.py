@@ -1,51 +1,115 @@
-"""The E-step of training over one shard, on threads."""
+"""The E-step of training, on threads, and the statistics that it leaves."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
-from lda_engine.kernels.expectation import Posterior, add_expected_counts, solve_documents
+from lda_engine.kernels.expectation import Posterior, add_responsibilities, solve_documents
 from lda_engine.kernels.simd import aligned_zeros
 from lda_engine.kernels.table import Topics
 from lda_engine.kernels.workspaces import longest_row, workspace_for
-from lda_engine.threads import available_cores, run_tasks, split_documents
+from lda_engine.threads import CELLS_PER_TASK, available_cores, run_tasks, split_documents
+
+_DOCUMENT_CELLS = 2_000_000
+"""Documents x topics held at a time."""
+_WATCHED_CELLS = 1_000_000
+"""Gamma is kept, to judge convergence, for as many of the corpus's first documents as fit."""
 
 
-@dataclass
+class Piece(NamedTuple):
+    """Consecutive documents, none empty, and the number of the first."""
+
+    first: int
+    counts: Counts
+
+
+def pieces_of(shards: Iterable[Counts]) -> Iterator[Piece]:
+    first = 0
+    for shard in shards:
+        counts = shard.without_empty()
+        if counts.n_documents:
+            yield Piece(first, counts)
+        first += counts.n_documents
+
+
+@dataclass(frozen=True)
 class Statistics:
-    expected: NDArray[np.float32]
+    counts: NDArray[np.float32]
+    """Expected counts, a padded row a word."""
     log_theta: NDArray[np.float64]
+    """The sum over documents of E[log theta]."""
     bound: float
-    gamma: NDArray[np.float32]
+    n_documents: int
+    watched: dict[int, NDArray[np.float32]]
+    """Runs of gamma, by the number of their first document."""
+
+    def gamma(self) -> NDArray[np.float32]:
+        return np.concatenate([self.watched[first] for first in sorted(self.watched)])
 
 
-def expect(counts: Counts, topics: Topics, rounds: int, n_threads: int | None) -> Statistics:
+def add_up(parts: Iterable[Statistics]) -> Statistics:
+    remaining = iter(parts)
+    total, counts = next(remaining), None
+    for part in remaining:
+        counts = np.add(total.counts if counts is None else counts, part.counts, out=counts, dtype=np.float64)
+        total = Statistics(
+            part.counts,
+            total.log_theta + part.log_theta,
+            total.bound + part.bound,
+            total.n_documents + part.n_documents,
+            total.watched | part.watched,
+        )
+    return total if counts is None else replace(total, counts=counts.astype(np.float32))
+
+
+def expect(piece: Piece, topics: Topics, rounds: int, n_threads: int | None) -> Statistics:
     n_words, height = topics.table.shape
-    n_documents = counts.n_documents
-    posterior = Posterior(
-        aligned_zeros(n_documents, height), aligned_zeros(n_documents, height), np.empty_like(counts.data)
-    )
-    n_tasks = max(1, min(len(counts.data) * height // 500_000, n_documents))
-    bounds = split_documents(counts, n_tasks)
-    log_theta, bound = np.zeros((n_tasks, topics.n_topics)), np.zeros((n_tasks, 2))
+    sums, log_theta, bound, watched = aligned_zeros(n_words, height), np.zeros(topics.n_topics), 0.0, {}
+    step = max(_DOCUMENT_CELLS // height, 1)
+    for first in range(0, piece.counts.n_documents, step):
+        counts = piece.counts.rows(first, first + step)
+        posterior, more_bound = _solve(counts, topics, rounds, n_threads, log_theta)
+        bound += more_bound
+        _collect(counts, posterior, n_threads, sums)
+        if (room := max(_WATCHED_CELLS // height, 1) - piece.first - first) > 0:
+            watched[piece.first + first] = posterior.gamma[:room, : topics.n_topics].copy()
+    sums *= topics.table
+    return Statistics(sums, log_theta, bound, piece.counts.n_documents, watched)
+
+
+def _solve(
+    counts: Counts, topics: Topics, rounds: int, n_threads: int | None, log_theta: NDArray[np.float64]
+) -> tuple[Posterior, float]:
+    shape = counts.n_documents, len(topics.alpha)
+    posterior = Posterior(aligned_zeros(*shape), aligned_zeros(*shape), np.empty_like(counts.data))
+    # The tasks follow the documents alone, so the sums do not depend on the number of threads.
+    n_tasks = max(1, min(len(counts.data) * len(topics.alpha) // CELLS_PER_TASK, counts.n_documents))
+    limits = split_documents(counts, n_tasks)
+    log_thetas, bounds = np.zeros((n_tasks, 2 * len(topics.alpha))), np.zeros(n_tasks)
 
     def solve(part: int) -> None:
-        start, stop = bounds[part : part + 2]
+        start, stop = limits[part : part + 2]
         workspace = workspace_for(topics.n_topics, longest_row(counts.indptr, start, stop))
-        bound[part] = solve_documents(
-            counts, start, stop, topics, rounds, workspace, posterior, log_theta[part]
+        bounds[part] = solve_documents(
+            counts, start, stop, topics, rounds, workspace, posterior, log_thetas[part]
         )
 
     run_tasks(solve, n_tasks, n_threads)
-    expected = aligned_zeros(n_words, height)
-    n = n_threads or available_cores()
+    log_theta += log_thetas[:, : topics.n_topics].sum(axis=0)
+    return posterior, float(bounds.sum())
+
+
+def _collect(counts: Counts, posterior: Posterior, n_threads: int | None, sums: NDArray[np.float32]) -> None:
+    worthwhile = len(counts.data) * sums.shape[1] // CELLS_PER_TASK
+    n_tasks = max(1, min(n_threads or available_cores(), worthwhile))
+    some_words = np.sort(counts.indices[:: len(counts.indices) // 1000 + 1])
+    limits = [0, *some_words[np.arange(1, n_tasks) * len(some_words) // n_tasks].tolist(), len(sums)]
     run_tasks(
-        lambda p: add_expected_counts(
-            counts, posterior, topics.table, n_words * p // n, n_words * (p + 1) // n, expected
-        ),
-        n,
-        n,
+        lambda part: add_responsibilities(counts, posterior, limits[part], limits[part + 1], sums),
+        n_tasks,
+        n_tasks,
     )
-    return Statistics(expected, log_theta.sum(axis=0), bound[:, 0].sum(), posterior.gamma)

@@ -8,12 +8,16 @@ ALPHA_RANGE = (1e-3, 5.0)
 ETA_RANGE = (1e-3, 1.0)
 
 
+def expected_log_theta(alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(digamma(alpha) - digamma(alpha.sum()))
+
+
 def fit_alpha(alpha: NDArray[np.float64], mean_log_theta: NDArray[np.float64]) -> NDArray[np.float64]:
     """The Dirichlet most likely to have the given mean of log theta, starting from `alpha`."""
     if len(alpha) == 1:
         return alpha
     for _ in range(50):
-        gradient = digamma(alpha.sum()) - digamma(alpha) + mean_log_theta
+        gradient = mean_log_theta - expected_log_theta(alpha)
         # The Hessian is a diagonal plus a constant, so it is inverted in linear time.
         diagonal, constant = -zeta(2, alpha), zeta(2, alpha.sum())
         offset = (gradient / diagonal).sum() / (1 / constant + (1 / diagonal).sum())

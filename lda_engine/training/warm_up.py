@@ -1,0 +1,87 @@
+"""Where the variational trainers begin: a short Gibbs run on a sample of the corpus.
+
+From random topics, EM stops at the first optimum that it meets. A sampler walks out of those at a
+small part of the cost of an E-step a sweep, and it learns eta too.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from lda_engine.counts import Counts, Shards
+from lda_engine.kernels.simd import padded
+from lda_engine.kernels.table import by_word
+from lda_engine.training.estimate import Estimate
+from lda_engine.training.sampler import Sampler
+from lda_engine.training.types import FitOptions, Start
+
+_LONGEST_DOCUMENT = 5000
+_MOST_DOCUMENT_CELLS = 32_000_000
+_WORK = 5e9
+"""Tokens x topics x sweeps: about a second."""
+_SWEEPS = (150, 600)
+_SWEEPS_FROM_GIVEN_TOPICS = 40
+
+
+def warm_up(
+    shards: Shards,
+    n_words: int,
+    options: FitOptions,
+    start: Start,
+    keep_alive: Callable[[], None],
+    *,
+    most_tokens: int,
+) -> tuple[Estimate, Counts]:
+    """The first estimate, scaled to the whole corpus, and the sample that it came from."""
+    keep_alive()
+    rng, height = np.random.default_rng(options.seed), padded(options.n_topics)
+    sample, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // height, rng)
+    share = sample.data.sum(dtype=np.float64) / n_tokens
+    prior = start.prior_counts
+    sampler = Sampler(
+        [sample],
+        n_words,
+        options,
+        start if prior is None else replace(start, prior_counts=prior * share),
+        rng,
+    )
+    n_sweeps = int(np.clip(_WORK / (sampler.chain.n_tokens * height), *_SWEEPS))
+    if start.topic_word is not None and start.topic_word.any(axis=1).all():
+        n_sweeps = _SWEEPS_FROM_GIVEN_TOPICS
+    for remaining in range(n_sweeps - 1, -1, -1):
+        sampler.sweep()
+        if remaining < n_sweeps // 4 and remaining % 4 == 0:
+            sampler.keep_sample()
+        keep_alive()
+
+    counts = sampler.mean_counts() / np.float32(share)
+    if prior is not None:
+        prior = by_word(prior)
+        counts = np.maximum(counts - prior, 0)
+    estimate = Estimate(
+        counts, prior, sampler.chain.alpha, sampler.chain.eta, n_tokens, learns_alpha=options.alpha is None
+    )
+    return estimate, sample
+
+
+def _draw(
+    shards: Shards, most_tokens: int, most_documents: int, rng: np.random.Generator
+) -> tuple[Counts, float]:
+    """Documents from all over the corpus, long ones thinned, and the number of tokens in the corpus."""
+    n_tokens = n_thinned = n_documents = 0.0
+    for shard in shards:
+        lengths = shard.without_empty().lengths()
+        n_tokens += lengths.sum()
+        n_thinned += np.minimum(lengths, _LONGEST_DOCUMENT).sum()
+        n_documents += len(lengths)
+    share, parts = min(most_tokens / n_thinned, most_documents / n_documents), []
+    for shard in shards:
+        shard = shard.without_empty()
+        if share < 1:
+            shard = shard.take(np.flatnonzero(rng.random(shard.n_documents) < share))
+        thinning = _LONGEST_DOCUMENT / np.maximum(shard.lengths(), _LONGEST_DOCUMENT)
+        parts.append(
+            shard._replace(data=shard.data * np.repeat(thinning, np.diff(shard.indptr)).astype("f4"))
+        )
+    return Counts.concatenate(parts), n_tokens
