@@ -1,0 +1,84 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.special import gammaln, softmax
+
+from lda_engine.counts import Counts
+from lda_engine.errors import LimitExceededError
+from lda_engine.kernels import gibbs
+from lda_engine.kernels.simd import aligned_zeros, padded
+from lda_engine.kernels.table import by_word, pad_alpha
+from lda_engine.training.chain import Chain
+from tests.engine.training import reference
+
+
+def chain_on(counts, alpha, eta, n_threads=1):
+    shards = [Counts.from_sparse(counts)]
+    return Chain(shards, np.shape(counts)[1], np.array(alpha), eta, np.random.default_rng(0), n_threads)
+
+
+def tally(rows, topics, shape):
+    table = np.zeros(shape)
+    np.add.at(table, (rows, topics), 1)
+    return table
+
+
+def test_the_chain_visits_assignments_as_often_as_the_exact_posterior_says():
+    alpha, eta = np.array([0.3, 0.9, 0.5]), 0.4
+    chain = chain_on([[2, 1, 0], [0, 1, 1]], alpha, eta)
+    documents, words, topics = chain.tokens
+
+    def log_joint(assignment):
+        by_document, word_topic = tally(documents, assignment, (2, 3)), tally(words, assignment, (3, 3))
+        of_words = gammaln(word_topic + eta).sum() - gammaln(word_topic.sum(axis=0) + 3 * eta).sum()
+        return gammaln(by_document + alpha).sum() + of_words
+
+    exact = softmax([log_joint(assignment) for assignment in itertools.product(range(3), repeat=5)])
+    visits = np.zeros((3,) * 5)
+    for _ in range(60_000):
+        chain.sweep()
+        visits[tuple(topics)] += 1
+    # Sampling noise alone is about 0.025; leaving the token in its own counts gives over 0.2.
+    assert np.abs(visits.ravel() / visits.sum() - exact).sum() / 2 < 0.04
+
+
+@pytest.mark.parametrize("n_topics", [5, 20, 100, 200])
+def test_batched_draws_follow_the_full_conditional(n_topics):
+    rng, n_draws, height = np.random.default_rng(1), 200_000, padded(n_topics)
+    # So heavy that the drawn tokens themselves change nothing.
+    document, word_topic = rng.gamma(1, 1e9, (1, n_topics)), rng.gamma(1, 1e9, (n_topics, 2))
+    alpha, eta = rng.gamma(1, 1e9, n_topics), 3e8
+    document_topic = aligned_zeros(1, height)
+    document_topic[:, :n_topics] = document
+    tables = gibbs.Tables(document_topic, by_word(word_topic), pad_alpha(alpha), eta, n_topics)
+    tokens = gibbs.Tokens(
+        np.zeros(n_draws, np.int32), np.ones(n_draws, np.int32), np.zeros(n_draws, np.int16)
+    )
+    totals, scratch = tables.word_topic.sum(axis=0, dtype=float), gibbs.allocate_scratch(height)
+
+    gibbs.sample(tokens, 0, n_draws, tables, totals, 128, np.uint64(5), scratch, gibbs.unrolling(height))
+
+    weights = (word_topic[:, 1] + eta) / (word_topic.sum(axis=1) + 2 * eta) * (document[0] + alpha)
+    wanted = n_draws * weights / weights.sum()
+    assert (np.abs(np.bincount(tokens.topics, minlength=n_topics) - wanted) < 4.5 * np.sqrt(wanted)).all()
+
+
+def test_parallel_sweeps_keep_every_token_and_count():
+    _, alpha, counts = reference.random_problem(12, 300, 1000, length=100)
+    chain = chain_on(counts, alpha, 0.05, n_threads=2)
+    for _ in range(5):
+        chain.sweep()
+    documents, words, topics = chain.tokens
+    np.testing.assert_array_equal(tally(documents, words, counts.shape), counts)
+    np.testing.assert_array_equal(chain.word_topic, tally(words, topics, (300, 16)))
+    np.testing.assert_array_equal(chain.document_topic, tally(documents, topics, (1000, 16)))
+
+    theta, beta = chain.document_topic[:, :12] + alpha, chain.word_topic[:, :12] + 0.05
+    p = (theta / theta.sum(axis=1, keepdims=True)) @ (beta / beta.sum(axis=0)).T
+    assert chain.perplexity() == pytest.approx(np.exp(-(counts * np.log(p)).sum() / counts.sum()), rel=1e-4)
+
+
+def test_counts_too_large_to_keep_exactly_are_refused():
+    with pytest.raises(LimitExceededError, match="one word or document"):
+        chain_on([[2e7, 1]], [0.1, 0.1], 0.1)
