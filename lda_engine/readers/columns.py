@@ -128,7 +128,10 @@ def _guess_text(names: Sequence[str], contents: dict[int, list[str]]) -> int:
         rivals = [column for column in prose if column not in named and size[column] > longest]
         candidates = named + rivals or [column for column in worded if size[column]]
     if len(candidates) == 1:
-        return candidates[0]
+        (only,) = candidates
+        # Among several columns, one of names or codes is more likely a sign that the text was left out.
+        if plain[only] in TEXT_NAMES or len(contents) == 1 or any(map(reads_like_prose, contents[only])):
+            return only
     choices = [names[column] or str(column + 1) for column in sorted(candidates)] or names
     raise AmbiguousFileError(
         f"It is not clear which column holds the text. Set `text_column` to one of: {listing(choices)}."

@@ -1,4 +1,4 @@
-"""Blanks out HTML, URLs and e-mail addresses. What is left stays at its position in the text."""
+"""Blanks out HTML, colour codes, URLs and e-mail addresses. What is left keeps its position in the text."""
 
 import html
 import re
@@ -16,6 +16,8 @@ _HIDDEN = re.compile(f"<(?:{_COMMENT}|{_CODE})>", re.IGNORECASE)
 _FLAG = "allowfullscreen|checked|controls|disabled|hidden|noshade|nowrap|open|required|selected"
 _ATTRIBUTES = rf"\s[^<>=]*+=[^<>]*+|(?:\s++(?:{_FLAG}))*\s*+/?"
 _TAG = re.compile(rf"<{_PAD}*+(?:[!?][^<>]*+|/?[A-Za-z][\w:-]*+(?:{_ATTRIBUTES}))>")
+# Pasted terminal output has these, and "\x1b[31mError" would give the word "31merror".
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 
 # Scripts that are written without spaces end an address.
 _REST_OF_URL = r"""[^\s<>"\u0e00-\u0eff\u2e80-\uffff]*"""
@@ -31,6 +33,8 @@ _LONGEST_BEGINNING = 100
 
 
 def blank_markup(text: str) -> str:
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub(lambda code: _PAD * len(code[0]), text)
     if "&" in text:
         text = _ENTITY.sub(_decode, text)
     if "<" in text:

@@ -123,6 +123,7 @@ def test_tables_that_need_no_option(read, contents, expected):
             ["because the disk is full"],
         ),
         ("message,story\nOK,the dog ran far away\n", "text_column", "story", ["the dog ran far away"]),
+        ("id,customer,created\n1,Acme Ltd,2024-03-01\n", "text_column", "customer", ["Acme Ltd"]),
         ("text,text\none,two\n", "text_column", "2", ["two"]),
         (
             "the first of two rows\nthe second of two rows\n",

@@ -28,6 +28,7 @@ def tokenize(text, **options):
         ("STRASSE Straße ｆｕｌｌ ﬁne Cafe\u0301 CAFÉ", "strasse strasse full fine café café"),
         ("hy\u00adphen Windows™ wait…go zero\u200bwidth \ufeffbom", "hyphen windows wait go zero width bom"),
         ("nul\0byte half\ud83dpair good👍🏽job", "nul byte half pair good job"),
+        ("\x1b[1;31mError\x1b[0m: disk \x1b[Kfull\u00a0again\u00a0today", "error disk full today"),
         ("Error:timeout", "error timeout"),
         ("short " + "x" * 65, "short"),
         ("भारतीय क्रिकेट टीम", "भारतीय क्रिकेट टीम"),
