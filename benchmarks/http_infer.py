@@ -1,6 +1,6 @@
 """/infer beside plain FastAPI and scikit-learn: requests a second, and a lone caller's p99 under load.
 
-    python -m benchmarks.http ap.txt.gz
+    python -m benchmarks.http_infer ap.txt.gz
 
 Needs `wrk`. Each server is one process on loopback, with this service's logs and metrics on.
 """
