@@ -67,7 +67,15 @@ def describe(app: FastAPI) -> dict[str, Any]:
         for operation in operations.values():
             operation["responses"].pop("422", None)
             operation["responses"]["default"] = {"description": "An error.", "content": content}
+            _prefer_examples_to_defaults(operation.get("parameters", []))
     return document
+
+
+def _prefer_examples_to_defaults(parameters: list[dict[str, Any]]) -> None:
+    """Swagger UI fills in a default rather than the first of `examples`, but a schema's `example` wins."""
+    for parameter in parameters:
+        if "examples" in parameter and "default" in parameter["schema"]:
+            parameter["schema"]["example"] = next(iter(parameter["examples"].values()))["value"]
 
 
 def _move_defaults_into_text(schemas: dict[str, Any]) -> None:
