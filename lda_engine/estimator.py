@@ -44,6 +44,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     n_iter_ : iterations, sweeps or passes made.
     """
 
+    _learner: Learner | None
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_components": [Interval(Integral, 1, None, closed="left")],
         "algorithm": [StrOptions(set(get_args(Algorithm)))],
@@ -88,12 +89,14 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         batch = self._counts(X, reset=False).without_empty()
         if not batch.n_documents:
             return self
-        counts = by_word(np.maximum(self.components_ - self.eta_, 0))
-        n_seen = float(counts.sum(dtype=np.float64))
-        n_tokens = n_seen + float(batch.data.sum(dtype=np.float64))
-        counts *= np.float32(n_tokens / n_seen)
-        estimate = Estimate(counts, None, self.alpha_, self.eta_, n_tokens, learns_alpha=self.alpha is None)
-        Learner(estimate, n_seen).learn(batch, self._n_threads())
+        if self._learner is None:
+            counts = by_word(np.maximum(self.components_ - self.eta_, 0))
+            n_seen = float(counts.sum(dtype=np.float64))
+            so_far = Estimate(counts, None, self.alpha_, self.eta_, n_seen, learns_alpha=self.alpha is None)
+            self._learner = Learner(so_far, n_seen)
+        estimate = self._learner.estimate
+        estimate.grow(float(batch.data.sum(dtype=np.float64)))
+        self._learner.learn(batch, self._n_threads())
         self._keep(estimate.counts[:, : len(self.alpha_)].T, estimate.alpha, estimate.eta)
         return self
 
@@ -134,6 +137,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         )
         found = fit([counts], self.n_features_in_, options)
         self._keep(found.topic_word, found.alpha, found.eta)
+        self._learner = None
         self.n_iter_ = found.history[-1].iteration
         return self
 

@@ -28,7 +28,12 @@ class Estimate:
         self.rounds = FIRST_ROUNDS
         """The cap on a document's E-step. A soft, unfinished E-step generalises better."""
         self._prior, self._learns_alpha = prior, learns_alpha
-        self._alpha_sum_at_cap = alpha.sum()
+        self._suspect_alpha_sum = _RUNAWAY_GROWTH * alpha.sum()
+
+    def grow(self, n_tokens: float) -> None:
+        """Stand for a corpus with this many more tokens."""
+        self.counts = self.counts * np.float32(1 + n_tokens / self.n_tokens)
+        self.n_tokens += n_tokens
 
     def all_counts(self) -> NDArray[np.float32]:
         return self.counts if self._prior is None else self.counts + self._prior
@@ -44,7 +49,9 @@ class Estimate:
     def learn_alpha(self, mean_log_theta: NDArray[np.float64]) -> None:
         if not self._learns_alpha:
             return
-        self.alpha = np.clip(fit_alpha(self.alpha, mean_log_theta), *ALPHA_RANGE)
+        alpha = np.clip(fit_alpha(self.alpha, mean_log_theta), *ALPHA_RANGE)
         # An unfinished E-step leaves gamma too flat, which raises alpha, which flattens gamma further.
-        if self.alpha.sum() > _RUNAWAY_GROWTH * self._alpha_sum_at_cap:
-            self.rounds, self._alpha_sum_at_cap = min(2 * self.rounds, MOST_ROUNDS), self.alpha.sum()
+        if alpha.sum() > self._suspect_alpha_sum and self.rounds < MOST_ROUNDS:
+            self.rounds *= 2
+        else:
+            self.alpha = alpha

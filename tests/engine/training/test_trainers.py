@@ -102,7 +102,7 @@ def test_alpha_does_not_run_away_when_topics_overlap():
     rng = np.random.default_rng(0)
     beta = rng.dirichlet(np.full(200, 1.0), 10)
     counts = rng.multinomial(300, rng.dirichlet(np.full(10, 0.2), 400) @ beta)
-    assert fitted(counts, 10, max_iter=60, tol=0).alpha.sum() < 3 * 2
+    assert fitted(counts, 10).alpha.sum() == pytest.approx(10 * 0.2, rel=0.5)
 
 
 @pytest.mark.parametrize("start", [1e-3, 0.5, 100.0])
