@@ -5,6 +5,8 @@ JOBS ?= 2
 UV_VERSION := 0.13.15
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
+# Many images set this. The tests start dozens of processes, and each would compile every import again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test test-integration lint format
 
