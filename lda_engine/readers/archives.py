@@ -19,7 +19,7 @@ from lda_engine.readers.formats import (
     extension,
 )
 from lda_engine.readers.options import AmbiguousFileError, FileFormat
-from lda_engine.readers.source import Source
+from lda_engine.readers.source import Source, opener
 
 _SYSTEM_FILE = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -30,7 +30,7 @@ Member = tuple[Source, FileFormat]
 def folder_members(folder: Path, parent: Source) -> list[Member]:
     return _select(
         [
-            replace(parent, name=path.relative_to(folder).as_posix(), open_bytes=partial(path.open, "rb"))
+            replace(parent, name=path.relative_to(folder).as_posix(), open_bytes=opener(path))
             for path in folder.rglob("*")
             if path.is_file()
         ],

@@ -4,7 +4,6 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from lda_engine.documents import Document
@@ -13,7 +12,7 @@ from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.readers.archives import Member, folder_members, zip_members
 from lda_engine.readers.formats import SUPPORTED, read_file
 from lda_engine.readers.options import ReadOptions
-from lda_engine.readers.source import Source
+from lda_engine.readers.source import Source, opener
 from lda_engine.readers.workbook import read_workbook
 
 
@@ -30,7 +29,7 @@ def read_documents(
     A file that cannot be read raises an `LDAError` during iteration, and so does one with no documents.
     """
     path = Path(path)
-    source = Source(filename or path.name, partial(path.open, "rb"), options or ReadOptions(), limits)
+    source = Source(filename or path.name, opener(path), options or ReadOptions(), limits)
     position = 0
     with _failures_named(source.name):
         for position, document in enumerate(_read(path, source), 1):

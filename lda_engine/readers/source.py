@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import IO
 
 from lda_engine.errors import LimitExceededError, UnreadableFileError
@@ -13,6 +14,10 @@ from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 
 ENCODING_SAMPLE_BYTES = 32 * 2**20
 PREVIEW_LENGTH = 2**20
+
+
+def opener(path: Path) -> Callable[[], IO[bytes]]:
+    return lambda: path.open("rb")
 
 
 @dataclass

@@ -13,7 +13,7 @@ class ModelList(Listing):
     models: list[ModelRecord] = Field(description="By name.")
 
 
-class ModelDetail(ModelRecord, VersionRecord, ModelInfo):  # type: ignore[misc]
+class ModelDetail(ModelRecord, VersionRecord, ModelInfo):
     """One version: its options, quality and training history, with the name's other versions."""
 
     alpha: list[float] = Field(description="The document-topic prior, one value a topic.")
