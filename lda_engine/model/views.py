@@ -7,6 +7,9 @@ from lda_engine.model.parameters import Parameters, top_indices
 from lda_engine.model.records import WordTopic, WordWeight
 
 _MAP_WORDS = 10_000
+_MAP_ROUNDS = 200
+_MAP_WORK = 10_000_000
+"""Pairs of topics x rounds: about a tenth of a second."""
 
 
 def ranked_words(parameters: Parameters, topic_id: int, top_n: int, relevance: float) -> list[WordWeight]:
@@ -20,15 +23,32 @@ def ranked_words(parameters: Parameters, topic_id: int, top_n: int, relevance: f
 
 
 def map_coordinates(parameters: Parameters) -> NDArray[np.float64]:
-    """Classical scaling of the topics' Hellinger distances, which is the PCA of the roots of beta."""
+    """Metric scaling of the topics' Hellinger distances, by SMACOF from the classical solution.
+
+    Classical scaling alone spends both axes on a few outliers, and heaps the other topics together.
+    scikit-learn's SMACOF would stall a server for the second that its import takes.
+    """
     roots = np.sqrt(parameters.beta[:, top_indices(parameters.beta.max(axis=0), _MAP_WORDS)] / 2)
     roots -= roots.mean(axis=0)
-    variances, axes = np.linalg.eigh((roots @ roots.T).astype(np.float64))
+    products = (roots @ roots.T).astype(np.float64)
+    variances, axes = np.linalg.eigh(products)
     coordinates = np.zeros((len(roots), 2))
     for column, (variance, axis) in enumerate(zip(variances[:-3:-1], axes.T[:-3:-1], strict=True)):
         # An eigenvector's sign is arbitrary; fixing it keeps the picture from flipping.
         coordinates[:, column] = axis * np.sign(axis[np.abs(axis).argmax()]) * np.sqrt(max(variance, 0))
+    wanted = _distances(products)
+    for _ in range(min(_MAP_ROUNDS, _MAP_WORK // wanted.size)):
+        drawn = _distances(coordinates @ coordinates.T)
+        stretch = np.divide(wanted, drawn, out=np.zeros_like(drawn), where=drawn > 1e-6)
+        coordinates = (stretch.sum(axis=1, keepdims=True) * coordinates - stretch @ coordinates) / len(roots)
     return coordinates
+
+
+def _distances(products: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The distances between points, from their inner products."""
+    squares = products.diagonal()
+    distances: NDArray[np.float64] = np.sqrt(np.maximum(squares[:, None] + squares - 2 * products, 0))
+    return distances
 
 
 def topics_of_word(parameters: Parameters, word: str, top_k: int) -> list[WordTopic]:
