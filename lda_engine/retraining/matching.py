@@ -14,6 +14,9 @@ from lda_engine.text import TextPipeline
 SAME_TOPIC = 0.4
 """The least similarity of a match: below the 0.5 of a topic that halves, above the 0.33 of a third."""
 
+_FEW_MATCHES = 0.2
+_BEYOND_DOUBT = 0.7
+
 
 @dataclass(frozen=True)
 class Matching:
@@ -46,4 +49,7 @@ def match(
     score = np.where(allowed, (similarity - SAME_TOPIC) ** 2 + 1e-9 * (1 + np.eye(*similarity.shape)), 0)
     rows, columns = linear_sum_assignment(score, maximize=True)
     pairs = {int(old): int(new) for old, new in zip(rows, columns, strict=True) if allowed[old, new]}
+    if len(pairs) < _FEW_MATCHES * min(similarity.shape):
+        # The corpus is another one. Any two in one language share a topic or so of everyday words.
+        pairs = {old: new for old, new in pairs.items() if similarity[old, new] >= _BEYOND_DOUBT}
     return Matching(pairs, similarity, earlier, origins)

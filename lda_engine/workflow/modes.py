@@ -5,21 +5,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.model.identity import leading_words_of
 from lda_engine.model.model import Model
 from lda_engine.model.parameters import as_probabilities
-from lda_engine.progress import Progress
-from lda_engine.retraining.matching import match
 from lda_engine.retraining.newcomers import propose_topics
 from lda_engine.retraining.similarity import word_ids_in
-from lda_engine.training import Fit, FitOptions, Start, fit
+from lda_engine.training import Fit, FitOptions, Start
 from lda_engine.workflow.seeds import Seeds
+from lda_engine.workflow.survivors import surviving_topics
 from lda_engine.workflow.task import Outcome, Task
 
 REFIT_MEMORY = 1.5
 """In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens."""
 
-_TRIAL_ITERATIONS = 10
 _SMOOTHING = np.float32(0.01)
 
 
@@ -37,7 +34,7 @@ def fit_fresh(task: Task, n_topics: int, seeds: Seeds) -> Outcome:
 def fit_refit(task: Task, n_topics: int, seeds: Seeds, parent: Model) -> Outcome:
     """Train on this corpus, holding on to those of the parent's topics whose subject is still in it."""
     earlier = _earlier_counts(task, parent)
-    tokens = _surviving_topics(task, parent, earlier)
+    tokens = surviving_topics(task, parent, earlier)
     if not tokens:
         return fit_fresh(task, n_topics, seeds)
     named = {*parent.labels, *parent.info.seeded.values()}
@@ -107,25 +104,6 @@ def _earlier_counts(task: Task, parent: Model) -> NDArray[np.float32]:
     for row, earlier in zip(counts, parameters.word_counts(float(corpus.term_frequency.sum())), strict=True):
         row[:] = np.bincount(ids[ids >= 0], earlier[ids >= 0], task.n_words)
     return counts
-
-
-def _surviving_topics(task: Task, parent: Model, earlier: NDArray[np.float32]) -> dict[int, float]:
-    """The topics that are still themselves after a short trial on the new documents, and their tokens there.
-
-    Left in place, the others would drift to whatever is nearest, not to what the corpus newly needs.
-    """
-    task.progress(Progress(stage="training"))
-    options = FitOptions(
-        n_topics=parent.n_topics, seed=task.options.seed, max_iter=_TRIAL_ITERATIONS, n_threads=task.n_threads
-    )
-    start = Start(topic_word=earlier, alpha=parent.alpha.copy())
-    trial = fit([task.sample], task.n_words, options, start=start).topic_word
-    beta, tokens = as_probabilities(trial + _SMOOTHING), trial.sum(axis=1, dtype=np.float64)
-    shares, corpus = tokens / tokens.sum(), task.corpus
-    topics = leading_words_of(beta, shares.astype(np.float32) @ beta, corpus.vocabulary)
-    pairs = match(parent, topics, corpus.vocabulary, corpus.pipeline).pairs
-    n_tokens = corpus.term_frequency.sum() * (1 - task.options.holdout)
-    return {old: shares[new] * n_tokens for old, new in pairs.items() if earlier[old].any()}
 
 
 def _seeded_topics(parent: Model) -> dict[str, int]:

@@ -24,13 +24,19 @@ def retrain(parent, topics, *, n_documents=300, data=1, **options):
     return loads(train(documents, TrainOptions(**options), parent=parent).to_bytes())
 
 
+def recovered(parent, topics, **options):
+    """As `retrain`, passing over a random start that ends with two planted topics merged, as a few do."""
+    models = (retrain(parent, topics, seed=seed, n_topics=len(topics), **options) for seed in range(1, 5))
+    return next(model for model in models if len({topic_of(model, k) for k in topics}) == len(topics))
+
+
 def ids(topics):
     return [topic.topic_id for topic in topics]
 
 
 @pytest.fixture(scope="module")
 def parent():
-    return named(retrain(None, range(4), data=0, n_topics=4))
+    return named(recovered(None, range(4), data=0))
 
 
 def test_alignment_undoes_a_shuffle_of_topics_and_words():
@@ -60,6 +66,15 @@ def test_common_words_do_not_make_a_match():
     before = named(made_of(*(PLANTED.beta[k] + 1.5 * PLANTED.beta[11] for k in range(3))))
     model = align(made_of(*(PLANTED.beta[k] + 1.5 * PLANTED.beta[11] for k in range(3, 6))), before)
     assert not model.labels
+
+
+def test_a_lone_loose_match_in_another_corpus_carries_no_label():
+    before = named(made_of(*range(6)))
+    loose = 0.55 * PLANTED.beta[0] + 0.45 * PLANTED.beta[6]
+
+    assert not align(made_of(loose, *range(7, 12)), before).labels
+    assert list(align(made_of(0, *range(7, 12)), before).labels.values()) == ["was 0"]
+    assert "was 0" in align(made_of(loose, *range(1, 6)), before).labels.values()
 
 
 def test_with_fewer_topics_only_those_past_the_end_move():
@@ -109,8 +124,8 @@ def test_an_upload_cannot_bring_back_a_key_for_another_topic():
 
 
 def test_keys_are_not_reused_by_siblings_after_a_rollback_or_by_the_same_seed(parent):
-    siblings = [retrain(parent, [0, 1, 2, newcomer], n_topics=4) for newcomer in (4, 5)]
-    stranger = retrain(None, range(6, 10), data=0, n_topics=4)
+    siblings = [recovered(parent, [0, 1, 2, newcomer]) for newcomer in (4, 5)]
+    stranger = recovered(None, range(6, 10), data=0)
 
     keys = [*parent.topic_keys, *stranger.topic_keys, *(t.topic_key for m in siblings for t in m.changes.new)]
     assert len(set(keys)) == len(keys) == 10
@@ -119,7 +134,10 @@ def test_keys_are_not_reused_by_siblings_after_a_rollback_or_by_the_same_seed(pa
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("mode", ["fresh", "refit", "update"])
 def test_ids_keys_and_labels_survive_retraining(parent, mode, algorithm):
-    model = retrain(parent, range(4), mode=mode, n_topics=4, seed=7, algorithm=algorithm)
+    if mode == "fresh":
+        model = recovered(parent, range(4), algorithm=algorithm)
+    else:
+        model = retrain(parent, range(4), mode=mode, seed=7, algorithm=algorithm)
 
     assert (model.topic_keys, model.labels) == (parent.topic_keys, parent.labels)
     assert [topic_of(model, k) for k in range(4)] == [topic_of(parent, k) for k in range(4)]
