@@ -5,7 +5,7 @@ import { colour, plain, shortened } from "./chart.js";
 
 const COVERAGE = 0.15; // the share of the map that the bubbles' areas add up to
 const SMALLEST_DIAMETER = 5;
-const CHARACTER_WIDTH = 7.5;
+const CHARACTER_WIDTH = 6.5;
 const LINE_HEIGHT = 24;
 
 /** The user's name, else the first top word that most other topics lack. */

@@ -33,7 +33,7 @@ function textForm(chosen, topics, output, signal) {
     el(
       "div.row",
       el("button.button.primary", { type: "submit" }, "Classify"),
-      el("span.hint", "or Ctrl + Enter"),
+      el("span.hint.with-mouse", "or Ctrl + Enter"),
     ),
     feedback,
   );
