@@ -28,7 +28,10 @@ def test_the_examples_train_list_topics_and_infer_on_an_empty_server(visit, tmp_
         page.get_by_role("link", name="API docs").click()
         assert try_it_out(page, "train")["status"] == "succeeded"
         topics = try_it_out(page, "list_topics")["topics"]
-        result = try_it_out(page, "infer")["results"][0]
-        assert result["status"] == "ok"
-        assert result["topic_key"] == topics[result["topic_id"]]["topic_key"]
+        results = try_it_out(page, "infer")["results"]
+        for result, subject in zip(results, ["flour", "team", "planet"], strict=True):
+            topic = topics[result["topic_id"]]
+            assert (result["status"], result["topic_key"]) == ("ok", topic["topic_key"])
+            assert subject in [entry["word"] for entry in topic["words"]]
+        assert len({result["topic_id"] for result in results}) == 3
         page.close()

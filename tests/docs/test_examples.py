@@ -1,15 +1,21 @@
-"""The manual's `sh` and `python` blocks run, in order, as a reader would run them."""
+"""The manual's `sh` and `python` blocks run, in order, as a reader would run them.
+
+A `console` block is not run: it installs something, needs another program or never ends.
+"""
 
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from openpyxl import Workbook
 
-from tests.docs.pages import PAGES, tokens
+from tests.docs.pages import PAGES, ROOT, every_page, tokens
 from tests.support.server import Server
+from tests.support.tickets import tickets, write_tickets
 
 ADDRESS = "http://127.0.0.1:8000"
 
@@ -61,6 +67,31 @@ def run_page(page, folder, monkeypatch):
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     run_page(page, tmp_path, monkeypatch)
+
+
+@every_page
+def test_no_block_is_left_out_by_accident(manual_page):
+    kinds = {token.info for token in tokens(manual_page) if token.type in ("fence", "code_block")}
+    assert kinds <= {"sh", "python", "console", "json", "text"}
+
+
+def test_the_readme_trains_scores_and_infers(tmp_path, monkeypatch):
+    """Its `console` blocks mix these commands with those that install and serve."""
+    typed = "".join(token.content for token in tokens(ROOT / "README.md") if token.info == "console")
+    commands = re.findall(r"^\$ ((?:curl|lda-service (?!serve)).*)", typed.replace("\\\n", ""), re.MULTILINE)
+    write_tickets(tmp_path / "tickets.csv", tickets("billing", "shipping", "login"))
+    workbook = Workbook()
+    for cell in ("text", "Please refund my invoice"):
+        workbook.active.append([cell])
+    workbook.save(tmp_path / "new-tickets.xlsx")
+    # curl goes last, so that the trained model stands in for the demo's.
+    commands.sort(key=lambda command: command.startswith("curl"))
+    page = tmp_path / "page.md"
+    page.write_text("\n".join(["```sh", "cd ..", *commands[:-1], f"{commands[-1]} > answer.json", "```"]))
+    run_page(page, tmp_path, monkeypatch)
+
+    assert "invoice" in (tmp_path / "scored.csv").read_text()
+    assert "topic_key" in (tmp_path / "answer.json").read_text()
 
 
 def test_an_http_error_fails_its_block(server, tmp_path, monkeypatch):

@@ -123,6 +123,16 @@ def test_auto_finds_the_planted_number_and_keeps_its_table(n_topics):
     assert model.info.selection[0].n_topics < model.n_topics < model.info.selection[-1].n_topics
 
 
+@pytest.mark.parametrize("algorithm", ["gibbs", "online"])
+def test_auto_chooses_among_candidates_with_the_other_trainers(algorithm):
+    model = train(DOCUMENTS, TrainOptions(candidates=[2, 5, 20], algorithm=algorithm))
+    assert [(row.n_topics, row.chosen) for row in model.info.selection] == [
+        (2, False),
+        (5, True),
+        (20, False),
+    ]
+
+
 def test_auto_on_one_document_asks_for_a_number():
     with pytest.raises(InvalidOptionsError, match="too few documents"):
         train(["hello world"], TrainOptions(n_topics="auto"))
