@@ -29,9 +29,9 @@ def main() -> None:
     parser.add_argument("--checked", type=int, default=500, help="documents compared with the exact answer")
     args = parser.parse_args()
     work = load_workload(args)
-    ours = LDA(work.n_topics, random_state=0).fit(work.train).set_params(n_jobs=1)
-    # scikit-learn takes only a symmetric alpha.
-    ours.alpha_ = np.full(work.n_topics, ours.alpha_.mean())
+    # scikit-learn takes only a symmetric alpha, so both get the mean of the learned one.
+    alpha = LDA(work.n_topics, random_state=0).fit(work.train).alpha_.mean()
+    ours = LDA(work.n_topics, alpha=alpha, random_state=0).fit(work.train).set_params(n_jobs=1)
     models = {"lda-service": ours, "scikit-learn": with_topics_of(ours)}
 
     with threadpool_limits(1):
@@ -52,7 +52,7 @@ def main() -> None:
         theta = model.transform(checked)
         close, same = np.abs(theta - exact).sum(axis=1) < 0.01, theta.argmax(axis=1) == exact.argmax(axis=1)
         print(
-            f"{name:<14}{rate:>9,.0f} documents/s, within 0.01: {close.mean():.1%}, same id: {same.mean():.1%}"
+            f"{name:<14}{rate:>9,.0f} a second, within 0.01: {close.mean():.1%}, same id: {same.mean():.1%}"
         )
     print(f"{'ratio':<14}{rates[0] / rates[1]:>8.1f}x")
 

@@ -103,12 +103,12 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Theta: each document's share of each topic."""
         check_is_fitted(self)
-        gamma, _ = EStep(self.beta_, self.alpha_)(self._counts(X, reset=False), n_threads=self._n_threads())
+        gamma, _ = self._e_step(self._counts(X, reset=False), n_threads=self._n_threads())
         gamma /= gamma.sum(axis=1, keepdims=True)
         return gamma
 
     def perplexity(self, X: Any) -> float:
-        """Document completion: theta from half of each document's tokens predicts the rest. Lower is better."""
+        """Document completion: theta from half of a document's tokens predicts the rest. Lower is better."""
         check_is_fitted(self)
         counts = self._counts(X, reset=False)
         found = perplexity(self.beta_.astype(np.float32), self.alpha_, [counts], self._n_threads())
@@ -145,6 +145,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.components_ = topic_word.astype(np.float64, order="C") + eta
         self.beta_ = self.components_ / self.components_.sum(axis=1, keepdims=True)
         self.alpha_, self.eta_ = alpha, eta
+        self._e_step = EStep(self.beta_, alpha)
 
     def _fixed_alpha(self) -> NDArray[np.float64] | None:
         if self.alpha is None:

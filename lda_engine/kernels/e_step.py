@@ -1,7 +1,7 @@
 """The E-step for inference: each document from the flat start to convergence.
 
 Most of a document's topics die within a few rounds. They are taken out of play, the rest are iterated
-alone, and a round over all topics has the last word on convergence.
+alone, with leaps along their slow approach, and a round over all topics has the last word on convergence.
 """
 
 import numpy as np
@@ -22,11 +22,28 @@ from lda_engine.kernels.document import (
     start_flat,
     underflow_shift,
 )
-from lda_engine.kernels.simd import LANES, Pointer, count_below, fma, load, pointer, splat, store
+from lda_engine.kernels.simd import (
+    LANES,
+    Pointer,
+    count_below,
+    fma,
+    load,
+    maximum,
+    pointer,
+    splat,
+    store,
+    total,
+)
 from lda_engine.kernels.table import Topics
 
 _DEAD_TOKENS = 0.01
 """A topic that holds fewer of the document's tokens than this may leave play."""
+
+_ALIGNED = 0.9
+"""The squared cosine from which two steps count as pointing one way."""
+_ROUNDS_PER_LEAP, _LONGEST_LEAP = 3, 10
+_CALM = 0.02
+"""No leap while a round moves more than this share of the tokens: it could reach another optimum."""
 
 
 @inline
@@ -74,6 +91,25 @@ def _recall(state: State, n_playing: int, alpha: Pointer, height: int, width: in
 
 
 @inline
+def _leap(state: State, n_playing: int) -> None:
+    """When the last two steps point one way, take at once the steps that would follow (Aitken 1926)."""
+    across = before = now = splat(0.0)
+    for k in range(0, n_playing, LANES):
+        step, previous = load(state.step, k), load(state.previous_step, k)
+        across = fma(step, previous, across)
+        before, now = fma(previous, previous, before), fma(step, step, now)
+    product, previous_square = float(total(across)), float(total(before))
+    if product <= 0 or product * product < _ALIGNED * previous_square * total(now):
+        return
+    n_steps = product / max(previous_square - product, product / _LONGEST_LEAP)
+    for k in range(0, n_playing, LANES):
+        held = load(state.gamma, k) - load(state.alpha, k)
+        # A topic that is leapt out of its tokens would never come back.
+        held = maximum(fma(splat(n_steps), load(state.step, k), held), held * 0.5)
+        store(state.gamma, k, load(state.alpha, k) + held)
+
+
+@inline
 def _converge(
     state: State, alpha: Pointer, n_topics: int, width: int, n_tokens: float, enough: float, max_rounds: int
 ) -> bool:
@@ -81,21 +117,25 @@ def _converge(
     n_playing = n_topics
     for k in range(0, height, LANES):
         store(state.settled, k, load(alpha, k))
-    shift = 0.0
+    shift, n_steady = 0.0, 0
     for _ in range(max_rounds):
         if n_playing == n_topics and 10 * n_tokens < n_topics:
             shift = underflow_shift(state, n_topics)
         change = play_round(state, n_playing, width, shift)
+        n_steady += 1
         if change < enough:
             if n_playing == n_topics:
                 return True
             _recall(state, n_playing, alpha, height, width)
-            n_playing = n_topics
+            n_playing, n_steady = n_topics, 0
         elif shift < 2:
             n_kept = round_up(max(_count_alive(state, n_playing), 1), GROUP)
             if 4 * n_kept <= 3 * n_playing:
                 _retire(state, n_playing, n_kept, width)
                 n_playing = n_kept
+            elif n_steady >= _ROUNDS_PER_LEAP and change < _CALM * n_tokens:
+                _leap(state, n_playing)
+                n_steady = 0
     _recall(state, n_playing, alpha, height, width)
     return False
 
