@@ -71,7 +71,7 @@ class Chain:
         self.count()
         self._scratch = [allocate_scratch(height) for _ in self._starts]
 
-    def _lay_out(self, shards: Shards, frequency: NDArray[np.float64]) -> None:
+    def _lay_out(self, shards: Shards, frequency: NDArray[np.number]) -> None:
         n_words, n_parts = len(frequency), 1
         while n_parts < _MOST_PARTS and (2 * n_parts) ** 2 * _SMALLEST_BLOCK * n_parts**2 <= self.n_tokens:
             n_parts *= 2

@@ -3,12 +3,16 @@
 import numpy as np
 
 from lda_engine.counts import Shards
+from lda_engine.kernels.simd import padded
 from lda_engine.progress import Iteration, ProgressCallback
 from lda_engine.training.history import History
 from lda_engine.training.sampler import Sampler
 from lda_engine.training.types import Fit, FitOptions, Start
 
-DEFAULT_SWEEPS = 1000
+_WORK = 1e10
+"""Tokens x topics x sweeps. A small problem gets more sweeps: they are cheap, and its samples noisy."""
+_SWEEPS = (600, 1500)
+_LOOSE_SHARE_OF_SWEEPS = 0.3
 _SWEEPS_PER_SAMPLE = 4
 _MOST_SWEEPS_PER_RECORD = 25
 _SETTLED_FALL = 0.01
@@ -17,9 +21,12 @@ _SETTLED_FALL = 0.01
 def fit_gibbs(
     shards: Shards, n_words: int, options: FitOptions, start: Start, progress: ProgressCallback
 ) -> Fit:
-    history = History(options.max_iter or DEFAULT_SWEEPS, options.tol, progress)
+    n_tokens = sum(shard.data.sum(dtype=np.float64) for shard in shards)
+    default_sweeps = int(np.clip(round(_WORK / (n_tokens * padded(options.n_topics)), -2), *_SWEEPS))
+    history = History(options.max_iter or default_sweeps, options.tol, progress)
     history.keep_alive()
-    sampler = Sampler(shards, n_words, options, start, np.random.default_rng(options.seed))
+    n_loose_sweeps = int(_LOOSE_SHARE_OF_SWEEPS * min(history.max_iter, default_sweeps))
+    sampler = Sampler(shards, n_words, options, start, np.random.default_rng(options.seed), n_loose_sweeps)
     sweeps_per_record = min(_MOST_SWEEPS_PER_RECORD, max(history.max_iter // 8, 1))
     sweep, burn_in, last = 0, history.max_iter // 2, history.max_iter
     history.start_iterating()
@@ -30,7 +37,8 @@ def fit_gibbs(
             sampler.keep_sample()
         if sweep % sweeps_per_record == 0 or sweep == last:
             history.add_perplexity(sweep, sampler.chain.perplexity())
-            if options.tol and sweep < burn_in and _fall(history.records) < options.tol:
+            may_end_burn_in = 1.25 * sampler.first_learning_sweep < sweep < burn_in
+            if options.tol and may_end_burn_in and _fall(history.records) < options.tol:
                 burn_in, last = sweep, 2 * sweep
         history.keep_alive()
     early = last < history.max_iter

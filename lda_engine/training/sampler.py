@@ -8,7 +8,9 @@ from lda_engine.kernels.table import by_word
 from lda_engine.training.chain import Chain
 from lda_engine.training.types import FitOptions, Start
 
-FIRST_ALPHA, FIRST_ETA = 0.1, 0.05
+_FIRST_ALPHA, _FIRST_ETA = 0.1, 0.05
+_LOOSE_SHARE = 0.3
+"""A loose alpha sums to this share of the mean document's tokens."""
 _FIRST_LEARNING_SWEEP, _SWEEPS_PER_LEARNING = 10, 5
 _GUIDED_SWEEPS = 10
 _GUIDE_WEIGHT = 4
@@ -23,14 +25,33 @@ def whole_counts(counts: Counts, rng: np.random.Generator) -> Counts:
     return counts._replace(data=rounded if rounded.any() else np.ceil(counts.data))
 
 
+def _loose_alpha(shards: Shards, n_topics: int) -> float:
+    lengths = np.concatenate([shard.lengths() for shard in shards])
+    return float(min(_LOOSE_SHARE * lengths[lengths > 0].mean() / n_topics, 1))
+
+
 class Sampler:
     def __init__(
-        self, shards: Shards, n_words: int, options: FitOptions, start: Start, rng: np.random.Generator
+        self,
+        shards: Shards,
+        n_words: int,
+        options: FitOptions,
+        start: Start,
+        rng: np.random.Generator,
+        n_loose_sweeps: int = 0,
     ) -> None:
-        given = start.alpha if options.alpha is None else options.alpha
-        alpha = np.full(options.n_topics, FIRST_ALPHA) if given is None else np.array(given, np.float64)
+        """From random topics, the first `n_loose_sweeps` hold alpha high, which lets tokens move freely."""
         whole = [whole_counts(shard, rng) for shard in shards]
-        self.chain = Chain(whole, n_words, alpha, options.eta or FIRST_ETA, rng, options.n_threads)
+        given = start.alpha if options.alpha is None else options.alpha
+        self.first_learning_sweep = _FIRST_LEARNING_SWEEP
+        if given is not None:
+            alpha = np.array(given, np.float64)
+        elif n_loose_sweeps and start.topic_word is None:
+            alpha = np.full(options.n_topics, _loose_alpha(whole, options.n_topics))
+            self.first_learning_sweep = max(n_loose_sweeps, _FIRST_LEARNING_SWEEP)
+        else:
+            alpha = np.full(options.n_topics, _FIRST_ALPHA)
+        self.chain = Chain(whole, n_words, alpha, options.eta or _FIRST_ETA, rng, options.n_threads)
         self._options = options
         self._n_sweeps = self._n_samples = 0
         self._sum = np.zeros_like(self.chain.word_topic)
@@ -49,7 +70,7 @@ class Sampler:
     def sweep(self) -> None:
         self.chain.sweep()
         self._n_sweeps += 1
-        if self._n_sweeps >= _FIRST_LEARNING_SWEEP and self._n_sweeps % _SWEEPS_PER_LEARNING == 0:
+        if self._n_sweeps >= self.first_learning_sweep and self._n_sweeps % _SWEEPS_PER_LEARNING == 0:
             if self._options.alpha is None:
                 self.chain.learn_alpha()
             if self._options.eta is None:
@@ -61,4 +82,4 @@ class Sampler:
 
     def mean_counts(self) -> NDArray[np.float32]:
         """The kept samples' mean, a padded row a word, prior counts included."""
-        return np.maximum(self._sum / np.float32(self._n_samples), np.float32(0))
+        return (self._sum / np.float32(self._n_samples)).clip(min=0)
