@@ -46,7 +46,8 @@ def main() -> None:
             local_beta, local, _ = measure(*problem, None)
             beta, remote, moved = measure(*problem, cluster)
             print(
-                f"{copies} x: local {local:.3f} s, cluster {remote:.3f} s an iteration ({remote - local:+.3f} s), "
+                f"{copies} x: local {local:.3f} s, cluster {remote:.3f} s an iteration "
+                f"({remote - local:+.3f} s), "
                 f"{moved / 1e6:.1f} MB moved; beta differs by {np.abs(beta - local_beta).max():.0e} at most"
             )
 

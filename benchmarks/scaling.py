@@ -44,9 +44,7 @@ def main() -> None:
                 pool.submit(measure, counts, copies, work.train.shape[1], options).result()
                 for copies in (1, args.copies)
             )
-            print(
-                f"{algorithm:<8}{small:.3f} s and {large:.3f} s an iteration: {large / small:.1f}x, {peak:.0f} MB"
-            )
+            print(f"{algorithm:<8}{small:.3f} s, {large:.3f} s a step: {large / small:.1f}x, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -137,7 +137,7 @@ def checksum(tensors: Mapping[str, NDArray[Any]]) -> bytes:
 
 def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
     try:
-        stored: dict[str, Any] = dict(safetensors.deserialize(data))
+        stored: dict[str, Any] = dict(safetensors.deserialize(data))  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError:
         raise InvalidModelError(
             "This is not a model file, or it is cut short. A model file is a .safetensors file from "

@@ -79,7 +79,8 @@ class Parameters:
         eta = self.eta or 0.0
         counts = self.beta * (self.topic_tokens + eta * len(self.vocabulary)).astype(np.float32)[:, None]
         counts -= np.float32(eta)
-        return np.maximum(counts, 0, out=counts)
+        np.maximum(counts, 0, out=counts)
+        return counts
 
     def word(self, word_id: int | np.integer) -> str:
         return self.pipeline.display(self.vocabulary[word_id])
@@ -125,4 +126,5 @@ class Parameters:
     def nbytes(self) -> int:
         n_topics, n_words = self.beta.shape
         kernel_table = 4 * n_words * (n_topics + 16)  # padded to whole vectors
-        return sum(array.nbytes for _, array in self.arrays()) + kernel_table + _BYTES_PER_WORD * n_words
+        arrays = sum(array.nbytes for _, array in self.arrays())
+        return int(arrays + kernel_table + _BYTES_PER_WORD * n_words)

@@ -35,8 +35,8 @@ def propose_topics(
 
     # Against the plain word frequencies, so that rare words alone do not make a document stand out.
     frequency = np.bincount(documents.indices, minlength=n_words) / len(documents.indices)
-    shortfall = np.bincount(owner, np.log(frequency[documents.indices] / explained))
-    shortfall /= np.diff(documents.indptr)
+    log_ratio = np.log(frequency[documents.indices] / explained)
+    shortfall = np.bincount(owner, log_ratio) / np.diff(documents.indptr)
     n_proposals = n_wanted + _SPARE_PROPOSALS
     n_worst = int(np.ceil(documents.n_documents * n_proposals / (n_proposals + len(known))))
     worst = documents.take(np.sort(np.argsort(-shortfall, kind="stable")[:n_worst]))

@@ -46,7 +46,7 @@ def word_ids_in(
     ids = np.array([position.get(term, -1) for term in terms], np.intp)
     missing = np.flatnonzero(ids < 0)
     if len(missing):
-        texts = [Document(text=source.display(terms[index])) for index in missing]
+        texts = [Document(text=source.display(terms[index])) for index in missing.tolist()]
         encoded = Encoder(pipeline, vocabulary).encode(texts)
         one_word = (encoded.n_tokens == 1) & (encoded.n_known == 1)
         ids[missing[one_word]] = encoded.counts.indices[encoded.counts.indptr[:-1][one_word]]

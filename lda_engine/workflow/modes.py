@@ -72,7 +72,8 @@ def fit_update(task: Task, n_topics: int, seeds: Seeds, parent: Model) -> Outcom
     decay = task.options.decay or float(1 - n_new / (n_earlier + n_new) / 2)
     memory *= np.float32(decay)
 
-    counts, alpha = memory.copy(), np.full(n_topics, np.median(parent.alpha))
+    counts = memory.copy()
+    alpha: NDArray[np.float64] = np.full(n_topics, np.median(parent.alpha))
     alpha[: parent.n_topics] = parent.alpha
     options = task.fit_options(n_topics)
     options = replace(options, eta=options.eta or parent.eta)

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from lda_engine import Inference, Model, Progress
 from service.cli import inputs
 from service.cli.terminal import check_destination, printable, progress_bar, say, write_output
-from service.scoring import OutputFormat, score
+from service.scoring import Extra, OutputFormat, score
 from service.settings import Settings
 
 
@@ -57,7 +57,7 @@ def infer(
             show(Progress(stage="scoring", iteration=n_documents))
 
         documents = inputs.documents_of(file, context.params, settings.limits)
-        extras = [extra.value for extra in include or ()]
+        extras: list[Extra] = [extra.value for extra in include or ()]
         chunks = score(
             found, documents, format=format, include=extras, on_batch=count, limits=settings.limits
         )
