@@ -72,8 +72,7 @@ def fit_update(task: Task, n_topics: int, seeds: Seeds, parent: Model) -> Outcom
     decay = task.options.decay or float(1 - n_new / (n_earlier + n_new) / 2)
     memory *= np.float32(decay)
 
-    counts = memory.copy()
-    alpha: NDArray[np.float64] = np.full(n_topics, np.median(parent.alpha))
+    counts, alpha = memory.copy(), np.full(n_topics, np.median(parent.alpha))
     alpha[: parent.n_topics] = parent.alpha
     options = task.fit_options(n_topics)
     options = replace(options, eta=options.eta or parent.eta)
@@ -87,9 +86,9 @@ def fit_update(task: Task, n_topics: int, seeds: Seeds, parent: Model) -> Outcom
         # The new documents alone would say that every topic they lack has died out.
         weight = decay * n_earlier / (decay * n_earlier + n_new)
         alpha[parent.n_topics :] = 0
-        alpha = weight * alpha + (1 - weight) * found.alpha
+        alpha[:] = weight * alpha + (1 - weight) * found.alpha
     else:
-        alpha = options.alpha
+        alpha[:] = options.alpha
     tokens = np.maximum(found.topic_word.sum(axis=1, dtype=np.float64), 1e-12)
     remembered = np.minimum(memory.sum(axis=1, dtype=np.float64) / tokens, 1)
     return Outcome(
