@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import with_config
 
 
-@with_config(use_attribute_docstrings=True)
+@with_config(use_attribute_docstrings=True, allow_inf_nan=False)
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Iteration:
     """One entry of a training history. A figure that the algorithm lacks is None."""

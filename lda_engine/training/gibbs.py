@@ -37,8 +37,8 @@ def fit_gibbs(
             sampler.keep_sample()
         if sweep % sweeps_per_record == 0 or sweep == last:
             history.add_perplexity(sweep, sampler.chain.perplexity())
-            may_end_burn_in = 1.25 * sampler.first_learning_sweep < sweep < burn_in
-            if options.tol and may_end_burn_in and _fall(history.records) < options.tol:
+            learning = [row for row in history.records if row.iteration > sampler.first_learning_sweep]
+            if options.tol and sweep < burn_in and _fall(learning) < options.tol:
                 burn_in, last = sweep, 2 * sweep
         history.keep_alive()
     early = last < history.max_iter
