@@ -39,6 +39,8 @@ def as_document(value: object, limits: Limits = DEFAULT_LIMITS) -> Document:
     if isinstance(value, str):
         return Document(text=_text(value, limits))
     if isinstance(value, Document):
+        if _is_sound_text(value, limits):
+            return value
         return _from_fields(value.id, value.text, value.tokens, value.counts, limits)
     if isinstance(value, Mapping):
         for key in value:
@@ -66,6 +68,19 @@ def as_documents(values: Iterable[object], limits: Limits = DEFAULT_LIMITS) -> I
             yield as_document(value, limits)
         except (InvalidDocumentError, LimitExceededError) as error:
             raise type(error)(f"documents[{position}]: {error.detail}") from None
+
+
+def _is_sound_text(document: Document, limits: Limits) -> bool:
+    """The common case, which need not be built again."""
+    id_, text = document.id, document.text
+    return (
+        type(text) is str
+        and document.tokens is None
+        and document.counts is None
+        and len(text) <= limits.max_document_length
+        and not _has_surrogate(text)
+        and (id_ is None or (type(id_) is str and not _has_surrogate(id_)))
+    )
 
 
 def _from_fields(id_: object, text: object, tokens: object, counts: object, limits: Limits) -> Document:
