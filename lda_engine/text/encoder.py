@@ -18,8 +18,8 @@ from lda_engine.text.word_table import WordTable, unpack
 
 __all__ = ["Encoded", "Encoder"]
 
-# Small enough that a large request lets go of the GIL every fraction of a millisecond.
-_BATCH_CHARACTERS = 64_000
+# Large enough to spread a batch's fixed costs, small enough that its arrays stay in the CPU's cache.
+_BATCH_CHARACTERS = 256_000
 _REMEMBERED_WORDS = 50_000
 _LONGEST_REMEMBERED = 64
 # No text yields this word, so its place in the table can stand for any unknown one.
