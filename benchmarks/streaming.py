@@ -1,6 +1,6 @@
 """Train `online` on a file of a million documents and score it, each in a process of its own.
 
-    python -m benchmarks.streaming CORPUS [--documents N] [--peer-share 0.05]
+    python -m benchmarks.streaming CORPUS [--documents N] [--peer-share 0.3]
 
 The file is made from stretches of the corpus's texts. The product's figures are those of the whole
 `lda-service` command, start-up included. The peer is CountVectorizer and scikit-learn's `transform`
@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--max-words", type=int, default=100, help="a document's greatest length")
     parser.add_argument("--topics", type=int, default=50)
     parser.add_argument(
-        "--peer-share", type=float, default=0.05, help="the share of the file that the peer scores"
+        "--peer-share", type=float, default=0.3, help="the share of the file that the peer scores"
     )
     arguments = parser.parse_args()
     n_documents = arguments.documents

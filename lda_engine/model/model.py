@@ -135,7 +135,7 @@ class Model:
         """Run the variational E-step: one result a document, in order, whatever else is in the batch."""
         batch = list(as_documents(documents, limits))
         parameters = self._parameters
-        encoded = parameters.encoder.encode(batch)
+        encoded = parameters.encoder.encode(batch, n_threads)
         gamma, converged = parameters.e_step(encoded.counts, n_threads=n_threads)
         ids = [document.id for document in batch]
         return Inference(

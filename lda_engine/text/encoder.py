@@ -15,6 +15,7 @@ from lda_engine.text.counting import DROPPED, ONCE, UNKNOWN, Encoded, count
 from lda_engine.text.phrases import PhraseJoiner
 from lda_engine.text.pipeline import TextPipeline
 from lda_engine.text.word_table import WordTable, unpack
+from lda_engine.threads import run_tasks
 
 __all__ = ["Encoded", "Encoder"]
 
@@ -67,13 +68,15 @@ class Encoder:
             self._letters = likely.index(_ANY_UNKNOWN) if pipeline.rules.stemmer is None else -1
             self._digits = -1 if pipeline.options.keep_numbers else likely.index(GAP)
 
-    def encode(self, documents: Sequence[Document]) -> Encoded:
-        parts = [self._encode(batch) for batch in batches(documents, _BATCH_CHARACTERS)]
-        if len(parts) == 1:
-            return parts[0]
-        if not parts:
+    def encode(self, documents: Sequence[Document], n_threads: int | None = 1) -> Encoded:
+        groups = list(batches(documents, _BATCH_CHARACTERS))
+        if len(groups) == 1:
+            return self._encode(groups[0])
+        if not groups:
             return count(np.zeros(0, np.int32), ONCE, np.zeros(0, np.int64), self._n_words)
-        counts, n_tokens, n_known = zip(*parts, strict=True)
+        parts: dict[int, Encoded] = {}
+        run_tasks(lambda at: parts.update({at: self._encode(groups[at])}), len(groups), n_threads)
+        counts, n_tokens, n_known = zip(*(parts[at] for at in range(len(groups))), strict=True)
         return Encoded(Counts.concatenate(counts), np.concatenate(n_tokens), np.concatenate(n_known))
 
     def spans(self, text: str) -> list[tuple[int, int, int]]:

@@ -1,5 +1,6 @@
 """`infer` and `topics`."""
 
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -45,6 +46,7 @@ def infer(
         check_destination(output, file)
     format = format or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".ndjson") else "csv")
     found = inputs.find_model(model, settings)
+    gc.freeze()  # Else every few batches set off a walk through all that is imported and loaded.
     n_documents = n_unknown = 0
 
     # A bar would garble results that go to the same terminal.
