@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from lda_engine import InvalidModelError, TextOptions, as_document
 from lda_engine.text import Encoder, TextPipeline
+from lda_engine.text.encoder import _BATCH_CHARACTERS
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
@@ -152,6 +153,10 @@ def test_batches_and_threads_change_nothing():
         alone = list(pool.map(lambda text: bags(encoder, VOCABULARY, [text])[0], texts))
     assert bags(encoder, VOCABULARY, texts) == alone
     assert all(alone)
+    documents = [as_document(text) for text in texts * 8]
+    assert sum(map(len, texts * 8)) > 3 * _BATCH_CHARACTERS
+    one, many = encoder.encode(documents), encoder.encode(documents, n_threads=4)
+    np.testing.assert_equal([*many.counts, many.n_tokens], [*one.counts, one.n_tokens])
 
 
 SAMPLES = [
