@@ -9,7 +9,7 @@ from lda_engine.training.history import History
 from lda_engine.training.sampler import Sampler
 from lda_engine.training.types import Fit, FitOptions, Start
 
-_WORK = 1e10
+_WORK = 9e9
 """Tokens x topics x sweeps. A small problem gets more sweeps: they are cheap, and its samples noisy."""
 _SWEEPS = (600, 1500)
 _LOOSE_SHARE_OF_SWEEPS = 0.3
