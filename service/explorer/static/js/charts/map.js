@@ -7,10 +7,12 @@ const COVERAGE = 0.15; // the share of the map that the bubbles' areas add up to
 const SMALLEST_DIAMETER = 5;
 const CHARACTER_WIDTH = 6.5;
 const LINE_HEIGHT = 24;
+const CAPTION_CANDIDATES = 5;
 
-/** The user's name, else the first top word that most other topics lack. */
+/** The user's name, else the top word that is both frequent in the topic and rare outside it. */
 function caption({ topic_id, label, named, words }) {
-  const telling = words.find(({ weight, corpus_weight }) => weight > 3 * corpus_weight) ?? words[0];
+  const worth = ({ weight, corpus_weight }) => weight ** 2 / corpus_weight;
+  const [telling] = words.slice(0, CAPTION_CANDIDATES).sort((a, b) => worth(b) - worth(a));
   return `${topic_id} ${shortened(named ? label : telling.word, 16)}`;
 }
 
