@@ -5,6 +5,7 @@ JOBS ?= 2
 UV_VERSION := 0.13.15
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
+PYTEST := pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder
 # Many images set this. The tests start dozens of processes, and each would compile every import again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -17,10 +18,10 @@ demo: $(UV) ## Start the service with a demo model
 	$(RUN) --no-default-groups lda-service serve --demo --port $(PORT)
 
 test: $(UV) ## Run the tests that need no other server or browser
-	$(RUN) --all-extras pytest -n $(JOBS) --dist loadfile $(ARGS)
+	$(RUN) --all-extras $(PYTEST) $(ARGS)
 
 test-integration: $(UV) ## Run the tests that need PostgreSQL, S3, Dask, Chromium or a package index
-	$(RUN) --all-extras --group integration pytest -n $(JOBS) --dist loadfile -m integration $(ARGS)
+	$(RUN) --all-extras --group integration $(PYTEST) -m integration $(ARGS)
 
 lint: $(UV) ## Check style, types and the layers' imports
 	$(RUN) --all-extras ruff check .

@@ -1,5 +1,8 @@
 """The `lda-service` command."""
 
-from service.cli.program import main
+from service.startup import lasting_imports
+
+with lasting_imports():
+    from service.cli.program import main
 
 __all__ = ["main"]

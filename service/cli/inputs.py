@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from lda_engine import Document, InvalidModelError, Limits, Model, ReadOptions, load, read_documents
 from service.settings import Settings
+from service.startup import lasting_imports
 
 if TYPE_CHECKING:
     from service.backend import Backend
@@ -65,7 +66,8 @@ def documents_of(file: Path, flags: Mapping[str, Any], limits: Limits) -> Iterat
 
 def open_backend(settings: Settings) -> "Backend":
     # Commands that work on files alone need not wait for the database libraries to load.
-    from service.backend import Backend
+    with lasting_imports():
+        from service.backend import Backend
 
     return Backend(settings)
 

@@ -9,6 +9,7 @@ import typer
 from service.cli.inputs import open_backend
 from service.cli.terminal import progress_bar, say
 from service.settings import Settings
+from service.startup import lasting_imports
 
 
 def serve(
@@ -20,7 +21,8 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the API, Swagger UI and the topic explorer. Training jobs run too, unless LDA_RUN_JOBS=false."""
-    from service import server
+    with lasting_imports():
+        from service import server
 
     settings = Settings()
     if demo:
@@ -42,8 +44,9 @@ def _prepare_demo(settings: Settings, host: str, port: int) -> None:
 
 def worker() -> None:
     """Run training jobs and serve nothing, for scaled-out deployments."""
-    from service.jobs import Worker
-    from service.observability.logs import configure_logging
+    with lasting_imports():
+        from service.jobs import Worker
+        from service.observability.logs import configure_logging
 
     settings = Settings()
     configure_logging(settings.log_level)

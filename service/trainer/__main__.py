@@ -8,10 +8,13 @@ import sys
 import threading
 from contextlib import suppress
 
-from service.storage.disk import naming_a_full_disk
-from service.trainer.failures import failure_from_exception
-from service.trainer.protocol import HEARTBEAT_SECONDS, Message, Task
-from service.trainer.training import run_task
+from service.startup import lasting_imports
+
+with lasting_imports():
+    from service.storage.disk import naming_a_full_disk
+    from service.trainer.failures import failure_from_exception
+    from service.trainer.protocol import HEARTBEAT_SECONDS, Message, Task
+    from service.trainer.training import run_task
 
 
 class _Channel:

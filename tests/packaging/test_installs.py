@@ -11,11 +11,17 @@ from tests.support.server import ROOT, free_port
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(600)]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def uv():
     found = shutil.which("uv", path=ROOT / ".tools" / "bin") or shutil.which("uv")
     assert found, "uv is missing: run `make test-integration`, which installs it"
     return found
+
+
+@pytest.fixture(scope="module")
+def shared_folder(tmp_path_factory):
+    """Both installs use one environment, so its dependencies and the kernels are compiled once."""
+    return tmp_path_factory.mktemp("installs")
 
 
 def built_wheel(uv, sources, folder):
@@ -34,14 +40,16 @@ def git_url(uv, sources, folder):
 
 
 @pytest.mark.parametrize("requirement", [built_wheel, git_url])
-def test_an_install_serves_from_outside_the_checkout(requirement, uv, sources, tmp_path):
-    environment, home = tmp_path / "environment", tmp_path / "home"
+def test_an_install_serves_from_outside_the_checkout(requirement, uv, sources, shared_folder, tmp_path):
+    environment, home = shared_folder / "environment", tmp_path / "home"
     home.mkdir()
-    run([uv, "venv", "--python", sys.executable, environment], cwd=home)
+    run([uv, "venv", "--allow-existing", "--python", sys.executable, environment], cwd=home)
+    run([uv, "pip", "uninstall", "--python", environment, "lda-service"], cwd=home)
     run([uv, "pip", "install", "--python", environment, requirement(uv, sources, tmp_path)], cwd=home)
     program, port = environment / "bin" / "lda-service", free_port()
 
     command = [program, "serve", "--port", str(port)]
-    with serving(command, port, tmp_path / "log", cwd=home, env=clean_environment()) as client:
+    env = clean_environment() | {"NUMBA_CACHE_DIR": str(shared_folder / "kernels")}
+    with serving(command, port, tmp_path / "log", cwd=home, env=env) as client:
         check_it_works(client)
-    assert "court" in run([program, "topics"], cwd=home)
+    assert "court" in run([program, "topics"], cwd=home, env=env)

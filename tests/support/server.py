@@ -10,10 +10,6 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).parents[2]
-SERVE = (
-    "import sys; from service.server import serve; from service.settings import Settings; "
-    "serve(Settings(), '127.0.0.1', int(sys.argv[1]), int(sys.argv[2]))"
-)
 
 
 def free_port():
@@ -42,7 +38,14 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("LDA_")}
         self.env = inherited | {"LDA_DATA_DIR": str(self.folder / "data")} | (env or {})
         self.data_dir = Path(self.env["LDA_DATA_DIR"])
-        self.command = [sys.executable, "-c", SERVE, str(self.port), str(workers)]
+        self.command = [
+            sys.executable,
+            "-m",
+            "service",
+            "serve",
+            f"--port={self.port}",
+            f"--workers={workers}",
+        ]
         self.log_path = self.folder / f"server-{self.port}.log"
 
     @property
