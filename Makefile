@@ -9,7 +9,7 @@ PYTEST := pytest -n $(JOBS) --dist loadfile --no-loadscope-reorder
 # Many images set this. The tests start dozens of processes, and each would compile every import again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-integration lint format
+.PHONY: help demo kernels test test-integration lint format
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
@@ -17,10 +17,13 @@ help: ## List these targets
 demo: $(UV) ## Start the service with a demo model
 	$(RUN) --no-default-groups lda-service serve --demo --port $(PORT)
 
-test: $(UV) ## Run the tests that need no other server or browser
+kernels: $(UV)
+	$(RUN) --all-extras python -m tests.support.warm_up
+
+test: kernels ## Run the tests that need no other server or browser
 	$(RUN) --all-extras $(PYTEST) $(ARGS)
 
-test-integration: $(UV) ## Run the tests that need PostgreSQL, S3, Dask, Chromium or a package index
+test-integration: kernels ## Run the tests that need PostgreSQL, S3, Dask, Chromium or a package index
 	$(RUN) --all-extras --group integration $(PYTEST) -m integration $(ARGS)
 
 lint: $(UV) ## Check style, types and the layers' imports

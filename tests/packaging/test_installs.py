@@ -20,7 +20,7 @@ def uv():
 
 @pytest.fixture(scope="module")
 def shared_folder(tmp_path_factory):
-    """Both installs use one environment, so its dependencies and the kernels are compiled once."""
+    """Both installs use one environment, so that its dependencies are compiled once."""
     return tmp_path_factory.mktemp("installs")
 
 
@@ -39,6 +39,15 @@ def git_url(uv, sources, folder):
     return f"git+{repository.as_uri()}"
 
 
+def lend_compiled_kernels(environment):
+    """numba takes them only for identical source. The container's test compiles from nothing."""
+    (packages,) = environment.glob("lib/python*/site-packages")
+    for compiled in (ROOT / "lda_engine").rglob("*.nb[ci]"):
+        copy = packages / compiled.relative_to(ROOT)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(compiled, copy)
+
+
 @pytest.mark.parametrize("requirement", [built_wheel, git_url])
 def test_an_install_serves_from_outside_the_checkout(requirement, uv, sources, shared_folder, tmp_path):
     environment, home = shared_folder / "environment", tmp_path / "home"
@@ -46,10 +55,10 @@ def test_an_install_serves_from_outside_the_checkout(requirement, uv, sources, s
     run([uv, "venv", "--allow-existing", "--python", sys.executable, environment], cwd=home)
     run([uv, "pip", "uninstall", "--python", environment, "lda-service"], cwd=home)
     run([uv, "pip", "install", "--python", environment, requirement(uv, sources, tmp_path)], cwd=home)
+    lend_compiled_kernels(environment)
     program, port = environment / "bin" / "lda-service", free_port()
 
     command = [program, "serve", "--port", str(port)]
-    env = clean_environment() | {"NUMBA_CACHE_DIR": str(shared_folder / "kernels")}
-    with serving(command, port, tmp_path / "log", cwd=home, env=env) as client:
+    with serving(command, port, tmp_path / "log", cwd=home, env=clean_environment()) as client:
         check_it_works(client)
-    assert "court" in run([program, "topics"], cwd=home, env=env)
+    assert "court" in run([program, "topics"], cwd=home)
