@@ -2,15 +2,14 @@
 
 import os
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
 
 import psutil
 
-from tests.support.server import ROOT, wait_until
+from tests.support.server import PROGRAM, ROOT, wait_until
 
 ENDLESS = {"max_iter": 1_000_000, "tol": 0}
-WORKER = [sys.executable, "-c", "from service.cli import main; main()", "worker"]
+WORKER = [*PROGRAM, "worker"]
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from tests.support.server import ROOT, free_port
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(600)]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def uv():
     found = shutil.which("uv", path=ROOT / ".tools" / "bin") or shutil.which("uv")
     assert found, "uv is missing: run `make test-integration`, which installs it"

@@ -6,7 +6,6 @@ import os
 import pty
 import re
 import subprocess
-import sys
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,10 +17,8 @@ from service.backend import Backend
 from service.cli import inference, main, training
 from service.scoring.batches import BATCH_DOCUMENTS
 from service.settings import Settings
-from tests.support.server import ROOT, Server, wait_until
+from tests.support.server import PROGRAM, ROOT, Server, wait_until
 from tests.support.tickets import THEMES, tickets, write_tickets
-
-PROGRAM = [sys.executable, "-m", "service"]
 
 
 class Outcome(NamedTuple):
@@ -210,7 +207,7 @@ def test_the_worker_runs_a_queued_job_and_ends_on_sigterm(run, tmp_path):
 
 def test_the_demo_trains_once_and_prints_a_curl_line_that_works(tmp_path):
     server = Server(tmp_path)
-    server.command = [*PROGRAM, "serve", "--demo", "--port", str(server.port)]
+    server.command.append("--demo")
     with server:
         (curl,) = re.findall(r"curl (\S+) -H 'Content-Type: application/json' -d '(.*)'", server.log)
         answer = server.client.post(curl[0], content=curl[1], headers={"Content-Type": "application/json"})

@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).parents[2]
+PROGRAM = [sys.executable, "-m", "service"]
 
 
 def free_port():
@@ -38,14 +39,7 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("LDA_")}
         self.env = inherited | {"LDA_DATA_DIR": str(self.folder / "data")} | (env or {})
         self.data_dir = Path(self.env["LDA_DATA_DIR"])
-        self.command = [
-            sys.executable,
-            "-m",
-            "service",
-            "serve",
-            f"--port={self.port}",
-            f"--workers={workers}",
-        ]
+        self.command = [*PROGRAM, "serve", f"--port={self.port}", f"--workers={workers}"]
         self.log_path = self.folder / f"server-{self.port}.log"
 
     @property

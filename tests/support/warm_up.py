@@ -1,10 +1,10 @@
 """Compile the common kernels once, before each test worker and its servers would do so side by side."""
 
 import lda_engine
-
-DOCUMENTS = ["The judge and the jury heard the trial.", "Stocks and bonds fell in heavy trading."] * 20
+from tests.support.api import texts_on
 
 if __name__ == "__main__":
+    texts = texts_on("baking", "law")
     for algorithm in ("vem", "gibbs", "online"):
         options = lda_engine.TrainOptions(n_topics=2, algorithm=algorithm, holdout=0.2)
-        lda_engine.train(DOCUMENTS, options).infer(DOCUMENTS)
+        lda_engine.train(texts, options).infer(texts)
