@@ -73,4 +73,4 @@ Shards = Sequence[Counts]
 """A corpus in pieces. An implementation may read each piece from disk when it is asked for."""
 
 SHARD_ENTRIES = 1_000_000
-"""The number of (document, word) pairs at which a shard is closed."""
+"""The number of (document, word) pairs at which a shard is closed: 8 MB, so several fit in memory."""

@@ -1,26 +1,59 @@
 """`LDA`: the trainers and the E-step as a scikit-learn estimator."""
 
+import math
+from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, _fit_context
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from lda_engine.counts import Counts
 from lda_engine.errors import InvalidDocumentError, InvalidOptionsError
 from lda_engine.evaluation.measures import perplexity
 from lda_engine.inference import EStep
-from lda_engine.kernels.table import by_word
 from lda_engine.training import Algorithm, FitOptions, fit
-from lda_engine.training.estimate import Estimate
 from lda_engine.training.online import Learner
 
-_PRIOR = Interval(Real, 1e-6, 1e6, closed="both")
+
+class _InvalidParameterError(InvalidOptionsError, TypeError):
+    """Both a ValueError and a TypeError, as scikit-learn's own is."""
+
+
+def _within(value: Any, kind: type, low: float, high: float = math.inf) -> bool:
+    number: Any = value
+    return isinstance(value, kind) and low <= number <= high and number != math.inf
+
+
+def _is_prior(value: Any) -> bool:
+    return _within(value, Real, 1e-6, 1e6)
+
+
+def _is_array(value: Any) -> bool:
+    return not np.isscalar(value) and (hasattr(value, "__len__") or hasattr(value, "__array__"))
+
+
+_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "n_components": ("an int from 1", lambda v: _within(v, Integral, 1)),
+    "algorithm": (f"one of {get_args(Algorithm)}", lambda v: isinstance(v, str) and v in get_args(Algorithm)),
+    "max_iter": ("an int from 1, or None", lambda v: v is None or _within(v, Integral, 1)),
+    "tol": ("a float from 0, or None", lambda v: v is None or _within(v, Real, 0)),
+    "alpha": (
+        "a float from 1e-6 to 1e6, an array of them, or None",
+        lambda v: v is None or _is_prior(v) or _is_array(v),
+    ),
+    "eta": ("a float from 1e-6 to 1e6, or None", lambda v: v is None or _is_prior(v)),
+    "random_state": (
+        "an int from 0 to 2**32 - 1, a RandomState, or None",
+        lambda v: v is None or isinstance(v, np.random.RandomState) or _within(v, Integral, 0, 2**32 - 1),
+    ),
+    "n_jobs": ("an int or None", lambda v: v is None or isinstance(v, Integral)),
+}
 
 
 class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -29,7 +62,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     Parameters
     ----------
     n_components : the number of topics.
-    algorithm : "vem", "gibbs" or "online".
+    algorithm : "vem" (a Gibbs warm-up finished by variational EM), "gibbs" or "online" (stepwise EM).
     max_iter, tol : when training stops. None leaves it to the algorithm.
     alpha : the document-topic prior, one number or one a topic. None learns it.
     eta : the topic-word prior. None learns it.
@@ -45,16 +78,6 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     """
 
     _learner: Learner | None
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "algorithm": [StrOptions(set(get_args(Algorithm)))],
-        "max_iter": [Interval(Integral, 1, None, closed="left"), None],
-        "tol": [Interval(Real, 0, None, closed="left"), None],
-        "alpha": [_PRIOR, "array-like", None],
-        "eta": [_PRIOR, None],
-        "random_state": ["random_state"],
-        "n_jobs": [Integral, None],
-    }
 
     def __init__(
         self,
@@ -77,27 +100,25 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    @_fit_context(prefer_skip_nested_validation=True)  # type: ignore[untyped-decorator]
     def fit(self, X: Any, y: Any = None) -> Self:
         return self._fit(X, self.algorithm)
 
-    @_fit_context(prefer_skip_nested_validation=True)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """One step of online variational Bayes. The first batch is fitted whole, so let it be a large one."""
+        """One step of stepwise EM. The first batch is fitted whole, so let it be a large one."""
         if not hasattr(self, "components_"):
             return self._fit(X, "online")
         batch = self._counts(X, reset=False).without_empty()
         if not batch.n_documents:
             return self
         if self._learner is None:
-            counts = by_word(np.maximum(self.components_ - self.eta_, 0))
-            n_seen = float(counts.sum(dtype=np.float64))
-            so_far = Estimate(counts, None, self.alpha_, self.eta_, n_seen, learns_alpha=self.alpha is None)
-            self._learner = Learner(so_far, n_seen)
+            counts = np.maximum(self.components_ - self.eta_, 0)
+            self._learner = Learner.from_counts(
+                counts, self.alpha_, self.eta_, learns_alpha=self.alpha is None
+            )
         estimate = self._learner.estimate
         estimate.grow(float(batch.data.sum(dtype=np.float64)))
         self._learner.learn(batch, self._n_threads())
-        self._keep(estimate.counts[:, : len(self.alpha_)].T, estimate.alpha, estimate.eta)
+        self._keep(estimate.word_topic().T, estimate.alpha, estimate.eta)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -121,6 +142,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return -float(np.log(self.perplexity(X)))
 
     def _fit(self, X: Any, algorithm: Algorithm) -> Self:
+        if not get_config()["skip_parameter_validation"]:
+            self._check_parameters()
         counts = self._counts(X, reset=True)
         if not len(counts.data):
             raise InvalidDocumentError("X has no words: every count is zero.")
@@ -141,6 +164,13 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.n_iter_ = found.history[-1].iteration
         return self
 
+    def _check_parameters(self) -> None:
+        for name, (wanted, allows) in _RULES.items():
+            if not allows(value := getattr(self, name)):
+                raise _InvalidParameterError(
+                    f"The {name!r} parameter of {type(self).__name__} must be {wanted}. Got {value!r} instead."
+                )
+
     def _keep(self, topic_word: NDArray[np.float32], alpha: NDArray[np.float64], eta: float) -> None:
         self.components_ = topic_word.astype(np.float64, order="C") + eta
         self.beta_ = self.components_ / self.components_.sum(axis=1, keepdims=True)
@@ -151,7 +181,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         if self.alpha is None:
             return None
         alpha = np.asarray(self.alpha, np.float64)
-        if alpha.shape not in ((), (self.n_components,)) or not all(a in _PRIOR for a in alpha.flat):
+        if alpha.shape not in ((), (self.n_components,)) or not all(map(_is_prior, alpha.flat)):
             raise InvalidOptionsError(f"alpha must be one number, or {self.n_components}, from 1e-6 to 1e6.")
         return np.full(self.n_components, alpha)
 
@@ -166,6 +196,22 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     @property
     def _n_features_out(self) -> int:
         return len(self.beta_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only arrays and numbers, so that a pickle names none of the engine's inner classes."""
+        state = {name: value for name, value in super().__getstate__().items() if name != "_e_step"}
+        if learner := state.get("_learner"):
+            state["_learner"] = learner.to_dict()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 1's pickles hold an `EStep`, its `Topics`, a `Learner` and its `Estimate` as objects.
+        # So those classes stay in their modules, and the last two keep their attributes.
+        super().__setstate__(state)
+        if "beta_" in state:
+            self._e_step = EStep(self.beta_, self.alpha_)
+        if isinstance(learner := state.get("_learner"), dict):
+            self._learner = Learner.from_dict(learner)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

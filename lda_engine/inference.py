@@ -4,15 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
+from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.e_step import infer_documents
-from lda_engine.kernels.table import pack_topics
-from lda_engine.kernels.workspaces import longest_row, workspace_for
+from lda_engine.kernels.table import pack_topics, row_cells
 from lda_engine.threads import CELLS_PER_TASK, run_tasks, split_documents
 
 DEFAULT_TOL = 2e-5
-"""A document is done when a round moves its theta by less than this, in L1."""
+"""A document is done when a round moves its theta by less than this, in L1.
 
-MAX_ROUNDS = 5000
+It is tight because the approach is slow: the distance left is many times the last step.
+"""
+
+MAX_ROUNDS = 5000  # bounds the time of a document that never settles
 
 
 class EStep:
@@ -32,12 +35,12 @@ class EStep:
         converged = np.empty(n_documents, np.bool_)
 
         def infer(start: int, stop: int) -> None:
-            workspace = workspace_for(topics.n_topics, longest_row(counts.indptr, start, stop))
+            workspace = workspace_for(topics.n_topics, counts, start, stop)
             infer_documents(
                 counts, start, stop, topics, self._alpha, tol, MAX_ROUNDS, workspace, gamma, converged
             )
 
-        n_tasks = min(len(counts.data) * len(topics.alpha) // CELLS_PER_TASK, n_documents)
+        n_tasks = min(len(counts.data) * row_cells(topics.n_topics) // CELLS_PER_TASK, n_documents)
         if n_tasks < 2 or n_threads == 1:
             infer(0, n_documents)
         else:

@@ -6,8 +6,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from lda_engine.text import TextOptions
 
-DEFAULT_TOPICS = 10
-MAX_LABEL_LENGTH = 200
+DEFAULT_TOPICS = 10  # as in scikit-learn
+MAX_LABEL_LENGTH = 200  # a label is repeated in every document's answer
 
 
 def _check_label(label: str) -> str:
@@ -36,7 +36,9 @@ class TrainOptions(BaseModel):
         None, description="The numbers of topics for `auto` to try. Omitted, it searches."
     )
     algorithm: Literal["vem", "gibbs", "online"] = Field(
-        "vem", description="Variational EM, collapsed Gibbs sampling, or online variational Bayes."
+        "vem",
+        description="`vem` is a Gibbs warm-up finished by variational EM; "
+        "`gibbs` is collapsed Gibbs sampling; `online` is stepwise EM on mini-batches.",
     )
     seed: int = Field(
         0, ge=0, le=2**32 - 1, strict=True, description="The same seed and documents give the same model."

@@ -11,6 +11,7 @@ from lda_engine.counts import Counts
 
 CELLS_PER_TASK = 500_000
 """(word, topic) pairs in a task: enough to be worth waking a thread for."""
+_WORDS_PER_DOCUMENT = 16  # its fixed cost, counted in words, so that a run of tiny documents is not free
 
 
 @cache
@@ -51,5 +52,5 @@ def run_tasks(task: Callable[[int], None], n_tasks: int, n_threads: int | None) 
 
 def split_documents(counts: Counts, n_parts: int) -> list[int]:
     """Bounds of `n_parts` runs of documents that are about equal work."""
-    work = counts.indptr + 16 * np.arange(len(counts.indptr))
+    work = counts.indptr + _WORDS_PER_DOCUMENT * np.arange(len(counts.indptr))
     return np.searchsorted(work, np.linspace(0, work[-1], n_parts + 1)).tolist()  # type: ignore[no-any-return]

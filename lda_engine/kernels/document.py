@@ -11,12 +11,14 @@ topics costs in proportion to their number. The topics in play are listed in `ro
 per topic follow that list's order.
 """
 
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.kernels.compiler import inline
+from lda_engine.counts import Counts
+from lda_engine.kernels.compiler import inline, kernel
 from lda_engine.kernels.simd import (
     LANES,
     Pointer,
@@ -44,6 +46,10 @@ GROUP = 8
 PADDING_ALPHA = 1e-9
 """The prior of the topics that only fill up the last vector; their beta is zero."""
 
+_LEAST_WIDTH = 256  # so that short documents of any length reuse one workspace
+_LARGEST_KEPT_FLOATS = 2**21  # 8 MiB: one huge document must not pin its memory to a thread
+_local = threading.local()
+
 
 class Workspace(NamedTuple):
     """One thread's scratch memory, for documents of up to `per_word.shape[1]` distinct words."""
@@ -54,14 +60,30 @@ class Workspace(NamedTuple):
     offsets: NDArray[np.int64]
 
 
-def allocate_workspace(n_topics: int, n_distinct: int) -> Workspace:
-    height, width = padded(n_topics), padded(max(n_distinct, 1))
-    return Workspace(
+@kernel
+def _longest_row(indptr: NDArray[np.int64], start: int, stop: int) -> int:
+    longest = 0
+    for d in range(start, stop):
+        longest = max(longest, indptr[d + 1] - indptr[d])
+    return longest
+
+
+def workspace_for(n_topics: int, counts: Counts, start: int, stop: int) -> Workspace:
+    """Room for these documents. Each thread keeps its own: allocating costs as much as a short document."""
+    height, n_distinct = padded(n_topics), _longest_row(counts.indptr, start, stop)
+    kept: Workspace | None = getattr(_local, "workspace", None)
+    if kept and kept.per_topic.shape[1] == height and kept.per_word.shape[1] >= n_distinct:
+        return kept
+    width = padded(max(n_distinct, _LEAST_WIDTH))
+    workspace = Workspace(
         aligned_zeros(height * width),
         aligned_zeros(4, width),
         aligned_zeros(8, height),
         np.zeros(2 * height + LANES, np.int64),
     )
+    if workspace.tile.size <= _LARGEST_KEPT_FLOATS:
+        _local.workspace = workspace
+    return workspace
 
 
 class State(NamedTuple):

@@ -37,11 +37,12 @@ from lda_engine.kernels.simd import (
 from lda_engine.kernels.table import Topics
 
 _DEAD_TOKENS = 0.01
-"""A topic that holds fewer of the document's tokens than this may leave play."""
+"""A topic that holds fewer of the document's tokens than this hardly moves the others, and may leave play."""
 
 _ALIGNED = 0.9
-"""The squared cosine from which two steps count as pointing one way."""
-_ROUNDS_PER_LEAP, _LONGEST_LEAP = 3, 10
+"""The squared cosine from which two steps count as pointing one way: only then is the next foreseeable."""
+_ROUNDS_PER_LEAP = 3  # one to absorb the last leap, and two whose steps are compared
+_LONGEST_LEAP = 10  # steps; two nearly equal ones would else call for an endless leap
 _CALM = 0.02
 """No leap while a round moves more than this share of the tokens: it could reach another optimum."""
 

@@ -26,14 +26,16 @@ from lda_engine.kernels.document import (
 )
 from lda_engine.kernels.simd import LANES, fma, load, pointer, splat, store, total
 from lda_engine.kernels.special import digamma, log, log_gamma
-from lda_engine.kernels.table import Topics
+from lda_engine.kernels.table import Table, Topics
+
+_SETTLED = 1e-3  # of a document's tokens: a round that moves fewer hardly changes the statistics
 
 
 class Posterior(NamedTuple):
     """What phi is made of: counts[d, w] * phi[d, w, k] = ratio[d, w] * weight[d, k] * beta[k, w]."""
 
-    gamma: NDArray[np.float32]
-    weight: NDArray[np.float32]
+    gamma: Table
+    weight: Table
     ratio: NDArray[np.float32]
 
 
@@ -70,7 +72,7 @@ def solve_documents(
         for remaining in range(rounds, -1, -1):
             if 10 * n_tokens < n_topics:
                 shift = underflow_shift(state, n_topics)
-            if remaining == 0 or play_round(state, n_topics, width, shift) < 1e-3 * n_tokens:
+            if remaining == 0 or play_round(state, n_topics, width, shift) < _SETTLED * n_tokens:
                 break
         weigh(state, n_topics, shift)
         mix_and_divide(state, n_topics, width)
@@ -97,7 +99,7 @@ def solve_documents(
 
 @kernel
 def add_responsibilities(
-    counts: Counts, posterior: Posterior, first_word: int, stop_word: int, sums: NDArray[np.float32]
+    counts: Counts, posterior: Posterior, first_word: int, stop_word: int, sums: Table
 ) -> None:
     """sums[w] += ratio[d, w] * weight[d], for a range of words. Times beta, these are the expected counts."""
     height, words = sums.shape[1], pointer(counts.indices, 0)

@@ -1,4 +1,4 @@
-"""Collapsed Gibbs sampling (Griffiths & Steyvers 2004) over a run of tokens.
+"""Collapsed Gibbs sampling (Griffiths & Steyvers 2004): laying out tokens, redrawing them, and scoring.
 
 For a token of word w in document d, with the token itself taken out of the counts:
 
@@ -6,11 +6,12 @@ For a token of word w in document d, with the token itself taken out of the coun
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.counts import Counts
 from lda_engine.kernels.compiler import inline, kernel
 from lda_engine.kernels.simd import (
     LANES,
@@ -21,6 +22,7 @@ from lda_engine.kernels.simd import (
     fma,
     last_lane,
     load,
+    padded,
     pointer,
     prefetch,
     running_sum,
@@ -28,9 +30,17 @@ from lda_engine.kernels.simd import (
     store,
     total,
 )
+from lda_engine.kernels.special import digamma
+from lda_engine.kernels.table import Table, pad_alpha
 
 BATCH = 16
 """Tokens drawn together. Their latencies overlap, which one token after another does not allow."""
+
+_MIXED_DOCUMENTS = 256
+"""Tokens are shuffled within runs of this many documents: neighbours then rarely share a document,
+which lets the sampler draw them together, and the run's rows still fit the cache."""
+
+_ROWS_IN_FLOAT32 = 64  # a longer sum would lose digits, so it is carried on in float64
 
 
 class Tokens(NamedTuple):
@@ -40,13 +50,53 @@ class Tokens(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """Counts of the current assignment, a padded row each, and the priors."""
+    """Counts of the current assignment, and the priors."""
 
-    document_topic: NDArray[np.float32]
-    word_topic: NDArray[np.float32]
+    document_topic: Table
+    word_topic: Table
     alpha: NDArray[np.float32]
     eta: float
     n_topics: int
+
+    @classmethod
+    def of(cls, document_topic: Table, word_topic: Table, alpha: NDArray[np.float64], eta: float) -> Self:
+        return cls(document_topic, word_topic, pad_alpha(alpha), eta, len(alpha))
+
+
+@kernel
+def count_blocks(
+    counts: Counts, document_part: NDArray[np.int64], word_part: NDArray[np.int64], sizes: NDArray[np.int64]
+) -> None:
+    """Add a shard's tokens to `sizes`, by part of the documents and part of the words."""
+    for d in range(len(counts.indptr) - 1):
+        for i in range(counts.indptr[d], counts.indptr[d + 1]):
+            sizes[document_part[d], word_part[counts.indices[i]]] += int(counts.data[i])
+
+
+@kernel
+def place_tokens(
+    counts: Counts,
+    first_document: int,
+    document_part: NDArray[np.int64],
+    word_part: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    uniform: NDArray[np.float32],
+    tokens: Tokens,
+) -> None:
+    """Append a shard's tokens to their blocks, which end at `ends` so far. Uses one `uniform` a token."""
+    run_starts, placed = ends.copy(), 0
+    for d in range(len(counts.indptr) - 1):
+        if d % _MIXED_DOCUMENTS == 0:
+            run_starts = ends.copy()
+        for i in range(counts.indptr[d], counts.indptr[d + 1]):
+            block = document_part[d], word_part[counts.indices[i]]
+            for _ in range(int(counts.data[i])):
+                end = ends[block]
+                spot = run_starts[block] + int(uniform[placed] * (end + 1 - run_starts[block]))
+                tokens.documents[end], tokens.words[end] = tokens.documents[spot], tokens.words[spot]
+                tokens.documents[spot], tokens.words[spot] = first_document + d, counts.indices[i]
+                ends[block] += 1
+                placed += 1
 
 
 @inline
@@ -58,13 +108,13 @@ def _uniform(seed: np.uint64, index: int) -> np.float32:
     return (np.float32(np.int32(bits >> np.uint64(41))) + np.float32(0.5)) * np.float32(2.0**-23)
 
 
-def allocate_scratch(height: int) -> NDArray[np.float32]:
-    return aligned_zeros((1 + BATCH) * height + BATCH * LANES + BATCH)
+def allocate_scratch(n_topics: int) -> NDArray[np.float32]:
+    return aligned_zeros((1 + BATCH) * padded(n_topics) + BATCH * LANES + BATCH)
 
 
-def unrolling(height: int) -> tuple[int, ...]:
+def unrolling(n_topics: int) -> tuple[int, ...]:
     """`sample`'s last argument. A tuple's length is part of its type, so short rows get unrolled code."""
-    return (0,) * (height // LANES) if height <= 8 * LANES else ()
+    return (0,) * (padded(n_topics) // LANES) if n_topics <= 8 * LANES else ()
 
 
 @inline
@@ -172,3 +222,28 @@ def log_likelihood(
         if i % 8 == 0:
             result, product = result + math.log(product), 1.0
     return result + math.log(product)
+
+
+@kernel
+def _digamma_gains(table: Table, prior: NDArray[np.float32]) -> NDArray[np.float64]:
+    """(digamma(table + prior) - digamma(prior)).sum(axis=0): the sums in Minka's fixed point."""
+    n_rows, height = table.shape
+    gains, partial = np.zeros(height), np.empty(LANES, np.float32)
+    for first in range(0, n_rows, _ROWS_IN_FLOAT32):
+        for k in range(0, height, LANES):
+            offset = load(pointer(prior, 0), k)
+            base, sums = digamma(offset), splat(0.0)
+            for row in range(first, min(first + _ROWS_IN_FLOAT32, n_rows)):
+                sums = sums + (digamma(load(pointer(table, row * height), k) + offset) - base)
+            store(pointer(partial, 0), 0, sums)
+            for lane in range(LANES):
+                gains[k + lane] += partial[lane]
+    return gains
+
+
+def alpha_gains(tables: Tables) -> NDArray[np.float64]:
+    return _digamma_gains(tables.document_topic, tables.alpha)[: tables.n_topics]
+
+
+def eta_gain(tables: Tables) -> float:
+    return float(_digamma_gains(tables.word_topic, np.full_like(tables.alpha, tables.eta)).sum())

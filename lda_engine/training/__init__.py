@@ -4,10 +4,10 @@ from lda_engine.counts import Shards
 from lda_engine.progress import ProgressCallback, ignore_progress
 from lda_engine.training.gibbs import fit_gibbs
 from lda_engine.training.online import fit_online
-from lda_engine.training.types import Algorithm, Cluster, Fit, FitOptions, ShardStore, Start
+from lda_engine.training.types import Algorithm, Cluster, FitOptions, FittedTopics, ShardStore, Start
 from lda_engine.training.vem import fit_vem
 
-__all__ = ["Algorithm", "Cluster", "Fit", "FitOptions", "ShardStore", "Start", "fit"]
+__all__ = ["Algorithm", "Cluster", "FittedTopics", "FitOptions", "ShardStore", "Start", "fit"]
 
 
 def fit(
@@ -18,7 +18,7 @@ def fit(
     start: Start | None = None,
     cluster: Cluster | None = None,
     progress: ProgressCallback = ignore_progress,
-) -> Fit:
+) -> FittedTopics:
     """Fit topics to a corpus in which some document has words. Only `vem` uses `cluster`."""
     start = start or Start()
     if options.algorithm == "gibbs":

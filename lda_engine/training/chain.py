@@ -11,31 +11,20 @@ from scipy.special import digamma
 
 from lda_engine.counts import Shards
 from lda_engine.errors import LimitExceededError
-from lda_engine.kernels.dirichlet import digamma_gains
-from lda_engine.kernels.gibbs import (
-    Tables,
-    Tokens,
-    allocate_scratch,
-    count_assignment,
-    log_likelihood,
-    sample,
-    unrolling,
-)
-from lda_engine.kernels.layout import count_blocks, place_tokens
-from lda_engine.kernels.simd import aligned_zeros, padded
-from lda_engine.kernels.table import pad_alpha
+from lda_engine.kernels import gibbs
+from lda_engine.kernels.table import Table, inverse_totals, zero_table
 from lda_engine.threads import run_tasks
-from lda_engine.training.priors import ALPHA_RANGE, ETA_RANGE
+from lda_engine.training.types import ALPHA_RANGE, ETA_RANGE
 
-MAX_TOKENS = 1_000_000_000
-MAX_TOPICS = 2**15 - 1
+MAX_TOKENS = 1_000_000_000  # each takes 10 bytes of memory
+MAX_TOPICS = 2**15 - 1  # a token's topic is an int16
 MAX_REPEATS = 2**24
 """Of one word in the corpus, and of tokens in one document: float32 counts no higher one by one."""
-_EXACT_BELOW_TOKENS = 20_000
-_LAG = 128
+_EXACT_BELOW_TOKENS = 20_000  # with few tokens, stale totals would matter, and speed does not
+_LAG = 128  # tokens between renewals of 1 / totals, each of which costs K divisions
 _SMALLEST_BLOCK = 15_000
 """Tokens. A smaller block is swept in little more time than it takes to wake a thread."""
-_MOST_PARTS = 16
+_MOST_PARTS = 16  # each part misses the others' changes to the totals, so more parts are less exact
 
 
 def _check_limit(what: str, found: float, limit: int) -> None:
@@ -65,11 +54,10 @@ class Chain:
         _check_limit("tokens", self.n_tokens, MAX_TOKENS)
         _check_limit("tokens of one word or document", max(frequency.max(), self._lengths.max()), MAX_REPEATS)
         self._lay_out(shards, frequency)
-        height = padded(self._n_topics)
-        self.document_topic = aligned_zeros(len(self._lengths), height)
-        self.word_topic = aligned_zeros(n_words, height)
+        self.document_topic = zero_table(len(self._lengths), self._n_topics)
+        self.word_topic = zero_table(n_words, self._n_topics)
         self.count()
-        self._scratch = [allocate_scratch(height) for _ in self._starts]
+        self._scratch = [gibbs.allocate_scratch(self._n_topics) for _ in self._starts]
 
     def _lay_out(self, shards: Shards, frequency: NDArray[np.number]) -> None:
         n_words, n_parts = len(frequency), 1
@@ -82,36 +70,38 @@ class Chain:
 
         sizes, first = np.zeros((n_parts, n_parts), np.int64), 0
         for shard in shards:
-            count_blocks(shard, document_part[first:], word_part, sizes)
+            gibbs.count_blocks(shard, document_part[first:], word_part, sizes)
             first += shard.n_documents
         self._starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
         self._stops, first = self._starts.copy(), 0
-        self.tokens = Tokens(
+        self.tokens = gibbs.Tokens(
             np.zeros(self.n_tokens, np.int32),
             np.zeros(self.n_tokens, np.int32),
             self._rng.integers(self._n_topics, size=self.n_tokens, dtype=np.int16),
         )
         for shard in shards:
             uniform = self._rng.random(int(shard.data.sum(dtype=np.float64)), np.float32)
-            place_tokens(shard, first, document_part[first:], word_part, self._stops, uniform, self.tokens)
+            gibbs.place_tokens(
+                shard, first, document_part[first:], word_part, self._stops, uniform, self.tokens
+            )
             first += shard.n_documents
 
-    def _tables(self) -> Tables:
-        return Tables(self.document_topic, self.word_topic, pad_alpha(self.alpha), self.eta, self._n_topics)
+    def _tables(self) -> gibbs.Tables:
+        return gibbs.Tables.of(self.document_topic, self.word_topic, self.alpha, self.eta)
 
-    def count(self, pseudo_counts: NDArray[np.float32] | None = None) -> None:
+    def count(self, pseudo_counts: Table | None = None) -> None:
         """Count the assignment afresh, on top of `pseudo_counts`, which has the shape of `word_topic`."""
         self.document_topic[:] = 0
         # Whole sixty-fourths, so that adding and removing tokens stays exact in float32.
         self.word_topic[:] = 0 if pseudo_counts is None else np.round(pseudo_counts * 64) / 64
-        count_assignment(self.tokens, self._tables())
+        gibbs.count_assignment(self.tokens, self._tables())
         self._totals = self.word_topic.sum(axis=0, dtype=np.float64)
 
     def sweep(self) -> None:
         """Redraw every token once."""
         tables, seed, n_parts = self._tables(), self._rng.integers(2**64, dtype=np.uint64), len(self._starts)
         lag = 1 if self.n_tokens < _EXACT_BELOW_TOKENS else _LAG
-        unrolled = unrolling(len(tables.alpha))
+        unrolled = gibbs.unrolling(self._n_topics)
         for turn in range(n_parts):
             # Twice the width keeps threads off each other's cache lines.
             totals = np.tile(self._totals, (n_parts, 2))
@@ -119,7 +109,7 @@ class Chain:
             def sweep_block(part: int, turn: int = turn, totals: NDArray[np.float64] = totals) -> None:
                 block = (part + turn) % n_parts, part
                 start, stop = self._starts[block], self._stops[block]
-                sample(
+                gibbs.sample(
                     self.tokens, start, stop, tables, totals[part], lag, seed, self._scratch[part], unrolled
                 )
 
@@ -128,7 +118,7 @@ class Chain:
 
     def learn_alpha(self) -> None:
         """One step of Minka's fixed point."""
-        gains = digamma_gains(self.document_topic, pad_alpha(self.alpha))[: self._n_topics]
+        gains = gibbs.alpha_gains(self._tables())
         lengths, repeats = self._distinct_lengths
         alpha_sum = self.alpha.sum()
         whole = repeats @ (digamma(lengths + alpha_sum) - digamma(alpha_sum))
@@ -136,20 +126,18 @@ class Chain:
 
     def learn_eta(self) -> None:
         """One step of Minka's fixed point, for a symmetric prior."""
-        n_words, height = self.word_topic.shape
-        gain = digamma_gains(self.word_topic, np.full(height, self.eta, np.float32)).sum()
+        n_words, gain = len(self.word_topic), gibbs.eta_gain(self._tables())
         eta_sum = n_words * self.eta
         whole = n_words * (digamma(self._totals + eta_sum) - digamma(eta_sum)).sum()
         self.eta = float(np.clip(self.eta * gain / whole, *ETA_RANGE))
 
     def perplexity(self) -> float:
         """In-sample perplexity under the current assignment."""
-        inverse = (1 / (self._totals + len(self.word_topic) * self.eta)).astype(np.float32)
-        inverse[self._n_topics :] = 0
+        inverse = inverse_totals(self._totals + len(self.word_topic) * self.eta, self._n_topics)
         tables, parts = self._tables(), np.zeros(len(self._starts))
 
         def score(part: int) -> None:
-            parts[part] = log_likelihood(
+            parts[part] = gibbs.log_likelihood(
                 self.tokens, self._starts[part, 0], self._stops[part, -1], tables, inverse
             )
 

@@ -25,8 +25,8 @@ try:
 except ImportError as error:
     raise TrainingError("Training on a cluster needs `lda-service[dask]`.", "cluster_failed") from error
 
-CONNECT_SECONDS = 10
-SECONDS_WITHOUT_WORKERS = 60
+CONNECT_SECONDS = 10  # a wrong address should fail the job soon
+SECONDS_WITHOUT_WORKERS = 60  # time for a lost worker to be restarted
 
 
 @contextmanager

@@ -1,23 +1,26 @@
 """The parameters that the variational trainers improve: the M-step."""
 
+from typing import Any, Self
+
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import digamma, zeta
 
-from lda_engine.kernels.simd import aligned_zeros
-from lda_engine.kernels.table import Topics, pad_alpha
-from lda_engine.training.priors import ALPHA_RANGE, fit_alpha
+from lda_engine.kernels.table import Table, Topics, as_matrix, by_word, smooth_topics
+from lda_engine.training.types import ALPHA_RANGE
 
-FIRST_ROUNDS, MOST_ROUNDS = 10, 160
-_RUNAWAY_GROWTH = 1.5
+FIRST_ROUNDS = 10  # few, because a soft, unfinished E-step predicts new documents better
+MOST_ROUNDS = 160  # four doublings; it bounds the cost of an iteration
+_RUNAWAY_GROWTH = 1.5  # the warm-up has learned alpha already, so growth past this is suspect
 
 
 class Estimate:
-    """`counts` and `prior` have a padded row a word; `counts` is the corpus's own, `n_tokens` in all."""
+    """`counts` is the corpus's own, `n_tokens` in all; `prior` is added to it throughout."""
 
     def __init__(
         self,
-        counts: NDArray[np.float32],
-        prior: NDArray[np.float32] | None,
+        counts: Table,
+        prior: Table | None,
         alpha: NDArray[np.float64],
         eta: float,
         n_tokens: float,
@@ -26,25 +29,43 @@ class Estimate:
     ) -> None:
         self.counts, self.alpha, self.eta, self.n_tokens = counts, alpha, eta, n_tokens
         self.rounds = FIRST_ROUNDS
-        """The cap on a document's E-step. A soft, unfinished E-step generalises better."""
+        """The cap on a document's E-step."""
         self._prior, self._learns_alpha = prior, learns_alpha
         self._suspect_alpha_sum = _RUNAWAY_GROWTH * alpha.sum()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain arrays and numbers. For an estimate without a prior."""
+        return {
+            "topic_word": self.word_topic().T.copy(),
+            "alpha": self.alpha,
+            "eta": self.eta,
+            "n_tokens": self.n_tokens,
+            "rounds": self.rounds,
+            "learns_alpha": self._learns_alpha,
+            "suspect_alpha_sum": float(self._suspect_alpha_sum),
+        }
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> Self:
+        counts, alpha, eta = by_word(state["topic_word"]), state["alpha"], state["eta"]
+        estimate = cls(counts, None, alpha, eta, state["n_tokens"], learns_alpha=state["learns_alpha"])
+        estimate.rounds, estimate._suspect_alpha_sum = state["rounds"], state["suspect_alpha_sum"]
+        return estimate
 
     def grow(self, n_tokens: float) -> None:
         """Stand for a corpus with this many more tokens."""
         self.counts = self.counts * np.float32(1 + n_tokens / self.n_tokens)
         self.n_tokens += n_tokens
 
-    def all_counts(self) -> NDArray[np.float32]:
+    def _all_counts(self) -> Table:
         return self.counts if self._prior is None else self.counts + self._prior
 
+    def word_topic(self) -> NDArray[np.float32]:
+        """V x K counts, the prior's included."""
+        return as_matrix(self._all_counts(), len(self.alpha))
+
     def topics(self) -> Topics:
-        counts, n_topics = self.all_counts(), len(self.alpha)
-        scale = 1 / (counts.sum(axis=0, dtype=np.float64) + len(counts) * self.eta)
-        scale[n_topics:] = 0
-        table = np.add(counts, np.float32(self.eta), out=aligned_zeros(*counts.shape))
-        table *= scale.astype(np.float32)
-        return Topics(table, pad_alpha(self.alpha), n_topics)
+        return smooth_topics(self._all_counts(), self.alpha, self.eta)
 
     def learn_alpha(self, mean_log_theta: NDArray[np.float64]) -> None:
         if not self._learns_alpha:
@@ -55,3 +76,27 @@ class Estimate:
             self.rounds *= 2
         else:
             self.alpha = alpha
+
+
+def expected_log_theta(alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(digamma(alpha) - digamma(alpha.sum()))
+
+
+def fit_alpha(alpha: NDArray[np.float64], mean_log_theta: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The Dirichlet most likely to have the given mean of log theta.
+
+    By Newton's method from `alpha` (Blei, Ng & Jordan 2003, appendix A.4.2).
+    """
+    if len(alpha) == 1:
+        return alpha
+    for _ in range(50):
+        gradient = mean_log_theta - expected_log_theta(alpha)
+        # The Hessian is a diagonal plus a constant, so it is inverted in linear time.
+        diagonal, constant = -zeta(2, alpha), zeta(2, alpha.sum())
+        offset = (gradient / diagonal).sum() / (1 / constant + (1 / diagonal).sum())
+        step = (gradient - offset) / diagonal
+        largest_fall = (step / alpha).max()
+        alpha = alpha - (step if largest_fall < 0.5 else step * (0.5 / largest_fall))
+        if np.abs(step / alpha).max() < 1e-6:
+            break
+    return alpha

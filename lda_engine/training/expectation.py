@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
+from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.expectation import Posterior, add_responsibilities, solve_documents
-from lda_engine.kernels.simd import aligned_zeros
-from lda_engine.kernels.table import Topics
-from lda_engine.kernels.workspaces import longest_row, workspace_for
+from lda_engine.kernels.table import Table, Topics, as_matrix, row_cells, zero_table
 from lda_engine.threads import CELLS_PER_TASK, available_cores, run_tasks, split_documents
 
 _DOCUMENT_CELLS = 2_000_000
-"""Documents x topics held at a time."""
+"""Documents x topics held at a time, so that memory does not grow with a shard of short documents."""
 _WATCHED_CELLS = 1_000_000
 """Gamma is kept, to judge convergence, for as many of the corpus's first documents as fit."""
 
@@ -38,8 +37,8 @@ def pieces_of(shards: Iterable[Counts]) -> Iterator[Piece]:
 
 @dataclass(frozen=True)
 class Statistics:
-    counts: NDArray[np.float32]
-    """Expected counts, a padded row a word."""
+    counts: Table
+    """Expected counts, by word."""
     log_theta: NDArray[np.float64]
     """The sum over documents of E[log theta]."""
     bound: float
@@ -67,16 +66,16 @@ def add_up(parts: Iterable[Statistics]) -> Statistics:
 
 
 def expect(piece: Piece, topics: Topics, rounds: int, n_threads: int | None) -> Statistics:
-    n_words, height = topics.table.shape
-    sums, log_theta, bound, watched = aligned_zeros(n_words, height), np.zeros(topics.n_topics), 0.0, {}
-    step = max(_DOCUMENT_CELLS // height, 1)
+    n_topics, cells = topics.n_topics, row_cells(topics.n_topics)
+    sums, log_theta, bound, watched = zero_table(len(topics.table), n_topics), np.zeros(n_topics), 0.0, {}
+    step = max(_DOCUMENT_CELLS // cells, 1)
     for first in range(0, piece.counts.n_documents, step):
         counts = piece.counts.rows(first, first + step)
         posterior, more_bound = _solve(counts, topics, rounds, n_threads, log_theta)
         bound += more_bound
         _collect(counts, posterior, n_threads, sums)
-        if (room := max(_WATCHED_CELLS // height, 1) - piece.first - first) > 0:
-            watched[piece.first + first] = posterior.gamma[:room, : topics.n_topics].copy()
+        if (room := max(_WATCHED_CELLS // cells, 1) - piece.first - first) > 0:
+            watched[piece.first + first] = as_matrix(posterior.gamma, n_topics)[:room].copy()
     sums *= topics.table
     return Statistics(sums, log_theta, bound, piece.counts.n_documents, watched)
 
@@ -84,16 +83,17 @@ def expect(piece: Piece, topics: Topics, rounds: int, n_threads: int | None) -> 
 def _solve(
     counts: Counts, topics: Topics, rounds: int, n_threads: int | None, log_theta: NDArray[np.float64]
 ) -> tuple[Posterior, float]:
-    shape = counts.n_documents, len(topics.alpha)
-    posterior = Posterior(aligned_zeros(*shape), aligned_zeros(*shape), np.empty_like(counts.data))
+    shape, cells = (counts.n_documents, topics.n_topics), row_cells(topics.n_topics)
+    posterior = Posterior(zero_table(*shape), zero_table(*shape), np.empty_like(counts.data))
     # The tasks follow the documents alone, so the sums do not depend on the number of threads.
-    n_tasks = max(1, min(len(counts.data) * len(topics.alpha) // CELLS_PER_TASK, counts.n_documents))
+    n_tasks = max(1, min(len(counts.data) * cells // CELLS_PER_TASK, counts.n_documents))
     limits = split_documents(counts, n_tasks)
-    log_thetas, bounds = np.zeros((n_tasks, 2 * len(topics.alpha))), np.zeros(n_tasks)
+    # Twice the width keeps threads off each other's cache lines.
+    log_thetas, bounds = np.zeros((n_tasks, 2 * cells)), np.zeros(n_tasks)
 
     def solve(part: int) -> None:
         start, stop = limits[part : part + 2]
-        workspace = workspace_for(topics.n_topics, longest_row(counts.indptr, start, stop))
+        workspace = workspace_for(topics.n_topics, counts, start, stop)
         bounds[part] = solve_documents(
             counts, start, stop, topics, rounds, workspace, posterior, log_thetas[part]
         )
@@ -103,7 +103,7 @@ def _solve(
     return posterior, float(bounds.sum())
 
 
-def _collect(counts: Counts, posterior: Posterior, n_threads: int | None, sums: NDArray[np.float32]) -> None:
+def _collect(counts: Counts, posterior: Posterior, n_threads: int | None, sums: Table) -> None:
     worthwhile = len(counts.data) * sums.shape[1] // CELLS_PER_TASK
     n_tasks = max(1, min(n_threads or available_cores(), worthwhile))
     some_words = np.sort(counts.indices[:: len(counts.indices) // 1000 + 1])

@@ -1,28 +1,107 @@
-"""The `gibbs` trainer: burn in, then average the samples of as many sweeps again."""
+"""The `gibbs` trainer: where a chain starts, when it learns its priors, and the mean of its samples."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lda_engine.counts import Shards
-from lda_engine.kernels.simd import padded
+from lda_engine.counts import Counts, Shards
+from lda_engine.kernels.table import Table, as_matrix, by_word, row_cells
 from lda_engine.progress import Iteration, ProgressCallback
+from lda_engine.training.chain import Chain
 from lda_engine.training.history import History
-from lda_engine.training.sampler import Sampler
-from lda_engine.training.types import Fit, FitOptions, Start
+from lda_engine.training.types import FitOptions, FittedTopics, Start
+
+_FIRST_ALPHA, _FIRST_ETA = 0.1, 0.05  # sparse, as text is; learning soon replaces them
+_LOOSE_SHARE = 0.3
+"""A loose alpha sums to this share of the mean document's tokens, so it is as loose at any length."""
+_LOOSE_SHARE_OF_SWEEPS = 0.3  # ends well within burn-in, so that alpha is learned before samples are kept
+_FIRST_LEARNING_SWEEP = 10  # a random assignment says nothing about the priors
+_SWEEPS_PER_LEARNING = 5  # a step reads both tables whole, and the priors move slowly
+_GUIDED_SWEEPS = 10  # few, because the topics are given and only the tokens have to move
+_GUIDE_WEIGHT = 4
+"""While tokens settle on given topics, each weighs this many average topics, to outweigh the random start."""
 
 _WORK = 9e9
 """Tokens x topics x sweeps. A small problem gets more sweeps: they are cheap, and its samples noisy."""
-_SWEEPS = (600, 1500)
-_LOOSE_SHARE_OF_SWEEPS = 0.3
-_SWEEPS_PER_SAMPLE = 4
-_MOST_SWEEPS_PER_RECORD = 25
-_SETTLED_FALL = 0.01
+_SWEEPS = (600, 1500)  # a large problem still needs its burn-in, and a tiny one has to end
+SWEEPS_PER_SAMPLE = 4  # neighbouring sweeps are nearly the same sample
+_MOST_SWEEPS_PER_RECORD = 25  # a record's perplexity costs a pass over the tokens
+_SETTLED_FALL = 0.01  # not zero, because a chain's perplexity never stands still
+
+
+def _whole_counts(counts: Counts, rng: np.random.Generator) -> Counts:
+    """Fractions rounded up or down at random, without bias, since a sampler needs tokens."""
+    if not (counts.data % 1).any():
+        return counts
+    rounded = np.floor(counts.data + rng.random(len(counts.data), np.float32))
+    return counts._replace(data=rounded if rounded.any() else np.ceil(counts.data))
+
+
+def _loose_alpha(shards: Shards, n_topics: int) -> float:
+    lengths = np.concatenate([shard.lengths() for shard in shards])
+    return float(min(_LOOSE_SHARE * lengths[lengths > 0].mean() / n_topics, 1))
+
+
+class Sampler:
+    def __init__(
+        self,
+        shards: Shards,
+        n_words: int,
+        options: FitOptions,
+        start: Start,
+        rng: np.random.Generator,
+        n_loose_sweeps: int = 0,
+    ) -> None:
+        """From random topics, the first `n_loose_sweeps` hold alpha high, which lets tokens move freely."""
+        whole = [_whole_counts(shard, rng) for shard in shards]
+        given = start.alpha if options.alpha is None else options.alpha
+        self.first_learning_sweep = _FIRST_LEARNING_SWEEP
+        if given is not None:
+            alpha = np.array(given, np.float64)
+        elif n_loose_sweeps and start.topic_word is None:
+            alpha = np.full(options.n_topics, _loose_alpha(whole, options.n_topics))
+            self.first_learning_sweep = max(n_loose_sweeps, _FIRST_LEARNING_SWEEP)
+        else:
+            alpha = np.full(options.n_topics, _FIRST_ALPHA)
+        self.chain = Chain(whole, n_words, alpha, options.eta or _FIRST_ETA, rng, options.n_threads)
+        self._options = options
+        self._n_sweeps = self._n_samples = 0
+        self._sum = np.zeros_like(self.chain.word_topic)
+        if start.topic_word is not None:
+            self._settle_on(start.topic_word)
+        if start.topic_word is not None or start.prior_counts is not None:
+            self.chain.count(None if start.prior_counts is None else by_word(start.prior_counts))
+
+    def _settle_on(self, topic_word: NDArray[np.floating]) -> None:
+        weight = _GUIDE_WEIGHT * max(self.chain.n_tokens / len(topic_word), 1000)
+        totals = np.maximum(topic_word.sum(axis=1, keepdims=True), 1e-12)
+        self.chain.count(by_word(topic_word / totals * weight))
+        for _ in range(_GUIDED_SWEEPS):
+            self.chain.sweep()
+
+    def sweep(self) -> None:
+        self.chain.sweep()
+        self._n_sweeps += 1
+        if self._n_sweeps >= self.first_learning_sweep and self._n_sweeps % _SWEEPS_PER_LEARNING == 0:
+            if self._options.alpha is None:
+                self.chain.learn_alpha()
+            if self._options.eta is None:
+                self.chain.learn_eta()
+
+    def keep_sample(self) -> None:
+        self._sum += self.chain.word_topic
+        self._n_samples += 1
+
+    def mean_counts(self) -> Table:
+        """The kept samples' mean, by word, prior counts included."""
+        return (self._sum / np.float32(self._n_samples)).clip(min=0)
 
 
 def fit_gibbs(
     shards: Shards, n_words: int, options: FitOptions, start: Start, progress: ProgressCallback
-) -> Fit:
+) -> FittedTopics:
+    """Burn in, then average the samples of as many sweeps again."""
     n_tokens = sum(shard.data.sum(dtype=np.float64) for shard in shards)
-    default_sweeps = int(np.clip(round(_WORK / (n_tokens * padded(options.n_topics)), -2), *_SWEEPS))
+    default_sweeps = int(np.clip(round(_WORK / (n_tokens * row_cells(options.n_topics)), -2), *_SWEEPS))
     history = History(options.max_iter or default_sweeps, options.tol, progress)
     history.keep_alive()
     n_loose_sweeps = int(_LOOSE_SHARE_OF_SWEEPS * min(history.max_iter, default_sweeps))
@@ -33,7 +112,7 @@ def fit_gibbs(
     while sweep < last:
         sweep += 1
         sampler.sweep()
-        if sweep > burn_in and (last - sweep) % _SWEEPS_PER_SAMPLE == 0:
+        if sweep > burn_in and (last - sweep) % SWEEPS_PER_SAMPLE == 0:
             sampler.keep_sample()
         if sweep % sweeps_per_record == 0 or sweep == last:
             history.add_perplexity(sweep, sampler.chain.perplexity())
@@ -43,10 +122,8 @@ def fit_gibbs(
         history.keep_alive()
     early = last < history.max_iter
     converged = early or _fall(history.records) < (options.tol or _SETTLED_FALL)
-    chain = sampler.chain
-    return history.conclude(
-        sampler.mean_counts(), chain.alpha, chain.eta, converged=converged, by_tolerance=early
-    )
+    chain, counts = sampler.chain, as_matrix(sampler.mean_counts(), options.n_topics)
+    return history.conclude(counts, chain.alpha, chain.eta, converged=converged, by_tolerance=early)
 
 
 def _fall(records: list[Iteration]) -> float:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.progress import Iteration, Progress, ProgressCallback
-from lda_engine.training.types import Fit
+from lda_engine.training.types import FittedTopics
 
-_SECONDS_BETWEEN_REPORTS = 0.2
+_SECONDS_BETWEEN_REPORTS = 0.2  # often enough for a progress bar and a prompt cancel
 
 
 class History:
@@ -56,9 +56,9 @@ class History:
         *,
         converged: bool,
         by_tolerance: bool,
-    ) -> Fit:
-        return Fit(
-            topic_word=np.ascontiguousarray(word_topic[:, : len(alpha)].T),
+    ) -> FittedTopics:
+        return FittedTopics(
+            topic_word=np.ascontiguousarray(word_topic.T),
             alpha=alpha,
             eta=eta,
             history=tuple(self.records),

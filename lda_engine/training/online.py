@@ -1,25 +1,31 @@
-"""The `online` trainer: online variational Bayes (Hoffman, Blei & Bach 2010), in bounded memory."""
+"""The `online` trainer: a Gibbs warm-up, then stepwise EM (Liang & Klein 2009; Cappé & Moulines 2009).
+
+Each batch's expected counts are blended into a running mean, so memory does not grow with the corpus.
+"""
 
 from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
+from lda_engine.kernels.table import by_word
 from lda_engine.progress import ProgressCallback
-from lda_engine.training.estimate import Estimate
+from lda_engine.training.estimate import Estimate, expected_log_theta
 from lda_engine.training.expectation import Piece, Statistics, add_up, expect
 from lda_engine.training.history import History
-from lda_engine.training.priors import expected_log_theta
-from lda_engine.training.types import Fit, FitOptions, Start
+from lda_engine.training.types import FitOptions, FittedTopics, Start
 from lda_engine.training.warm_up import warm_up
 
-DEFAULT_PASSES = 20
-WARM_UP_TOKENS = 500_000
-_TOL_SHARE = 0.05
-_FORGETTING = 0.6
-_BATCH_ENTRIES = 100_000
-_SHARDS_IN_MEMORY, _MOST_SHARDS_MIXED = 4, 64
-_PROBE_DOCUMENTS = 1000
+DEFAULT_PASSES = 20  # fewer than `vem`'s iterations, since a pass makes many steps
+WARM_UP_TOKENS = 500_000  # less than `vem`'s, to keep memory small
+_TOL_SHARE = 0.05  # looser than `vem`'s, because random batches keep gamma from standing still
+_FORGETTING = 0.6  # stepwise EM converges for 0.5 < this <= 1, and the low end forgets the start soonest
+_BATCH_ENTRIES = 100_000  # a tenth of a shard: several steps a shard, each on many documents
+_SHARDS_IN_MEMORY = 4  # the memory that mixing may take, in shards
+_MOST_SHARDS_MIXED = 64  # a shard is read once for each slice, so wider mixing costs more reading
+_PROBE_DOCUMENTS = 1000  # judging convergence on these costs little beside a pass
 
 
 class Learner:
@@ -27,6 +33,23 @@ class Learner:
 
     def __init__(self, estimate: Estimate, n_seen: float) -> None:
         self.estimate, self.n_seen = estimate, n_seen
+
+    @classmethod
+    def from_counts(
+        cls, topic_word: NDArray[np.floating], alpha: NDArray[np.float64], eta: float, *, learns_alpha: bool
+    ) -> Self:
+        """One that goes on from K x V counts, as if it had seen their tokens once."""
+        counts = by_word(topic_word)
+        n_tokens = float(counts.sum(dtype=np.float64))
+        return cls(Estimate(counts, None, alpha, eta, n_tokens, learns_alpha=learns_alpha), n_tokens)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain arrays and numbers, which outlast a change to these classes."""
+        return self.estimate.to_dict() | {"n_seen": float(self.n_seen)}
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> Self:
+        return cls(Estimate.from_dict(state), state["n_seen"])
 
     def learn(self, batch: Counts, n_threads: int | None) -> Statistics:
         """`batch` has no empty document."""
@@ -43,7 +66,7 @@ class Learner:
 
 def fit_online(
     shards: Shards, n_words: int, options: FitOptions, start: Start, progress: ProgressCallback
-) -> Fit:
+) -> FittedTopics:
     history = History(options.max_iter or DEFAULT_PASSES, options.tol, progress)
     estimate, sample = warm_up(
         shards, n_words, options, start, history.keep_alive, most_tokens=WARM_UP_TOKENS
@@ -67,7 +90,7 @@ def fit_online(
         if converged:
             break
     return history.conclude(
-        estimate.all_counts(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
+        estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
 
 

@@ -10,6 +10,10 @@ from lda_engine.progress import Iteration
 
 Algorithm = Literal["vem", "gibbs", "online"]
 
+# Bounds on learned priors: at zero a topic or word never comes back, and a large prior drowns the data.
+ALPHA_RANGE = (1e-3, 5.0)
+ETA_RANGE = (1e-3, 1.0)
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitOptions:
@@ -38,7 +42,7 @@ class Start:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
+class FittedTopics:
     topic_word: NDArray[np.float32]
     """K x V expected counts, the prior counts included."""
     alpha: NDArray[np.float64]

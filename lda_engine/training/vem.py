@@ -1,4 +1,7 @@
-"""The `vem` trainer: variational EM (Blei, Ng & Jordan 2003, section 5)."""
+"""The `vem` trainer: a Gibbs warm-up, finished by variational EM (Blei, Ng & Jordan 2003, section 5).
+
+The warm-up finds the topics and takes most of the time. EM fits them to the whole corpus.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -8,12 +11,12 @@ from lda_engine.kernels.table import Topics
 from lda_engine.progress import ProgressCallback
 from lda_engine.training.expectation import Statistics, add_up, expect, pieces_of
 from lda_engine.training.history import History
-from lda_engine.training.types import Cluster, Fit, FitOptions, Start
+from lda_engine.training.types import Cluster, FitOptions, FittedTopics, Start
 from lda_engine.training.warm_up import warm_up
 
-DEFAULT_ITERATIONS = 100
-_TOL_SHARE = 0.02
-_WARM_UP_TOKENS = 3_000_000
+DEFAULT_ITERATIONS = 100  # only a backstop: the tolerance is meant to end the run
+_TOL_SHARE = 0.02  # of a typical gamma, so that one default suits tweets and books
+_WARM_UP_TOKENS = 3_000_000  # bounds the warm-up's time and memory on a large corpus
 
 
 def fit_vem(
@@ -23,7 +26,7 @@ def fit_vem(
     start: Start,
     cluster: Cluster | None,
     progress: ProgressCallback,
-) -> Fit:
+) -> FittedTopics:
     history = History(options.max_iter or DEFAULT_ITERATIONS, options.tol, progress)
 
     def by_piece(topics: Topics, rounds: int) -> Iterator[Statistics]:
@@ -51,5 +54,5 @@ def fit_vem(
             if converged:
                 break
     return history.conclude(
-        estimate.all_counts(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
+        estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )

@@ -10,18 +10,17 @@ from dataclasses import replace
 import numpy as np
 
 from lda_engine.counts import Counts, Shards
-from lda_engine.kernels.simd import padded
-from lda_engine.kernels.table import by_word
+from lda_engine.kernels.table import by_word, row_cells
 from lda_engine.training.estimate import Estimate
-from lda_engine.training.sampler import Sampler
+from lda_engine.training.gibbs import SWEEPS_PER_SAMPLE, Sampler
 from lda_engine.training.types import FitOptions, Start
 
-_LONGEST_DOCUMENT = 5000
-_MOST_DOCUMENT_CELLS = 32_000_000
+_LONGEST_DOCUMENT = 5000  # tokens; longer ones are thinned, so that a few books cannot fill the sample
+_MOST_DOCUMENT_CELLS = 32_000_000  # keeps the sampler's documents x topics table to 128 MB
 _WORK = 5e9
 """Tokens x topics x sweeps: about a second."""
-_SWEEPS = (150, 600)
-_SWEEPS_FROM_GIVEN_TOPICS = 40
+_SWEEPS = (150, 600)  # topics need sweeps to form at any size, and EM does the polishing
+_SWEEPS_FROM_GIVEN_TOPICS = 40  # nothing has to form, so these only adapt the topics and learn the priors
 
 
 def warm_up(
@@ -35,8 +34,8 @@ def warm_up(
 ) -> tuple[Estimate, Counts]:
     """The first estimate, scaled to the whole corpus, and the sample that it came from."""
     keep_alive()
-    rng, height = np.random.default_rng(options.seed), padded(options.n_topics)
-    sample, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // height, rng)
+    rng, cells = np.random.default_rng(options.seed), row_cells(options.n_topics)
+    sample, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // cells, rng)
     share = sample.data.sum(dtype=np.float64) / n_tokens
     prior = start.prior_counts
     sampler = Sampler(
@@ -46,12 +45,12 @@ def warm_up(
         start if prior is None else replace(start, prior_counts=prior * share),
         rng,
     )
-    n_sweeps = int(np.clip(_WORK / (sampler.chain.n_tokens * height), *_SWEEPS))
+    n_sweeps = int(np.clip(_WORK / (sampler.chain.n_tokens * cells), *_SWEEPS))
     if start.topic_word is not None and start.topic_word.any(axis=1).all():
         n_sweeps = _SWEEPS_FROM_GIVEN_TOPICS
     for remaining in range(n_sweeps - 1, -1, -1):
         sampler.sweep()
-        if remaining < n_sweeps // 4 and remaining % 4 == 0:
+        if remaining < n_sweeps // 4 and remaining % SWEEPS_PER_SAMPLE == 0:
             sampler.keep_sample()
         keep_alive()
 

@@ -9,7 +9,7 @@ from lda_engine.model.model import Model
 from lda_engine.model.parameters import as_probabilities
 from lda_engine.retraining.newcomers import propose_topics
 from lda_engine.retraining.similarity import word_ids_in
-from lda_engine.training import Fit, FitOptions, Start
+from lda_engine.training import FitOptions, FittedTopics, Start
 from lda_engine.workflow.seeds import Seeds
 from lda_engine.workflow.survivors import surviving_topics
 from lda_engine.workflow.task import Outcome, Task
@@ -131,7 +131,9 @@ def _fill_free_topics(
         counts[~used] = propose_topics(int((~used).sum()), known, alpha[used], task.sample, options)
 
 
-def _fit_guided(task: Task, options: FitOptions, start: Start, seeds: Seeds, seeded: dict[str, int]) -> Fit:
+def _fit_guided(
+    task: Task, options: FitOptions, start: Start, seeds: Seeds, seeded: dict[str, int]
+) -> FittedTopics:
     """Fit with the seeds' pseudo-counts, then take them out, so that the model holds only real counts."""
     if not seeded:
         return task.fit(options, start)

@@ -11,7 +11,7 @@ from lda_engine.counts import Counts, Shards
 from lda_engine.evaluation.holdout import sample
 from lda_engine.options import TrainOptions
 from lda_engine.progress import ProgressCallback
-from lda_engine.training import Cluster, Fit, FitOptions, Start, fit
+from lda_engine.training import Cluster, FitOptions, FittedTopics, Start, fit
 
 SAMPLE_ENTRIES = 2_000_000
 
@@ -49,7 +49,7 @@ class Task:
             n_threads=self.n_threads,
         )
 
-    def fit(self, options: FitOptions, start: Start | None) -> Fit:
+    def fit(self, options: FitOptions, start: Start | None) -> FittedTopics:
         return fit(
             self.shards, self.n_words, options, start=start, cluster=self.cluster, progress=self.progress
         )
@@ -59,7 +59,7 @@ class Task:
 class Outcome:
     """What fitting found. Its counts and alpha are the model's, which the trainer's alone may not be."""
 
-    fit: Fit
+    fit: FittedTopics
     topic_word: NDArray[np.float32]
     alpha: NDArray[np.float64]
     seeded: dict[str, int]

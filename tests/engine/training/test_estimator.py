@@ -50,3 +50,26 @@ def test_a_grid_search_finds_the_planted_number_of_topics():
 def test_bad_input_is_refused_by_name(options, counts, cause):
     with pytest.raises(ValueError, match=cause):
         LDA(3, **options).fit(counts)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("n_components", 0),
+        ("n_components", 2.0),
+        ("algorithm", None),
+        ("max_iter", 0),
+        ("tol", np.nan),
+        ("tol", np.inf),
+        ("alpha", "auto"),
+        ("alpha", 0),
+        ("eta", [0.1]),
+        ("random_state", -1),
+        ("n_jobs", 1.5),
+    ],
+)
+def test_a_bad_parameter_is_both_a_value_error_and_a_type_error(method, name, value):
+    with pytest.raises(ValueError, match=f"The '{name}' parameter of LDA must be") as caught:
+        getattr(LDA(**{name: value}), method)([[1]])
+    assert isinstance(caught.value, TypeError)

@@ -3,7 +3,7 @@ import pytest
 
 from lda_engine.counts import Counts
 from lda_engine.training import FitOptions, Start, fit
-from lda_engine.training.priors import expected_log_theta, fit_alpha
+from lda_engine.training.estimate import expected_log_theta, fit_alpha
 from tests.support.planted import Planted
 
 each_trainer = pytest.mark.parametrize("algorithm", ["vem", "gibbs", "online"])
