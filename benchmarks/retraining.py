@@ -24,6 +24,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from lda_engine import Document, loads, read_documents
 from lda_engine.evaluation.measures import perplexity
+from lda_engine.model.model import contents_of
 from tests.support.server import Server
 
 HELD_OUT_SHARE = 0.15
@@ -90,7 +91,7 @@ class Version:
         return found
 
     def perplexity(self, posts: Posts) -> float:
-        parameters = loads(self._get(f"/models/{self.ref}/file").content)._parameters
+        parameters = contents_of(loads(self._get(f"/models/{self.ref}/file").content)).parameters
         counts = parameters.encoder.encode([Document(text=text) for text in posts.texts]).counts
         return perplexity(parameters.beta, parameters.alpha, [counts])
 

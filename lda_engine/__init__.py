@@ -16,18 +16,18 @@ from lda_engine.errors import (
     UnreadableFileError,
 )
 from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.explanation import Explanation
 from lda_engine.model.model import Model, load, loads
-from lda_engine.model.records import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.results import Inference, Result
 from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration, Progress, ProgressCallback
 from lda_engine.readers import ReadOptions, read_documents
-from lda_engine.retraining.alignment import align
+from lda_engine.retraining.inheritance import resolve_options
+from lda_engine.retraining.matching import align
 from lda_engine.text import TextOptions
+from lda_engine.train import train
 from lda_engine.training import Cluster, ShardStore
-from lda_engine.workflow.inheritance import resolve_options
-from lda_engine.workflow.train import train
 
 if TYPE_CHECKING:
     from lda_engine.estimator import LDA

@@ -1,8 +1,10 @@
-"""The engine's one exception tree, and its warnings."""
+"""The engine's one exception tree, its warnings, and the wording that they share."""
 
 from dataclasses import dataclass
 
-from pydantic import with_config
+from pydantic import ValidationError, with_config
+
+_MOST_NAMED = 20  # a message stays readable
 
 
 class LDAError(ValueError):
@@ -54,3 +56,14 @@ class Notice:
     """A stable name for the kind of warning."""
     detail: str
     """What was noticed, and what to do about it."""
+
+
+def listed(names: list[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" ({rest:,} more)" if rest > 0 else "")
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = ".".join(str(part)[:50] for part in problem["loc"])
+    return f"{place}: {problem['msg']}" if place else problem["msg"]

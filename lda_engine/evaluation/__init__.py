@@ -1,1 +1,1 @@
-"""Quality figures and warnings, the same for every trainer."""
+"""Judging and comparing topics, the same for every trainer."""

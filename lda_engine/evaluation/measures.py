@@ -1,15 +1,26 @@
-"""Coherence, diversity and perplexity. Each reads one shard at a time, in pieces of bounded size."""
+"""How good topics are: coherence, diversity, perplexity, and warnings about dead or duplicate ones.
 
-from collections.abc import Iterator
+Documents are read one shard at a time, in pieces of bounded size.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
+from lda_engine.errors import Notice, listed
+from lda_engine.evaluation.similarity import similarities
+from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.inference import EStep
 
-_DOCUMENTS_AT_ONCE = 2_048
-_CELLS_AT_ONCE = 1_000_000
+_DOCUMENTS_AT_ONCE = 2_048  # a multiple of 64, since coherence packs documents into 64-bit words
+_CELLS_AT_ONCE = 1_000_000  # keeps each temporary array to 4 MB
+
+TOPIC_WARNINGS = ("dead_topics", "duplicate_topics")
+DEAD_SHARE = 0.02
+"""A topic is dead under this fraction of an even share of the tokens, so one bar suits any K."""
+DUPLICATE_SIMILARITY = 0.75  # far above a mere match: related topics are no fault
 
 
 def pieces(shards: Shards) -> Iterator[Counts]:
@@ -93,3 +104,20 @@ def perplexity(
         log_likelihood += (unseen * np.log(word_probabilities(piece, gamma, beta_by_word))).sum()
         n_predicted += unseen.sum()
     return float(np.exp(-log_likelihood / n_predicted)) if n_predicted else None
+
+
+def topic_warnings(
+    words: Sequence[LeadingWords], shares: NDArray[np.float64], tokens: NDArray[np.float64]
+) -> list[Notice]:
+    """Topics that deserve a look in a model that is usable all the same."""
+    dead = (shares * len(shares) < DEAD_SHARE) | (tokens < 0.5)
+    twins = np.triu(similarities(words, words) >= DUPLICATE_SIMILARITY, 1) & np.outer(~dead, ~dead)
+    findings = (
+        ("almost no tokens", [str(topic) for topic in np.flatnonzero(dead)]),
+        ("nearly the same words", [f"{first} and {second}" for first, second in np.argwhere(twins)]),
+    )
+    return [
+        Notice(code, f"These topics have {fault}: {listed(names)}. Try a smaller `n_topics`.")
+        for code, (fault, names) in zip(TOPIC_WARNINGS, findings, strict=True)
+        if names
+    ]

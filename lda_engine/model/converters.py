@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from lda_engine.errors import InvalidModelError
 from lda_engine.limits import Limits
-from lda_engine.model.parameters import Parameters, as_probabilities
-from lda_engine.model.validation import check_parameters
+from lda_engine.model.parameters import Parameters, as_probabilities, check_parameters
 from lda_engine.text import TextPipeline
 
 

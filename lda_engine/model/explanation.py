@@ -5,19 +5,20 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from lda_engine.counts import Counts
-from lda_engine.model.parameters import Parameters, top_indices
-from lda_engine.model.records import Record
+from lda_engine.evaluation.top_words import top_indices
+from lda_engine.model.descriptions import FrozenRecord
+from lda_engine.model.parameters import Parameters
 
 _WORDS_AT_ONCE = 2_048  # bounds phi for a book-length document
-_NEGLIGIBLE_TOKENS = 0.01
+_NEGLIGIBLE_TOKENS = 0.01  # phi is never zero, so a topic would else list words that it has no part in
 
 
-class Contribution(Record):
+class Contribution(FrozenRecord):
     word: str = Field(description="A word of the document.")
     weight: float = Field(description="How many of its occurrences fall to the topic: count times phi.")
 
 
-class TopicEvidence(Record):
+class TopicEvidence(FrozenRecord):
     """The words behind one of a document's top topics."""
 
     topic_id: int = Field(description="The topic's index in gamma.")
@@ -25,7 +26,7 @@ class TopicEvidence(Record):
     words: list[Contribution] = Field(description="The words that contribute most, heaviest first.")
 
 
-class Span(Record):
+class Span(FrozenRecord):
     """A known word in the text as it was sent."""
 
     start: int = Field(description="Where the word starts, in Unicode code points from 0.")
@@ -33,7 +34,7 @@ class Span(Record):
     topic_id: int = Field(description="The word's likeliest topic in this document.")
 
 
-class Explanation(Record):
+class Explanation(FrozenRecord):
     """Why a document got its topics."""
 
     topics: list[TopicEvidence] = Field(description="The top topics, likeliest first.")

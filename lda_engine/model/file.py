@@ -10,12 +10,12 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import Field, JsonValue, StringConstraints, TypeAdapter, ValidationError, model_validator
 
-from lda_engine.errors import InvalidModelError
+from lda_engine.errors import InvalidModelError, first_problem
+from lda_engine.evaluation.top_words import LEADING_WORDS
 from lda_engine.limits import Limits
-from lda_engine.model.identity import KEY_PATTERN, LEADING_WORDS, LeadingWords
-from lda_engine.model.parameters import Parameters
-from lda_engine.model.records import Changes, ModelInfo, Record
-from lda_engine.model.validation import check_parameters, first_problem
+from lda_engine.model.contents import KEY_PATTERN, Contents
+from lda_engine.model.descriptions import Changes, FrozenRecord, ModelInfo
+from lda_engine.model.parameters import Parameters, check_parameters
 from lda_engine.options import Label, TrainOptions
 from lda_engine.text import TextPipeline
 
@@ -41,7 +41,7 @@ _StoredOrigin = Annotated[
 ]
 
 
-class Manifest(Record):
+class Manifest(FrozenRecord):
     """Everything but the arrays and the vocabulary."""
 
     eta: float | None
@@ -73,22 +73,16 @@ class Manifest(Record):
         return self
 
 
-def encode(
-    parameters: Parameters,
-    topic_keys: tuple[str, ...],
-    labels: Mapping[str, str],
-    origins: tuple[LeadingWords, ...],
-    info: ModelInfo,
-    changes: Changes | None,
-) -> bytes:
+def encode(contents: Contents) -> bytes:
+    parameters = contents.parameters
     manifest = Manifest(
         eta=parameters.eta,
         pipeline=parameters.pipeline.to_dict(),
-        topic_keys=topic_keys,
-        labels=dict(labels),
-        origins=origins,
-        info=info,
-        changes=changes,
+        topic_keys=contents.topic_keys,
+        labels=dict(contents.labels),
+        origins=contents.origins,
+        info=contents.info,
+        changes=contents.changes,
     )
     # safetensors writes a non-contiguous array wrongly, without an error.
     tensors: dict[str, NDArray[Any]] = {
@@ -101,7 +95,7 @@ def encode(
     return safetensors.numpy.save(tensors)
 
 
-def decode(data: bytes, limits: Limits) -> tuple[Parameters, Manifest]:
+def decode(data: bytes, limits: Limits) -> Contents:
     tensors = _read_tensors(data)
     if tensors["checksum"].tobytes() != checksum(tensors):
         raise InvalidModelError(f"The model file is corrupt: its checksum does not match. {_CURE}")
@@ -123,7 +117,14 @@ def decode(data: bytes, limits: Limits) -> tuple[Parameters, Manifest]:
     check_parameters(parameters, limits)
     if len(manifest.topic_keys) != len(parameters.alpha):
         raise InvalidModelError(f"The model file does not have one key for each row of beta. {_CURE}")
-    return parameters, manifest
+    return Contents(
+        parameters=parameters,
+        topic_keys=manifest.topic_keys,
+        origins=manifest.origins,
+        info=manifest.info,
+        labels=manifest.labels,
+        changes=manifest.changes,
+    )
 
 
 def checksum(tensors: Mapping[str, NDArray[Any]]) -> bytes:

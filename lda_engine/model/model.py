@@ -1,7 +1,7 @@
 """The trained model."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +11,21 @@ from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import TypeAdapter, ValidationError
 
 from lda_engine.documents import DocumentLike, as_documents
-from lda_engine.errors import InvalidOptionsError
+from lda_engine.errors import InvalidOptionsError, first_problem
+from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model import converters, file, views
+from lda_engine.model.contents import Contents
+from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
-from lda_engine.model.identity import LeadingWords, leading_words, new_keys
 from lda_engine.model.parameters import Parameters
-from lda_engine.model.records import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.results import Inference
-from lda_engine.model.validation import check_labels
+from lda_engine.options import Label
+
+_LABELS = TypeAdapter(dict[str, Label])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -44,11 +48,15 @@ class Model:
         object.__setattr__(self, "labels", MappingProxyType(dict(self.labels)))
 
     @classmethod
-    def _first_of_its_line(
-        cls, parameters: Parameters, info: ModelInfo, *, after: Sequence[str] = ()
-    ) -> Self:
-        keys = new_keys(parameters, after=after)
-        return cls(topic_keys=keys, info=info, _parameters=parameters, _origins=leading_words(parameters))
+    def _of(cls, contents: Contents) -> Self:
+        return cls(
+            topic_keys=contents.topic_keys,
+            info=contents.info,
+            labels=contents.labels,
+            changes=contents.changes,
+            _parameters=contents.parameters,
+            _origins=contents.origins,
+        )
 
     @classmethod
     def from_arrays(
@@ -59,13 +67,13 @@ class Model:
         `beta` is K x V, with probabilities or counts in its rows; `alpha` is K numbers, or one for all.
         """
         parameters = converters.from_arrays(beta, alpha, vocabulary, limits)
-        return cls._first_of_its_line(parameters, ModelInfo(source="arrays"))
+        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="arrays")))
 
     @classmethod
     def from_sklearn(cls, lda: Any, vectorizer: Any, *, limits: Limits = DEFAULT_LIMITS) -> Self:
         """From a fitted `LatentDirichletAllocation` (or `LDA`) and the `CountVectorizer` that fed it."""
         parameters = converters.from_sklearn(lda, vectorizer, limits)
-        return cls._first_of_its_line(parameters, ModelInfo(source="scikit-learn"))
+        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="scikit-learn")))
 
     @property
     def beta(self) -> NDArray[np.float64]:
@@ -116,9 +124,11 @@ class Model:
 
     def with_labels(self, labels: Mapping[str, str]) -> Self:
         """A copy with these users' labels and no others. Keys of other models' topics are ignored."""
-        return replace(
-            self, labels=check_labels({key: labels[key] for key in self.topic_keys if key in labels})
-        )
+        try:
+            checked = _LABELS.validate_python({key: labels[key] for key in self.topic_keys if key in labels})
+        except ValidationError as error:
+            raise InvalidOptionsError(f"A label is not valid: {first_problem(error)}.") from None
+        return replace(self, labels=checked)
 
     def warm_up(self) -> None:
         """Build the tables and compile the kernels now, so that the first request does not wait for them."""
@@ -194,9 +204,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """The model file's contents."""
-        return file.encode(
-            self._parameters, self.topic_keys, self.labels, self._origins, self.info, self.changes
-        )
+        return file.encode(contents_of(self))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failure leaves an earlier file at `path` as it was."""
@@ -219,17 +227,25 @@ class Model:
         return f"Model({self.n_topics} topics, {len(self.vocabulary):,} words)"
 
 
+def model_of(contents: Contents) -> Model:
+    """The way into a `Model` for the rest of the engine. Not a method, so that it is not public."""
+    return Model._of(contents)
+
+
+def contents_of(model: Model) -> Contents:
+    return Contents(
+        parameters=model._parameters,
+        topic_keys=model.topic_keys,
+        origins=model._origins,
+        info=model.info,
+        labels=model.labels,
+        changes=model.changes,
+    )
+
+
 def loads(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Model:
     """Read and fully validate a model file's contents. Nothing in them is executed."""
-    parameters, manifest = file.decode(data, limits)
-    return Model(
-        topic_keys=manifest.topic_keys,
-        info=manifest.info,
-        labels=manifest.labels,
-        changes=manifest.changes,
-        _parameters=parameters,
-        _origins=manifest.origins,
-    )
+    return model_of(file.decode(data, limits))
 
 
 def load(path: str | os.PathLike[str], *, limits: Limits = DEFAULT_LIMITS) -> Model:

@@ -1,5 +1,6 @@
-"""A model's numbers, and the kernels built from them. Copies that differ in labels share one of these."""
+"""A model's numbers, what is derived from them, and the checks that they pass."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -8,15 +9,26 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.errors import InvalidModelError, Notice
+from lda_engine.evaluation.measures import topic_warnings
+from lda_engine.evaluation.top_words import LeadingWords, leading_words, top_words
 from lda_engine.inference import EStep
+from lda_engine.kernels.table import most_table_bytes
+from lda_engine.limits import Limits
 from lda_engine.text import Encoder, TextPipeline
 
 SMALLEST_PROBABILITY = 1e-30
 """Stored probabilities are raised to this, so that no word is impossible and none is subnormal."""
 
-TOP_WORDS = 10
-LABEL_WORDS = 3
+LABEL_WORDS = 3  # short enough for a legend or a table cell
 _BYTES_PER_WORD = 250  # a string, and its entries in the tuple and the encoder's tables
+_RANGES = {
+    "beta": (SMALLEST_PROBABILITY / 2, 1.0),
+    "alpha": (1e-12, 1e12),
+    "topic_scale": (1e-300, 1.0),
+    "topic_tokens": (0.0, 1e24),
+    "term_frequency": (0.0, 1e24),
+}
 
 
 def as_probabilities(weights: NDArray[np.floating]) -> NDArray[np.float32]:
@@ -26,20 +38,10 @@ def as_probabilities(weights: NDArray[np.floating]) -> NDArray[np.float32]:
     return np.maximum(beta, SMALLEST_PROBABILITY, out=beta)
 
 
-def top_indices(scores: NDArray[np.floating], n: int) -> NDArray[np.intp]:
-    """The positions of the `n` highest scores, highest first; among equals, the earlier."""
-    n = min(n, len(scores))
-    contenders = np.flatnonzero(scores >= np.partition(scores, -n)[-n])
-    return contenders[np.argsort(-scores[contenders], kind="stable")[:n]]
-
-
-def top_words(beta: NDArray[np.floating], n: int = TOP_WORDS) -> NDArray[np.intp]:
-    """Word ids, (K, n), heaviest first."""
-    return np.array([top_indices(row, n) for row in beta])
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Parameters:
+    """Copies of a model that differ in labels share one of these, and so its caches."""
+
     beta: NDArray[np.float32]
     """(K, V)."""
     alpha: NDArray[np.float64]
@@ -82,6 +84,9 @@ class Parameters:
         np.maximum(counts, 0, out=counts)
         return counts
 
+    def topic_warnings(self) -> list[Notice]:
+        return topic_warnings(self.leading_words, self.shares, self.topic_tokens)
+
     def word(self, word_id: int | np.integer) -> str:
         return self.pipeline.display(self.vocabulary[word_id])
 
@@ -110,6 +115,10 @@ class Parameters:
         return tuple(tuple(map(self.word, row)) for row in top_words(self.beta))
 
     @cached_property
+    def leading_words(self) -> tuple[LeadingWords, ...]:
+        return leading_words(self.beta, self.marginal, self.vocabulary)
+
+    @cached_property
     def default_labels(self) -> tuple[str, ...]:
         return tuple(", ".join(words[:LABEL_WORDS]) for words in self.top_words)
 
@@ -125,6 +134,52 @@ class Parameters:
     @property
     def nbytes(self) -> int:
         n_topics, n_words = self.beta.shape
-        kernel_table = 4 * n_words * (n_topics + 16)  # padded to whole vectors
         arrays = sum(array.nbytes for _, array in self.arrays())
-        return int(arrays + kernel_table + _BYTES_PER_WORD * n_words)
+        return int(arrays + most_table_bytes(n_words, n_topics) + _BYTES_PER_WORD * n_words)
+
+
+def check_size(n_topics: int, n_words: int, limits: Limits) -> None:
+    limits.check("max_topics", n_topics, "The number of topics")
+    limits.check("max_model_cells", n_topics * n_words, f"{n_topics:,} topics times {n_words:,} words")
+
+
+def check_parameters(parameters: Parameters, limits: Limits) -> None:
+    """What every model passes, whether it was trained, converted or read from a file."""
+    if parameters.beta.ndim != 2 or not parameters.beta.size:
+        raise InvalidModelError(f"beta has the shape {parameters.beta.shape}. It must be topics x words.")
+    n_topics, n_words = parameters.beta.shape
+    check_size(n_topics, n_words, limits)
+    _check_vocabulary(parameters.vocabulary, n_words)
+
+    shapes = {"beta": (n_topics, n_words), "term_frequency": (n_words,)}
+    for name, array in parameters.arrays():
+        if array.shape != (shape := shapes.get(name, (n_topics,))):
+            raise InvalidModelError(
+                f"{name} has the shape {array.shape}. "
+                f"With {n_topics} topics and {n_words} words it must be {shape}."
+            )
+        low, high = _RANGES[name]
+        if not (array.min() >= low and array.max() <= high):  # NaN fails too
+            raise InvalidModelError(
+                f"{name} ranges from {array.min():g} to {array.max():g}. "
+                f"It must be within {low:g} to {high:g}."
+            )
+    if np.abs(parameters.beta.sum(axis=1, dtype=np.float64) - 1).max() > 1e-4:
+        raise InvalidModelError("A row of beta does not sum to 1. Divide each row by its sum.")
+    if parameters.eta is not None and not 0 < parameters.eta <= 1e12:
+        raise InvalidModelError(f"eta is {parameters.eta:g}. It must be above 0 and at most 1e12.")
+
+
+def _check_vocabulary(vocabulary: tuple[str, ...], n_words: int) -> None:
+    if len(vocabulary) != n_words:
+        raise InvalidModelError(
+            f"beta has {n_words:,} columns, but the vocabulary has {len(vocabulary):,} words. "
+            "beta must be topics x words; transpose it if it is words x topics."
+        )
+    try:
+        "".join(vocabulary).encode()
+    except (TypeError, UnicodeEncodeError):
+        raise InvalidModelError("Every word of the vocabulary must be a string of valid Unicode.") from None
+    if len(set(vocabulary)) != n_words:
+        word, _ = Counter(vocabulary).most_common(1)[0]
+        raise InvalidModelError(f"The vocabulary has {word[:50]!r} more than once. Sum its columns into one.")

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.model.parameters import Parameters, top_indices
-from lda_engine.model.records import WordTopic, WordWeight
+from lda_engine.evaluation.top_words import top_indices
+from lda_engine.model.descriptions import WordTopic, WordWeight
+from lda_engine.model.parameters import Parameters
 
-_MAP_WORDS = 10_000
-_MAP_ROUNDS = 200
+_MAP_WORDS = 10_000  # the rest are light in every topic, and hardly move a distance
+_MAP_ROUNDS = 200  # a picture needs no exact optimum
 _MAP_WORK = 10_000_000
 """Pairs of topics x rounds: about a tenth of a second."""
 

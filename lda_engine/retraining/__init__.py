@@ -1,1 +1,1 @@
-"""Training that follows an earlier model: where it starts, and how topics keep their identity."""
+"""Where a fit starts (nothing, seed words or an earlier model), and how topics keep their identity."""

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.model.identity import LeadingWords, leading_words
-from lda_engine.model.model import Model
-from lda_engine.model.records import ChangedId, Changes, KeptTopic, Merge, Split, TopicRef
-from lda_engine.retraining.matching import SAME_TOPIC
-from lda_engine.retraining.similarity import similarities
+from lda_engine.evaluation.similarity import SAME_TOPIC, similarities
+from lda_engine.evaluation.top_words import LeadingWords
+from lda_engine.model.contents import Contents
+from lda_engine.model.descriptions import ChangedId, Changes, KeptTopic, Merge, Split, TopicRef
 
 _BETTER_TOGETHER = 0.1
-"""How much more the parts together must resemble the whole than the best of them does alone."""
+"""How much more the parts together must resemble the whole than the best of them does alone.
+
+Without a margin, any related topic would count as a part.
+"""
 
 
 def describe_changes(
-    parent: Model, model: Model, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
+    parent: Contents, model: Contents, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
 ) -> Changes:
     """`model` has its final keys, `earlier` is the parent's topics in its terms, `similarity` (old, new)."""
     before, after = _references(parent), _references(model)
@@ -34,7 +36,7 @@ def describe_changes(
     ]
     forward = {topic.previous_id: topic.topic_id for topic in kept}
     backward = {new: old for old, new in forward.items()}
-    current = leading_words(model._parameters)
+    current = model.parameters.leading_words
     key_at = dict(enumerate(model.topic_keys))
     return Changes(
         kept=tuple(kept),
@@ -56,10 +58,17 @@ def describe_changes(
     )
 
 
-def _references(model: Model) -> list[TopicRef]:
+def _references(model: Contents) -> list[TopicRef]:
+    labels, parameters = model.labels, model.parameters
     return [
-        TopicRef(topic_id=k, topic_key=key, label=model.label(k), named=key in model.labels, words=words)
-        for k, (key, words) in enumerate(zip(model.topic_keys, model._parameters.top_words, strict=True))
+        TopicRef(
+            topic_id=k,
+            topic_key=key,
+            label=labels.get(key, parameters.default_labels[k]),
+            named=key in labels,
+            words=parameters.top_words[k],
+        )
+        for k, key in enumerate(model.topic_keys)
     ]
 
 

@@ -1,21 +1,22 @@
-"""Which of a model's topics are an earlier model's."""
+"""Which of a model's topics are an earlier model's, and giving them its ids, keys and labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.model.identity import LeadingWords, leading_words
-from lda_engine.model.model import Model
-from lda_engine.retraining.similarity import similarities, translated
+from lda_engine.evaluation.measures import TOPIC_WARNINGS
+from lda_engine.evaluation.similarity import SAME_TOPIC, similarities, translated
+from lda_engine.evaluation.top_words import LeadingWords
+from lda_engine.model.contents import Contents, new_keys
+from lda_engine.model.descriptions import ModelInfo
+from lda_engine.model.model import Model, contents_of, model_of
+from lda_engine.retraining.changes import describe_changes
 from lda_engine.text import TextPipeline
 
-SAME_TOPIC = 0.4
-"""The least similarity of a match: below the 0.5 of a topic that halves, above the 0.33 of a third."""
-
-_FEW_MATCHES = 0.2
-_BEYOND_DOUBT = 0.7
+_FEW_MATCHES = 0.2  # of the topics: so few pairs may all be of everyday words
+_BEYOND_DOUBT = 0.7  # well above `SAME_TOPIC`, which topics of everyday words can reach
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,13 @@ class Matching:
 
 
 def match(
-    parent: Model, topics: Sequence[LeadingWords], vocabulary: Sequence[str], pipeline: TextPipeline
+    parent: Contents, topics: Sequence[LeadingWords], vocabulary: Sequence[str], pipeline: TextPipeline
 ) -> Matching:
     """Pair topics one to one, leaving out any that has no true match."""
     from scipy.optimize import linear_sum_assignment
 
-    both = translated(
-        [*leading_words(parent._parameters), *parent._origins],
-        parent._parameters.pipeline,
-        vocabulary,
-        pipeline,
-    )
+    source = parent.parameters
+    both = translated([*source.leading_words, *parent.origins], source.pipeline, vocabulary, pipeline)
     earlier, origins = both[: parent.n_topics], both[parent.n_topics :]
     similarity = similarities(earlier, topics)
     # Small steps add up, so a topic must also still resemble what it was when it got its key.
@@ -53,3 +50,71 @@ def match(
         # The corpus is another one. Any two in one language share a topic or so of everyday words.
         pairs = {old: new for old, new in pairs.items() if similarity[old, new] >= _BEYOND_DOUBT}
     return Matching(pairs, similarity, earlier, origins)
+
+
+def align(model: Model, parent: Model) -> Model:
+    """`model` with `changes`, and each surviving topic under its earlier key, label and (if K allows) id."""
+    return model_of(align_contents(contents_of(model), contents_of(parent)))
+
+
+def align_contents(model: Contents, parent: Contents) -> Contents:
+    parameters = model.parameters
+    matching = match(parent, parameters.leading_words, parameters.vocabulary, parameters.pipeline)
+    order = _order(matching.pairs, model.n_topics)
+
+    # An uploaded relative of `parent` may bring a key whose topic no longer matches: that key is retired.
+    taken, spare = set(parent.topic_keys), new_keys(parameters, after=parent.topic_keys)
+    keys = [spare[k] if key in taken else key for k, key in enumerate(model.topic_keys)]
+    origins = list(model.origins)
+    labels = {keys[k]: model.labels[key] for k, key in enumerate(model.topic_keys) if key in model.labels}
+    for old, new in matching.pairs.items():
+        own_label = labels.pop(keys[new], None)
+        keys[new], origins[new] = parent.topic_keys[old], matching.origins[old]
+        if label := _label(keys[new], own_label, model, parent):
+            labels[keys[new]] = label
+
+    aligned = Contents(
+        topic_keys=tuple(keys[k] for k in order),
+        info=_reordered(model.info, order, dict(zip(model.topic_keys, keys, strict=True))),
+        labels=labels,
+        parameters=parameters.reordered(order),
+        origins=tuple(origins[k] for k in order),
+    )
+    info = aligned.info
+    if any(notice.code in TOPIC_WARNINGS for notice in info.warnings):  # they name topics by id
+        others = [notice for notice in info.warnings if notice.code not in TOPIC_WARNINGS]
+        info = info.model_copy(update={"warnings": (*others, *aligned.parameters.topic_warnings())})
+    changes = describe_changes(parent, aligned, matching.earlier, matching.similarity[:, order])
+    return replace(aligned, info=info, changes=changes)
+
+
+def _label(key: str, own: str | None, model: Contents, parent: Contents) -> str | None:
+    """A kept topic's label. A seed label names it once; after that, what the user made of the name stands."""
+    if own is not None and own in model.info.seeded:
+        if own not in parent.info.seeded:
+            return own
+        if parent.info.seeded[own] == key:
+            return parent.labels.get(key)
+    return parent.labels.get(key, own)
+
+
+def _order(pairs: dict[int, int], n_topics: int) -> NDArray[np.intp]:
+    """For each final id, the topic that takes it. Topics without an id to keep fill the gaps in turn."""
+    order = np.full(n_topics, -1, np.intp)
+    for old, new in pairs.items():
+        if old < n_topics:
+            order[old] = new
+    order[order < 0] = np.setdiff1d(np.arange(n_topics), order)
+    return order
+
+
+def _reordered(info: ModelInfo, order: NDArray[np.intp], renamed: dict[str, str]) -> ModelInfo:
+    quality, options = info.quality, info.options
+    if quality:
+        quality = quality.model_copy(
+            update={"topic_coherence": tuple(quality.topic_coherence[k] for k in order)}
+        )
+    if options and isinstance(options.alpha, list) and len(options.alpha) == len(order):
+        options = options.model_copy(update={"alpha": [options.alpha[k] for k in order]})
+    seeded = {label: renamed[key] for label, key in info.seeded.items()}
+    return info.model_copy(update={"quality": quality, "options": options, "seeded": seeded})

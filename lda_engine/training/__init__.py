@@ -7,7 +7,7 @@ from lda_engine.training.online import fit_online
 from lda_engine.training.types import Algorithm, Cluster, FitOptions, FittedTopics, ShardStore, Start
 from lda_engine.training.vem import fit_vem
 
-__all__ = ["Algorithm", "Cluster", "FittedTopics", "FitOptions", "ShardStore", "Start", "fit"]
+__all__ = ["Algorithm", "Cluster", "FitOptions", "FittedTopics", "ShardStore", "Start", "fit"]
 
 
 def fit(

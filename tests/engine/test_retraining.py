@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lda_engine import InvalidOptionsError, Model, TrainOptions, align, loads, resolve_options, train
-from lda_engine.evaluation.warnings import topic_warnings
+from lda_engine.model.model import contents_of
 from tests.support.planted import Planted, topic_of, word
 
 PLANTED = Planted.with_topics(12)
@@ -243,6 +243,6 @@ def test_warnings_name_topics_by_their_final_ids():
         before = Model.from_arrays(np.eye(6)[::-1] + np.eye(6)[[4, 5, 2, 3, 0, 1]], 0.1, list("abcdef"))
         model = train(documents, TrainOptions(n_topics=6, seed=seed), parent=before)
 
-        expected = topic_warnings(model._parameters)
+        expected = contents_of(model).parameters.topic_warnings()
         assert expected
         assert [notice for notice in model.info.warnings if notice.code.endswith("_topics")] == expected

@@ -6,40 +6,43 @@ from collections.abc import Callable
 from lda_engine.errors import InvalidOptionsError
 from lda_engine.evaluation import measures
 from lda_engine.evaluation.holdout import split
+from lda_engine.evaluation.top_words import top_words
 from lda_engine.limits import Limits
-from lda_engine.model.parameters import as_probabilities, top_words
-from lda_engine.model.records import Candidate
-from lda_engine.model.validation import check_size
+from lda_engine.model.descriptions import Candidate
+from lda_engine.model.parameters import as_probabilities, check_size
 from lda_engine.progress import Progress
+from lda_engine.retraining.run import TrainingRun
 from lda_engine.training import fit
-from lda_engine.workflow.task import Task
 
-_VALIDATION_SHARE = 0.2
-_MOST_TOPICS = 200
-_GROWTH = 1.5
-_REFINEMENTS = 2
+_VALIDATION_SHARE = 0.2  # most documents must go to the fits, or the best K would be that of a smaller corpus
+_MOST_TOPICS = 200  # on real text perplexity keeps improving for long, so the search needs an end
+_GROWTH = 1.5  # reaches `_MOST_TOPICS` in about a dozen fits
+_REFINEMENTS = 2  # each halves the gaps, which leaves steps of about a tenth
 _AS_GOOD = 0.02
-"""Perplexities count as equal within this share of the best one's logarithmic gain over a single topic."""
+"""Perplexities count as equal within this share of the best one's logarithmic gain over a single topic.
+
+Smaller differences are left to coherence, or the largest K would nearly always win.
+"""
 
 
-def choose_n_topics(task: Task, limits: Limits) -> tuple[Candidate, ...]:
+def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
     """The candidates that were tried, by size, with one chosen."""
-    documents, validation = map(list, split([task.sample], _VALIDATION_SHARE, task.options.seed))
+    documents, validation = map(list, split([run.sample], _VALIDATION_SHARE, run.options.seed))
     tried: dict[int, Candidate] = {}
 
     def score(n_topics: int) -> Candidate:
         report = Progress(stage="selecting", iteration=len(tried) + 1)
-        options = task.fit_options(n_topics)
-        found = fit(documents, task.n_words, options, progress=lambda _: task.progress(report))
+        options = run.fit_options(n_topics)
+        found = fit(documents, run.n_words, options, progress=lambda _: run.progress(report))
         beta = as_probabilities(found.beta)
-        perplexity = measures.perplexity(beta, found.alpha, validation, task.n_threads)
+        perplexity = measures.perplexity(beta, found.alpha, validation, run.n_threads)
         if perplexity is None:
             raise InvalidOptionsError("There are too few documents for `auto`. Give `n_topics` as a number.")
         words = top_words(beta)
         return Candidate(
             n_topics=n_topics,
             perplexity=perplexity,
-            coherence=measures.coherence(words, task.n_words, documents).mean(),
+            coherence=measures.coherence(words, run.n_words, documents).mean(),
             diversity=measures.diversity(words),
             chosen=False,
         )
@@ -50,15 +53,15 @@ def choose_n_topics(task: Task, limits: Limits) -> tuple[Candidate, ...]:
             tried[n_topics] = score(n_topics)
         return _best(list(tried.values()), baseline)
 
-    check_size(max(task.options.candidates or [1]), task.n_words, limits)
+    check_size(max(run.options.candidates or [1]), run.n_words, limits)
     baseline = score(1).perplexity
-    if task.options.candidates:
-        for n_topics in task.options.candidates:
+    if run.options.candidates:
+        for n_topics in run.options.candidates:
             best = attempt(n_topics)
     else:
-        least = max(2, len(task.options.seed_topics or ()))
-        most = min(_MOST_TOPICS, limits.max_topics, limits.max_model_cells // task.n_words)
-        best = _search(attempt, least, max(least, min(most, task.sample.n_documents // 2)))
+        least = max(2, len(run.options.seed_topics or ()))
+        most = min(_MOST_TOPICS, limits.max_topics, limits.max_model_cells // run.n_words)
+        best = _search(attempt, least, max(least, min(most, run.sample.n_documents // 2)))
     return tuple(tried[k].model_copy(update={"chosen": k == best}) for k in sorted(tried))
 
 

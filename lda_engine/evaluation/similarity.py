@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.documents import Document
-from lda_engine.model.identity import LeadingWords
+from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.text import Encoder, TextPipeline
+
+SAME_TOPIC = 0.4
+"""The least similarity of a match: below the 0.5 of a topic that halves, above the 0.33 of a third."""
 
 
 def similarities(first: Sequence[LeadingWords], second: Sequence[LeadingWords]) -> NDArray[np.float64]:

@@ -1,40 +1,31 @@
-"""What makes a topic the same topic later: its key, and the words that it had when it got the key."""
+"""The words that stand for a topic."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.model.parameters import Parameters, top_indices
-
 LeadingWords = dict[str, float]
 """The words that set a topic apart, with weights that sum to 1."""
 
-LEADING_WORDS = 50
+TOP_WORDS = 10  # the usual number for coherence, so that figures compare with published ones
+LEADING_WORDS = 50  # many more than the top words, so that a few swapped ranks hardly move a similarity
 _COMMON_WORD_WEIGHT = 0.05  # so that a topic no different from its corpus, as at K = 1, still has words
-KEY_PATTERN = r"^t-[0-9a-f]{12}$"
 
 
-def new_keys(parameters: Parameters, *, after: Sequence[str] = ()) -> tuple[str, ...]:
-    """Keys hashed from the whole model and the keys of the one it follows.
-
-    No counter or seed is involved, so neither a rollback nor other data can hand out a key again,
-    while repeating a run gives the same keys.
-    """
-    model = hashlib.sha256(parameters.beta.data)
-    model.update(ascii((parameters.vocabulary, tuple(after))).encode())
-    return tuple(
-        "t-" + hashlib.sha256(model.digest() + str(topic_id).encode()).hexdigest()[:12]
-        for topic_id in range(len(parameters.alpha))
-    )
+def top_indices(scores: NDArray[np.floating], n: int) -> NDArray[np.intp]:
+    """The positions of the `n` highest scores, highest first; among equals, the earlier."""
+    n = min(n, len(scores))
+    contenders = np.flatnonzero(scores >= np.partition(scores, -n)[-n])
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:n]]
 
 
-def leading_words(parameters: Parameters) -> tuple[LeadingWords, ...]:
-    return leading_words_of(parameters.beta, parameters.marginal, parameters.vocabulary)
+def top_words(beta: NDArray[np.floating], n: int = TOP_WORDS) -> NDArray[np.intp]:
+    """Word ids, (K, n), heaviest first."""
+    return np.array([top_indices(row, n) for row in beta])
 
 
-def leading_words_of(
+def leading_words(
     beta: NDArray[np.float32], marginal: NDArray[np.float32], vocabulary: Sequence[str]
 ) -> tuple[LeadingWords, ...]:
     """Words weigh by their term in the topic's divergence from the corpus, p(w|k) log(p(w|k) / p(w)).

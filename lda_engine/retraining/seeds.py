@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from lda_engine.corpus import Corpus
 from lda_engine.counts import Counts
-from lda_engine.errors import Notice
-from lda_engine.evaluation.warnings import listed
+from lda_engine.errors import Notice, listed
 from lda_engine.text import Encoder
 
 _PULL = 0.05
-"""A seeded topic's pseudo-counts, beyond its seeds' own frequencies, as a share of an average topic."""
+"""A seeded topic's pseudo-counts, beyond its seeds' own frequencies, as a share of an average topic.
+
+Small, so that the seeds hold the topic and the documents still choose its other words.
+"""
 
 
 @dataclass(frozen=True)

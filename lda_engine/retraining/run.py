@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lda_engine.corpus import Corpus
 from lda_engine.counts import Counts, Shards
@@ -13,11 +12,11 @@ from lda_engine.options import TrainOptions
 from lda_engine.progress import ProgressCallback
 from lda_engine.training import Cluster, FitOptions, FittedTopics, Start, fit
 
-SAMPLE_ENTRIES = 2_000_000
+SAMPLE_ENTRIES = 2_000_000  # two shards' worth, so that trial fits cost the same on any larger corpus
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class TrainingRun:
     corpus: Corpus
     shards: Shards
     """The corpus without the held-out documents."""
@@ -53,17 +52,3 @@ class Task:
         return fit(
             self.shards, self.n_words, options, start=start, cluster=self.cluster, progress=self.progress
         )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
-    """What fitting found. Its counts and alpha are the model's, which the trainer's alone may not be."""
-
-    fit: FittedTopics
-    topic_word: NDArray[np.float32]
-    alpha: NDArray[np.float64]
-    seeded: dict[str, int]
-    """The topic that each seed label guided."""
-    decay: float | None = None
-    remembered: NDArray[np.float64] | None = None
-    """After an update, (K,) the share of each topic's tokens that came from before."""

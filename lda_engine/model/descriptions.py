@@ -9,17 +9,17 @@ from lda_engine.options import TrainOptions
 from lda_engine.progress import Iteration
 
 
-class Record(BaseModel):
+class FrozenRecord(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class WordWeight(Record):
+class WordWeight(FrozenRecord):
     word: str = Field(description="The word; for a stem, its most common spelling.")
     weight: float = Field(description="The word's probability in the topic.")
     corpus_weight: float = Field(description="The word's probability over all topics.")
 
 
-class Topic(Record):
+class Topic(FrozenRecord):
     """One topic and its top words."""
 
     topic_id: int = Field(description="The topic's index in gamma, from 0.")
@@ -32,7 +32,7 @@ class Topic(Record):
     words: list[WordWeight] = Field(description="The top words, best first.")
 
 
-class WordTopic(Record):
+class WordTopic(FrozenRecord):
     """A word's standing in one topic."""
 
     topic_id: int = Field(description="The topic's index in gamma.")
@@ -41,7 +41,7 @@ class WordTopic(Record):
     share: float = Field(description="The share of the word's occurrences that fall to this topic.")
 
 
-class Quality(Record):
+class Quality(FrozenRecord):
     """How good the topics are."""
 
     coherence: float = Field(
@@ -55,7 +55,7 @@ class Quality(Record):
     )
 
 
-class CorpusFigures(Record):
+class CorpusFigures(FrozenRecord):
     """The documents that this version was given."""
 
     n_documents: int = Field(ge=0, description="All documents, the held-out ones included.")
@@ -66,7 +66,7 @@ class CorpusFigures(Record):
     )
 
 
-class Candidate(Record):
+class Candidate(FrozenRecord):
     """One number of topics that `auto` tried."""
 
     n_topics: int = Field(description="The number of topics.")
@@ -76,7 +76,7 @@ class Candidate(Record):
     chosen: bool = Field(description="Whether the model was trained with this number.")
 
 
-class ModelInfo(Record):
+class ModelInfo(FrozenRecord):
     """Where a model came from. An imported model has only its `source`."""
 
     source: Literal["trained", "arrays", "scikit-learn"] = Field(description="How the model was made.")
@@ -95,7 +95,7 @@ class ModelInfo(Record):
     seeded: dict[str, str] = Field(default_factory=dict, description="Each `seed_topics` entry's topic key.")
 
 
-class TopicRef(Record):
+class TopicRef(FrozenRecord):
     """A topic of one of the two versions compared."""
 
     topic_id: int = Field(ge=0, description="The topic's index in its version.")
@@ -114,21 +114,21 @@ class KeptTopic(TopicRef):
     words_lost: tuple[str, ...] = Field(description="Words that left the top ten.")
 
 
-class Split(Record):
+class Split(FrozenRecord):
     """An earlier topic whose words are now spread over several."""
 
     source: TopicRef = Field(description="The earlier topic.")
     into: tuple[TopicRef, ...] = Field(description="The topics that share its words now.")
 
 
-class Merge(Record):
+class Merge(FrozenRecord):
     """Earlier topics whose words are now in one."""
 
     sources: tuple[TopicRef, ...] = Field(description="The earlier topics.")
     into: TopicRef = Field(description="The topic that holds their words now.")
 
 
-class ChangedId(Record):
+class ChangedId(FrozenRecord):
     """A topic id that no longer means what it did."""
 
     topic_id: int = Field(ge=0, description="The id.")
@@ -138,7 +138,7 @@ class ChangedId(Record):
     )
 
 
-class Changes(Record):
+class Changes(FrozenRecord):
     """Each topic's fate. Every topic is in `kept`, `new` or `gone`; `split` and `merged` explain some."""
 
     kept: tuple[KeptTopic, ...] = Field(description="Topics that keep their key and label.")

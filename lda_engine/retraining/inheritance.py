@@ -4,7 +4,8 @@ from typing import Any
 
 from lda_engine.errors import InvalidOptionsError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model.model import Model
+from lda_engine.model.contents import Contents
+from lda_engine.model.model import Model, contents_of
 from lda_engine.options import TrainOptions
 
 _NEVER_INHERITED = ("mode", "n_topics", "candidates", "text")
@@ -26,14 +27,15 @@ def resolve_options(
                 'Check the name, or train once with `"mode": "fresh"`.',
                 "no_parent_model",
             )
-        options = _inherit(options, parent)
+        earlier = contents_of(parent)
+        options = _inherit(options, earlier)
         if options.mode == "update":
-            _check_update(options, parent)
+            _check_update(options, earlier)
     _check_topic_counts(options, limits)
     return options
 
 
-def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
+def _inherit(options: TrainOptions, parent: Contents) -> TrainOptions:
     """What was left to training stays so: nine documents' `min_df` must not pass to a million."""
     given = {name: getattr(options, name) for name in options.model_fields_set}
     inherited: dict[str, Any] = {"n_topics": parent.n_topics}
@@ -47,13 +49,13 @@ def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
         dropped.add("decay")
     inherited |= {name: value for name, value in parent.info.requested.items() if name not in dropped}
     if isinstance(inherited.get("alpha"), list):
-        inherited["alpha"] = parent.alpha.tolist()  # in the order of the final ids
-    text = parent._parameters.pipeline.options.merged(options.text)
+        inherited["alpha"] = parent.parameters.alpha.tolist()  # in the order of the final ids
+    text = parent.parameters.pipeline.options.merged(options.text)
     return TrainOptions.model_validate(inherited | given | {"text": text})
 
 
-def _check_update(options: TrainOptions, parent: Model) -> None:
-    parent._parameters.pipeline.check_unchanged(options.text)
+def _check_update(options: TrainOptions, parent: Contents) -> None:
+    parent.parameters.pipeline.check_unchanged(options.text)
     if options.n_topics == "auto" or options.n_topics < parent.n_topics:
         raise InvalidOptionsError(
             f"An update keeps all {parent.n_topics} topics, so `n_topics` must be a number from "

@@ -1,0 +1,46 @@
+"""Everything that a model holds, as a plain record: what training builds and the model file stores."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from lda_engine.evaluation.top_words import LeadingWords
+from lda_engine.model.descriptions import Changes, ModelInfo
+from lda_engine.model.parameters import Parameters
+
+KEY_PATTERN = r"^t-[0-9a-f]{12}$"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Contents:
+    parameters: Parameters
+    topic_keys: tuple[str, ...]
+    origins: tuple[LeadingWords, ...]
+    """The words that each topic had when it got its key."""
+    info: ModelInfo
+    labels: Mapping[str, str] = field(default_factory=dict)
+    changes: Changes | None = None
+
+    @classmethod
+    def with_new_keys(cls, parameters: Parameters, info: ModelInfo, *, after: Sequence[str] = ()) -> Self:
+        keys = new_keys(parameters, after=after)
+        return cls(parameters=parameters, topic_keys=keys, origins=parameters.leading_words, info=info)
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.topic_keys)
+
+
+def new_keys(parameters: Parameters, *, after: Sequence[str] = ()) -> tuple[str, ...]:
+    """Keys hashed from the whole model and the keys of the one it follows.
+
+    No counter or seed is involved, so neither a rollback nor other data can hand out a key again,
+    while repeating a run gives the same keys.
+    """
+    model = hashlib.sha256(parameters.beta.data)
+    model.update(ascii((parameters.vocabulary, tuple(after))).encode())
+    return tuple(
+        "t-" + hashlib.sha256(model.digest() + str(topic_id).encode()).hexdigest()[:12]
+        for topic_id in range(len(parameters.alpha))
+    )

@@ -1,1 +1,0 @@
-"""From documents and options to an evaluated model."""
