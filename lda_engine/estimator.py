@@ -168,7 +168,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         for name, (wanted, allows) in _RULES.items():
             if not allows(value := getattr(self, name)):
                 raise _InvalidParameterError(
-                    f"The {name!r} parameter of LDA must be {wanted}, not {value!r}."
+                    f"The {name!r} parameter of LDA must be {wanted}. Got {value!r} instead."
                 )
 
     def _keep(self, topic_word: NDArray[np.float32], alpha: NDArray[np.float64], eta: float) -> None:
