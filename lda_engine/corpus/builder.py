@@ -12,17 +12,17 @@ from lda_engine.corpus.collocations import find_collocations
 from lda_engine.corpus.frequency import Frequencies, Selection, select
 from lda_engine.corpus.lexicon import Lexicon
 from lda_engine.corpus.storage import Batch, DiskShards, Spool
-from lda_engine.corpus.term_reader import TermReader
 from lda_engine.counts import SHARD_ENTRIES, Shards
 from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, Notice
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
-from lda_engine.text.batching import batches
-from lda_engine.text.counting import DROPPED, count
+from lda_engine.text.encoder import batches, count
 from lda_engine.text.options import TextOptions
+from lda_engine.text.phrases import DROPPED
 from lda_engine.text.pipeline import TextPipeline
 
+# Bounds the memory of reading, and the time between two chances to cancel.
 _BATCH_CHARACTERS = 1_000_000
 # A few empty documents are normal; this share of them points to a wrong column, language or filter.
 _NOTABLE_EMPTY_SHARE = 0.05
@@ -80,16 +80,16 @@ def build_corpus(
         if not extend and not lexicon.has_text:
             pipeline = TextPipeline.for_tokens(options)
         elif not extend and options.phrases:
-            streams = (lexicon.term_ids(batch) for batch in replay() if batch.is_text)
+            streams = (lexicon.as_terms(batch).ids for batch in replay() if batch.is_text)
             terms = lexicon.terms.take(find_collocations(streams, lexicon.text_frequency()).ravel())
             pipeline = replace(pipeline, phrases=tuple(zip(terms[::2], terms[1::2], strict=True)))
-        reader = TermReader(lexicon, pipeline)
+        lexicon.add_phrases(pipeline.phrases)
         kept_terms = lexicon.add_terms([*sorted(analyzer.kept), *options.keep_words])
         banned_terms = lexicon.add_terms(pipeline.too_common)
 
         frequencies = Frequencies(len(lexicon.terms))
         for batch in replay():
-            frequencies.add(reader.terms(batch, note_spellings=True))
+            frequencies.add(lexicon.as_terms(batch, note_spellings=True))
         _check_has_tokens(frequencies, has_text=lexicon.has_text)
         always = np.zeros(len(lexicon.terms), np.bool_)
         always[kept_terms] = True
@@ -109,7 +109,7 @@ def build_corpus(
         word_of_term[term_ids] = np.arange(len(term_ids))
         parts = (
             count(word_of_term[ids], weights, ends, len(vocabulary)).counts
-            for ids, weights, ends, _ in map(reader.terms, replay())
+            for ids, weights, ends, _ in map(lexicon.as_terms, replay())
         )
         shards = DiskShards(
             parts, Path(tempfile.mkdtemp(prefix="shards-", dir=scratch)), entries=SHARD_ENTRIES
@@ -117,7 +117,7 @@ def build_corpus(
 
     n_old = len(old_vocabulary)
     shown = (
-        reader.display_words(term_ids[n_old:], vocabulary[n_old:]) if pipeline.rules.kind == "words" else {}
+        lexicon.display_words(term_ids[n_old:], vocabulary[n_old:]) if pipeline.rules.kind == "words" else {}
     )
     too_common = (
         pipeline.too_common if extend else tuple(lexicon.terms.take(np.flatnonzero(selection.too_common)))

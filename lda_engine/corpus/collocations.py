@@ -9,7 +9,9 @@ from lda_engine.text.phrases import pair_keys
 
 # Normalised pointwise mutual information (Bouma, 2009): 0 for independent words, 1 for inseparable ones.
 _LEAST_NPMI = 0.5
+# Phrases are saved in the model, and compete with words for the default vocabulary of 50,000.
 _MOST_PHRASES = 20_000
+# 32 MB of keys and counts.
 _MOST_PAIRS = 2_000_000
 
 

@@ -10,8 +10,11 @@ from lda_engine.errors import EmptyVocabularyError
 from lda_engine.kernels.compiler import kernel
 from lda_engine.text.options import TextOptions
 
+# A word in nearly every document, as a footer's is, tells no topic from another.
 _DEFAULT_MAX_DF = 0.95
+# Each word costs a number for every topic, in training and in serving.
 _DEFAULT_MAX_FEATURES = 50_000
+# A small corpus has no words to spare, while a large one repeats even its typing errors.
 _FEW_DOCUMENTS = 100
 _MANY_DOCUMENTS = 10_000
 

@@ -1,13 +1,14 @@
-"""Every word that a corpus has shown so far, and the term that each counts as."""
+"""Every word that a corpus has shown so far, the term that each counts as, and how terms are spelled."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.corpus.collocations import PairCounter
 from lda_engine.corpus.storage import Batch
-from lda_engine.text.batching import GivenWords
-from lda_engine.text.counting import DROPPED, ONCE
+from lda_engine.text.encoder import ONCE, GivenWords
+from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner, pair_keys
 from lda_engine.text.pipeline import Analyzer
 from lda_engine.text.word_table import WordTable, grown, pack
 
@@ -21,6 +22,8 @@ class Lexicon:
         self._words = WordTable()
         self._term_of_word = np.zeros(0, np.int32)
         self._word_frequency = np.zeros(0, np.int64)
+        self._joiner: PhraseJoiner | None = None
+        self._phrase_words = PairCounter()
         self.has_text = False
         """Whether any text held a word, even one that was dropped."""
 
@@ -40,8 +43,23 @@ class Lexicon:
             stays[1:] |= stays[:-1].copy()
         return Batch(words[stays], ONCE, np.searchsorted(np.flatnonzero(stays), ends), is_text=True)
 
-    def term_ids(self, batch: Batch) -> NDArray[np.int32]:
-        return self._term_of_word[batch.ids] if batch.is_text else batch.ids
+    def as_terms(self, batch: Batch, *, note_spellings: bool = False) -> Batch:
+        """A batch that `read` gave, as ids of terms and of the phrases added so far."""
+        if not batch.is_text:
+            return batch
+        ids = self._term_of_word[batch.ids]
+        if self._joiner:
+            single = ids.copy()
+            self._joiner.join(ids)
+            if note_spellings:
+                at = np.flatnonzero((ids != single) & (ids != DROPPED))
+                self._phrase_words.add(pair_keys(batch.ids[at], batch.ids[at + 1]))
+        return batch._replace(ids=ids)
+
+    def add_phrases(self, phrases: Sequence[Phrase]) -> None:
+        terms = [term for phrase in phrases for term in (*phrase, " ".join(phrase))]
+        ids = dict(zip(terms, self.add_terms(terms).tolist(), strict=True))
+        self._joiner = PhraseJoiner(phrases, ids.__getitem__) if phrases else None
 
     def add_terms(self, terms: Iterable[str]) -> NDArray[np.int32]:
         return self.terms.add(pack(terms))
@@ -51,18 +69,31 @@ class Lexicon:
         terms, frequency = self._term_of_word[: len(self._words)], self._word_frequency[: len(self._words)]
         return np.bincount(terms + 1, frequency, len(self.terms) + 1)[1:].astype(np.float64)
 
-    def terms_of(self, words: NDArray[np.integer]) -> list[str]:
-        return self.terms.take(self._term_of_word[words])
+    def display_words(self, term_ids: NDArray[np.int64], terms: Sequence[str]) -> dict[str, str]:
+        """The most frequent spelling of each of these terms, where it is not the term itself."""
+        keys, counts = self._phrase_words.totals()
+        words = np.column_stack(np.divmod(keys[np.argsort(counts, kind="stable")], 2**32)).ravel()
+        spelled, stems = self._spell(words), self.terms.take(self._term_of_word[words])
+        # The most frequent spelling of a phrase comes last, and so stays.
+        phrases = {
+            " ".join(stems[at : at + 2]): " ".join(spelled[at : at + 2]) for at in range(0, len(words), 2)
+        }
+        single = self._usual_spellings(term_ids)
+        shown = (
+            single.get(id_) or phrases.get(term, term)
+            for id_, term in zip(term_ids.tolist(), terms, strict=True)
+        )
+        return {term: word for term, word in zip(terms, shown, strict=True) if word != term}
 
-    def spell(self, words: NDArray[np.integer]) -> list[str]:
+    def _spell(self, words: NDArray[np.integer]) -> list[str]:
         return [self._analyzer.bare(word) for word in self._words.take(words)]
 
-    def usual_spellings(self, term_ids: NDArray[np.integer]) -> dict[int, str]:
+    def _usual_spellings(self, term_ids: NDArray[np.integer]) -> dict[int, str]:
         """The most frequent word for each of these terms that came from text."""
         words = np.flatnonzero(np.isin(self._term_of_word[: len(self._words)], term_ids))
         words = words[np.argsort(-self._word_frequency[words], kind="stable")]
         terms, first = np.unique(self._term_of_word[words], return_index=True)
-        return dict(zip(terms.tolist(), self.spell(words[first]), strict=True))
+        return dict(zip(terms.tolist(), self._spell(words[first]), strict=True))
 
     def _admit(self, start: int, stop: int) -> None:
         terms = [self._analyzer.term(word) for word in self._words.words(start, stop)]

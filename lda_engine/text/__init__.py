@@ -1,8 +1,7 @@
-"""From text to word counts: `markup`, then `breaking` or `scanning`, `terms`, `phrases` and `counting`."""
+"""From text to word counts: `analyzer` finds words by `scanning` or `breaking`, and `encoder` counts them."""
 
 from lda_engine.text.encoder import Encoded, Encoder
-from lda_engine.text.language_check import language_notices
 from lda_engine.text.options import TextOptions
-from lda_engine.text.pipeline import TextPipeline
+from lda_engine.text.pipeline import TextPipeline, language_notices
 
 __all__ = ["Encoded", "Encoder", "TextOptions", "TextPipeline", "language_notices"]

@@ -1,21 +1,25 @@
-"""Applies a pipeline's rules: from text to words, and from a word to the term that is counted."""
+"""From text to its words, without the markup, and from a word to the term that is counted."""
 
+import html
 import re
+import string
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from Stemmer import Stemmer
+from pydantic import BaseModel, ConfigDict, field_validator
+from Stemmer import Stemmer, algorithms
 
 from lda_engine.text.breaking import Compounds, break_words, fold, locate_words, normalise
-from lda_engine.text.markup import blank_markup
+from lda_engine.text.languages import LANGUAGES, stop_list
 from lda_engine.text.options import TextOptions
-from lda_engine.text.rules import WordRules
 from lda_engine.text.scanning import scan
 from lda_engine.text.word_table import Packed, pack
 
+# Anything longer is encoded data or the like, not a word.
 _LONGEST_WORD = 64
 # From here on a single character can be a word: Chinese, Japanese, Korean.
 _FIRST_IDEOGRAPH = "\u2e80"
@@ -23,6 +27,68 @@ _SHORT_HIRAGANA = re.compile("[\u3041-\u309f]{1,2}")
 _HOST_NAME = re.compile(r"www\..+|.+\.(?:com|org|edu|gov|co\.\w\w)|.+\..+\.(?:net|io)")
 # Beyond this many, looking for each compound costs more than the general path.
 _FEW_COMPOUNDS = 64
+
+# Soft hyphens pad a decoded entity to its old length; normalisation drops them.
+_PAD = "\u00ad"
+_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+
+# An opening that is never closed ends at the next of its kind, which keeps the search linear.
+_COMMENT = r"!--[^<]*?(?:<(?!!--)[^<]*?)*?--"
+_CODE = r"(script|style)\b[^<]*+(?:<(?!/?\1)[^<]*+)*</\1\s*"
+_HIDDEN = re.compile(f"<(?:{_COMMENT}|{_CODE})>", re.IGNORECASE)
+# Attributes need values, so that "if x<y and z>0" is no tag.
+_FLAG = "allowfullscreen|checked|controls|disabled|hidden|noshade|nowrap|open|required|selected"
+_ATTRIBUTES = rf"\s[^<>=]*+=[^<>]*+|(?:\s++(?:{_FLAG}))*\s*+/?"
+_TAG = re.compile(rf"<{_PAD}*+(?:[!?][^<>]*+|/?[A-Za-z][\w:-]*+(?:{_ATTRIBUTES}))>")
+# Pasted terminal output has these, and "\x1b[31mError" would give the word "31merror".
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
+
+# Scripts that are written without spaces end an address.
+_REST_OF_URL = r"""[^\s<>"\u0e00-\u0eff\u2e80-\uffff]*"""
+# Each pattern starts with a literal, which `re` finds quickly; the address's beginning is then added.
+_SCHEME = re.compile("://" + _REST_OF_URL)
+_HOST = re.compile(
+    r"\.(?:(?<=\bwww\.)\w|(?:com|org|net|edu|gov|info|io|co|ly|be|me|uk|de|fr|ru|jp|cn)/)" + _REST_OF_URL
+)
+_MAILBOX = re.compile(r"@[A-Za-z0-9\u00c0-\u024f-]+(?:\.[A-Za-z0-9\u00c0-\u024f-]+)+")
+_HOST_CHARACTERS = string.ascii_letters + string.digits + ".-"
+_NAME_CHARACTERS = _HOST_CHARACTERS + "_+%=':" + "".join(map(chr, range(0xC0, 0x250)))
+# More than the 64 characters that a mailbox's name may have; it bounds the search backwards.
+_LONGEST_BEGINNING = 100
+
+
+class WordRules(BaseModel):
+    """The options' meaning on the day of training, so that a later change of a list changes no model."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["words", "tokens"]
+    """`tokens`: the vocabulary was given, not made from text, and text is matched to it as it is spelled."""
+    stop_list: tuple[str, ...]
+    drop_short_hiragana: bool
+    """Japanese endings and particles come out of ICU in pieces too varied to list."""
+    elisions: tuple[str, ...]
+    clitics: tuple[str, ...]
+    stemmer: str | None
+
+    @field_validator("stemmer")
+    @classmethod
+    def _installed(cls, name: str | None) -> str | None:
+        if name is not None and name not in algorithms():
+            raise ValueError("PyStemmer has no such stemmer")
+        return name
+
+    @classmethod
+    def resolve(cls, options: TextOptions, kind: Literal["words", "tokens"]) -> Self:
+        language = LANGUAGES[options.language]
+        return cls(
+            kind=kind,
+            stop_list=tuple(sorted(stop_list(options.stop_list, options.language))),
+            drop_short_hiragana=options.language == "ja" and options.stop_list == "default",
+            elisions=tuple(language.elisions.split()),
+            clitics=tuple(language.clitics.split()),
+            stemmer=language.name.lower() if options.stem and kind == "words" else None,
+        )
 
 
 class WordAnalyzer:
@@ -47,7 +113,7 @@ class WordAnalyzer:
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         """The words and gaps of all texts, and the byte at which each text's end."""
-        texts = [*map(self._prepare, texts)]
+        texts = [self._localise(_blank_markup(text)) for text in texts]
         words, ends, general = scan(texts, lower=self._lower)
         if self._compounds.words:
             general = sorted(
@@ -63,7 +129,7 @@ class WordAnalyzer:
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """The words and gaps of one text, each with its start and end."""
-        for word, start, end in locate_words(self._prepare(text), self._compounds):
+        for word, start, end in locate_words(self._localise(_blank_markup(text)), self._compounds):
             yield word.lower() if self._lower else word, start, end
 
     def term(self, word: str) -> str | None:
@@ -102,9 +168,6 @@ class WordAnalyzer:
             word = rest if rest and tail.lower() in self._rules.clitics else word
         return word.strip("_")
 
-    def _prepare(self, text: str) -> str:
-        return self._localise(blank_markup(text))
-
     def _localise(self, text: str) -> str:
         if self._lower and self._options.language == "tr":
             return text.replace("I", "ı")  # the capital of the dotless i
@@ -123,3 +186,39 @@ class WordAnalyzer:
     def _may_hold_compound(self, text: str) -> bool:
         compounds = self._compounds.words
         return len(compounds) > _FEW_COMPOUNDS or any(map(fold(normalise(text)).__contains__, compounds))
+
+
+def _blank_markup(text: str) -> str:
+    """Without HTML, colour codes, URLs and e-mail addresses. What is left keeps its position."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub(lambda code: _PAD * len(code[0]), text)
+    if "&" in text:
+        text = _ENTITY.sub(_decode, text)
+    if "<" in text:
+        text = _TAG.sub(_blank, _HIDDEN.sub(_blank, text))
+    if "/" in text:
+        text = _blank_addresses(text, _SCHEME, string.ascii_letters)
+    if "@" in text:
+        text = _blank_addresses(text, _MAILBOX, _NAME_CHARACTERS)
+    if "/" in text or "www." in text:
+        text = _blank_addresses(text, _HOST, _HOST_CHARACTERS)
+    return text
+
+
+def _decode(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0]).ljust(len(entity[0]), _PAD)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "|".ljust(len(match[0]))
+
+
+def _blank_addresses(text: str, ending: re.Pattern[str], beginning: str) -> str:
+    pieces: list[str] = []
+    done = 0
+    for match in ending.finditer(text):
+        earliest = max(done, match.start() - _LONGEST_BEGINNING)
+        start = earliest + len(text[earliest : match.start()].rstrip(beginning))
+        pieces += text[done:start], "|".ljust(match.end() - start)
+        done = match.end()
+    return "".join([*pieces, text[done:]])

@@ -38,6 +38,7 @@ _REPLACEMENTS = {
 _REPLACED = re.compile(f"[{''.join(_REPLACEMENTS)}\ud800-\udfff]")
 # Normalising a run of combining marks takes quadratic time, so a run longer than any language's is cut.
 _PILE_OF_MARKS = re.compile(r"(?:[^\x00-\u02ff\w\s]|[\uff9e\uff9f]){32}")
+# Every beginning of a compound is stored, which takes the square of its length.
 _LONGEST_COMPOUND = 200
 
 

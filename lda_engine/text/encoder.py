@@ -1,30 +1,57 @@
 """From documents to counts over a model's vocabulary: the hot path of inference."""
 
-from collections.abc import Callable, Sequence
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, repeat
+from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
 from lda_engine.documents import Document
 from lda_engine.kernels.compiler import kernel
-from lda_engine.text.batching import GivenWords, batches
 from lda_engine.text.breaking import GAP, fold
-from lda_engine.text.counting import DROPPED, ONCE, UNKNOWN, Encoded, count
-from lda_engine.text.phrases import PhraseJoiner
+from lda_engine.text.phrases import DROPPED, PhraseJoiner
 from lda_engine.text.pipeline import TextPipeline
 from lda_engine.text.word_table import WordTable, unpack
 from lda_engine.threads import run_tasks
 
-__all__ = ["Encoded", "Encoder"]
+_UNKNOWN = 2**31 - 1
+"""An id for a token outside the vocabulary, as is any id past the vocabulary's end."""
+
+ONCE = np.zeros(0, np.float32)
+"""In place of weights: each id counts once."""
 
 # Large enough to spread a batch's fixed costs, small enough that its arrays stay in the CPU's cache.
 _BATCH_CHARACTERS = 256_000
+# What a document weighs beside its content, so that a batch of empty ones is bounded too.
+_OVERHEAD = 64
+# About an English word and its space.
+_CHARACTERS_PER_TOKEN = 6
+# Callers choose the words, so these two bound what a model's cache of them can take.
 _REMEMBERED_WORDS = 50_000
 _LONGEST_REMEMBERED = 64
 # No text yields this word, so its place in the table can stand for any unknown one.
 _ANY_UNKNOWN = "\0"
+
+
+class Encoded(NamedTuple):
+    """Documents as a model sees them."""
+
+    counts: Counts
+    n_tokens: NDArray[np.int64]
+    """Tokens after the text pipeline."""
+    n_known: NDArray[np.int64]
+    """Those of them that are in the vocabulary."""
+
+
+class GivenWords(NamedTuple):
+    """Documents that came as tokens or counts."""
+
+    words: list[str]
+    weights: NDArray[np.float32]
+    ends: NDArray[np.int64]
 
 
 class Encoder:
@@ -45,13 +72,14 @@ class Encoder:
         self._phrases = PhraseJoiner(
             pipeline.phrases, lambda term: term_ids.setdefault(term, len(term_ids) + spare)
         )
+        self._has_phrases = bool(pipeline.phrases)
         if pipeline.rules.kind == "words":
             # A corpus may have mixed text with tokens in any case.
             term_ids = {fold(word): number for word, number in self._word_ids.items()} | term_ids
 
         def id_of(word: str) -> int:
             term = analyzer.term(word)
-            return DROPPED if term is None else term_ids.get(term, UNKNOWN)
+            return DROPPED if term is None else term_ids.get(term, _UNKNOWN)
 
         # The kernel knows the likely words. The rest take the way through Python, once.
         likely = [_ANY_UNKNOWN, GAP, *analyzer.listed_words, *term_ids, *self._shown_ids]
@@ -60,7 +88,7 @@ class Encoder:
         likely = list(dict.fromkeys(likely))
         self._table = WordTable(likely)
         self._table_ids = np.array([*map(id_of, likely)], np.int32)
-        self._table_ids[likely.index(_ANY_UNKNOWN)] = UNKNOWN
+        self._table_ids[likely.index(_ANY_UNKNOWN)] = _UNKNOWN
         self._other_ids = _Memo(id_of)
         # The kernel itself settles the commonest misses, where no rule but the table's could apply to them.
         self._letters = self._digits = -1
@@ -100,14 +128,15 @@ class Encoder:
     def _encode(self, batch: list[str] | GivenWords) -> Encoded:
         if isinstance(batch, GivenWords):
             given = np.fromiter(
-                map(self._word_ids.get, batch.words, repeat(UNKNOWN)), np.int32, len(batch.words)
+                map(self._word_ids.get, batch.words, repeat(_UNKNOWN)), np.int32, len(batch.words)
             )
             return count(given, batch.weights, batch.ends, self._n_words)
         words, ends = self._analyzer.words(batch)
         ids, missing = self._table.find(words, ends, letters=self._letters, digits=self._digits)
         other_ids = np.array([*map(self._other_ids.__getitem__, unpack(missing))], np.int32)
         _renumber(ids, self._table_ids, other_ids)
-        self._phrases.join(ids)
+        if self._has_phrases:
+            self._phrases.join(ids)
         return count(ids, ONCE, ends, self._n_words)
 
 
@@ -124,6 +153,92 @@ class _Memo(dict[str, int]):
         if len(word) <= _LONGEST_REMEMBERED:
             self[word] = value
         return value
+
+
+def batches(documents: Iterable[Document], size: int) -> Iterator[list[str] | GivenWords]:
+    """Consecutive documents of about `size` characters: either their texts, or their words."""
+    texts: list[str] = []
+    others: list[Document] = []
+    filled = 0
+    for document in documents:
+        is_text = document.text is not None
+        if filled >= size or (others if is_text else texts):
+            yield texts or _given_words(others)
+            texts, others, filled = [], [], 0
+        if document.text is not None:
+            texts.append(document.text)
+            filled += _OVERHEAD + len(document.text)
+        else:
+            others.append(document)
+            filled += _OVERHEAD + _CHARACTERS_PER_TOKEN * len(document.tokens or document.counts or ())
+    if filled:
+        yield texts or _given_words(others)
+
+
+def _given_words(documents: Sequence[Document]) -> GivenWords:
+    words = [document.tokens or document.counts or () for document in documents]
+    weights = ONCE
+    if any(document.counts for document in documents):
+        counts = (each.counts.values() if each.counts else [1] * len(each.tokens or ()) for each in documents)
+        weights = np.fromiter(chain.from_iterable(counts), np.float32)
+    return GivenWords(
+        [*chain.from_iterable(words)], weights, np.array([*accumulate(map(len, words))], np.int64)
+    )
+
+
+def count(
+    ids: NDArray[np.int32], weights: NDArray[np.float32], ends: NDArray[np.int64], n_words: int
+) -> Encoded:
+    """Each document's counts, from a stream of ids. `ends` holds the position at which each ends."""
+    indptr = np.empty(len(ends) + 1, np.int64)
+    n_tokens, n_known = np.empty(len(ends), np.int64), np.empty(len(ends), np.int64)
+    indices, data = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
+    size = _count(ids, weights, ends, n_words, indptr, indices, data, n_tokens, n_known)
+    return Encoded(Counts(indptr, indices[:size], data[:size]), n_tokens, n_known)
+
+
+@kernel
+def _count(
+    ids: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    ends: NDArray[np.int64],
+    n_words: int,
+    indptr: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    data: NDArray[np.float32],
+    n_tokens: NDArray[np.int64],
+    n_known: NDArray[np.int64],
+) -> int:
+    # A bit for each word seen, and one for each 64 of those, yield the ids in order without a sort.
+    seen = np.zeros(n_words // 64 + 1, np.int64)
+    blocks = np.zeros(n_words // 4096 + 1, np.int64)
+    totals = np.empty(n_words, np.int64)
+    start = size = indptr[0] = 0
+    for document in range(len(ends)):
+        known = unknown = 0
+        for at in range(start, ends[document]):
+            word = np.int64(ids[at])
+            weight = int(weights[at]) if len(weights) else 1
+            if word >= n_words:
+                unknown += weight
+            elif word >= 0:
+                known += weight
+                totals[word] = weight + totals[word] * (seen[word >> 6] >> (word & 63) & 1)
+                seen[word >> 6] |= 1 << (word & 63)
+                blocks[word >> 12] |= 1 << (word >> 6 & 63)
+        for group in range(len(blocks)):
+            while blocks[group]:
+                block = 64 * group + trailing_zeros(blocks[group])
+                blocks[group] &= blocks[group] - 1
+                bits, seen[block] = seen[block], 0
+                while bits:
+                    word = 64 * block + trailing_zeros(bits)
+                    bits &= bits - 1
+                    indices[size], data[size] = word, totals[word]
+                    size += 1
+        indptr[document + 1], n_tokens[document], n_known[document] = size, known + unknown, known
+        start = ends[document]
+    return size
 
 
 @kernel

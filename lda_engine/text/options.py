@@ -25,11 +25,13 @@ class TextOptions(BaseModel):
     min_df: _Count | _Share | None = Field(
         None,
         description="Keep words that are in at least this many documents or, below 1, this share of them. "
+        "1 and 1.0 both mean one document. "
         "Default: 1 for under 100 documents, 2 for under 10,000, else 5.",
     )
     max_df: _Count | _Share | None = Field(
         None,
         description="Keep words that are in at most this share of the documents or, above 1, this many. "
+        "1 and 1.0 both mean all documents. "
         "Default: no bound for under 100 documents, else 0.95.",
     )
     max_features: _Count | None = Field(

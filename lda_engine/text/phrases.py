@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.kernels.compiler import kernel
-from lda_engine.text.counting import DROPPED
+
+DROPPED = -1
+"""The id of what is no token: a stop word, a gap, the second half of a phrase."""
 
 Phrase = tuple[str, str]
 

@@ -1,5 +1,6 @@
-"""Everything that a model must remember to read text as its training did."""
+"""Everything that a model must remember to read text as its training did, and checks that it fits."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,12 +9,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
-from lda_engine.errors import InvalidModelError, InvalidOptionsError
-from lda_engine.text.analyzer import WordAnalyzer
-from lda_engine.text.counting import DROPPED
+from lda_engine.errors import InvalidModelError, InvalidOptionsError, Notice
+from lda_engine.text.analyzer import WordAnalyzer, WordRules
+from lda_engine.text.breaking import fold
+from lda_engine.text.languages import LANGUAGES, function_words
 from lda_engine.text.options import FREQUENCY_FILTERS, TextOptions
-from lda_engine.text.phrases import Phrase, PhraseJoiner
-from lda_engine.text.rules import WordRules
+from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner
 from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
 from lda_engine.text.word_table import unpack
 
@@ -21,6 +22,10 @@ PIPELINE_VERSION = 1
 """Raise it with any change to a saved pipeline's tokens, and keep the old behaviour for the old number."""
 
 Analyzer = WordAnalyzer | VectorizerAnalyzer
+
+# English topics may well hold "die", "war" and "man", but not as this much of their top words.
+_FOREIGN_SHARE = 0.1
+_FOREIGN_WORDS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,3 +116,26 @@ class TextPipeline:
 
 
 _SCHEMA = TypeAdapter(TextPipeline)
+
+
+def language_notices(pipeline: TextPipeline, top_words: Sequence[Sequence[str]]) -> list[Notice]:
+    """A warning if `top_words`, about ten for each topic, are full of another language's function words."""
+    if pipeline.rules.kind != "words":
+        return []
+    chosen = pipeline.options.language
+    seen = Counter(fold(pipeline.display(word)) for words in top_words for word in words)
+    expected = function_words(chosen).union(map(fold, pipeline.options.keep_words))
+    foreign = [word for word, _ in seen.most_common() if word not in expected]
+    matches = {code: [word for word in foreign if word in function_words(code)] for code in LANGUAGES}
+    code = max(matches, key=lambda code: sum(seen[word] for word in matches[code]))
+    words = matches[code]
+    if len(words) < _FOREIGN_WORDS or sum(seen[word] for word in words) < _FOREIGN_SHARE * seen.total():
+        return []
+    return [
+        Notice(
+            "language_mismatch",
+            f"Top words such as {', '.join(words[:5])} are {LANGUAGES[code].name} function words, but "
+            f'text.language is "{chosen}". Set it to "{code}", or add them to text.stop_words if the corpus '
+            "mixes languages.",
+        )
+    ]

@@ -19,6 +19,7 @@ _DEFAULT = r"(?u)\b\w\w+\b"
 # Ordinary patterns need a hundredth of this.
 _SECONDS = 1.0
 _SECONDS_A_CHARACTER = 2e-5
+# Compiling has no time limit, so its input has a bound; ordinary patterns have a few dozen nodes.
 _LARGEST_UNROLLED = 20_000
 
 _WORD = r"[\p{L}\p{N}_]"

@@ -14,6 +14,7 @@ from lda_engine.errors import InvalidModelError
 from lda_engine.text.token_pattern import TokenPattern
 from lda_engine.text.word_table import Packed, pack
 
+# A model file sets the range, and the memory for n-grams grows with the square of the longest.
 _LONGEST_NGRAM = 10
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

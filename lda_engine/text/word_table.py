@@ -17,6 +17,7 @@ from lda_engine.kernels.compiler import kernel
 END_OF_WORD = 0xFF
 """A byte that UTF-8 never uses."""
 _END_AS_TEXT = "\udcff"
+# Within the analyzer's limit on a word's length, so that its rule for long words cannot apply.
 _LONGEST_PLAIN = 32
 
 Packed = NDArray[np.uint8]

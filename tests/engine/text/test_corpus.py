@@ -92,8 +92,13 @@ def test_default_filters_never_empty_the_vocabulary(build):
     assert len(build(f"unique{number}" for number in range(200)).vocabulary) == 200
 
 
-def test_max_df_of_one_is_all_documents_and_shares_are_exact(build):
-    assert build(["aa bb", "aa"], max_df=1).vocabulary == ["aa", "bb"]
+@pytest.mark.parametrize("one", [1, 1.0], ids=repr)
+def test_one_is_all_documents_for_max_df_and_one_document_for_min_df(build, one):
+    assert build(["aa bb", "aa"], max_df=one).vocabulary == ["aa", "bb"]
+    assert build(["aa bb", "aa"], min_df=one).vocabulary == ["aa", "bb"]
+
+
+def test_shares_are_exact(build):
     assert build(["aa bb"] * 7 + ["aa"] * 93, min_df=0.07, max_df=0.07).vocabulary == ["bb"]
 
 

@@ -148,13 +148,14 @@ def test_languages_go_by_code_or_name():
     [
         ({"language": "klingon"}, r"'klingon' is unknown.*de \(German\).*zh \(Chinese\)"),
         ({"language": "zh", "stem": True}, "no stemmer for Chinese"),
-        ({"min_df": 1.5}, "min_df"),
-        ({"min_df": -1}, "min_df"),
-        ({"max_df": float("nan")}, "max_df"),
-        ({"max_features": 0}, "max_features"),
-        ({"stop_words": "the"}, "stop_words"),
-        ({"keep_words": ["\ud800"]}, "keep_words"),
-        ({"stemming": True}, "stemming"),
+        ({"min_df": 1.5}, r"\nmin_df\b"),
+        ({"min_df": 2.0}, r"\nmin_df\b"),
+        ({"min_df": -1}, r"\nmin_df\b"),
+        ({"max_df": float("nan")}, r"\nmax_df\b"),
+        ({"max_features": 0}, r"\nmax_features\b"),
+        ({"stop_words": "the"}, r"\nstop_words\b"),
+        ({"keep_words": ["\ud800"]}, r"\nkeep_words\b"),
+        ({"stemming": True}, r"\nstemming\b"),
     ],
 )
 def test_bad_options(options, message):

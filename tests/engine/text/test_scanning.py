@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lda_engine.text.breaking import Compounds, break_words, normalise
-from lda_engine.text.counting import DROPPED, count
+from lda_engine.text.encoder import count
+from lda_engine.text.phrases import DROPPED
 from lda_engine.text.scanning import scan
 from lda_engine.text.word_table import WordTable, pack, unpack
 
