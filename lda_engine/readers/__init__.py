@@ -1,4 +1,7 @@
-"""The one reader behind uploads, bulk scoring and the command line."""
+"""The one reader behind uploads, bulk scoring and the command line.
+
+`reading` finds the files, `formats` opens each as a `Table`, and `picking` makes documents of its rows.
+"""
 
 from lda_engine.readers.options import ReadOptions
 from lda_engine.readers.reading import read_documents

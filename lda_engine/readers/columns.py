@@ -1,18 +1,22 @@
-"""Which column holds the text and which the ids, in a table or a series of records."""
+"""The table that every format is read as, and which of its columns hold the text and the ids."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 
+# Enough to see past a sparse start, and few enough to hold in memory and to parse in several dialects.
 SAMPLE_ROWS = 200
+# Records that use data as keys would make the sample endlessly wide.
+_MAX_FIELDS = 1000
 
-# The three fields of a document, in order of preference.
-DOCUMENT_FIELDS = ("text", "tokens", "counts")
+# The three fields of a document, in order of preference, and the type of each.
+DOCUMENT_FIELDS = {"text": str, "tokens": list, "counts": dict}
 TEXT_NAMES = frozenset(DOCUMENT_FIELDS) | {
     *("abstract", "article", "body", "comment", "comments", "content", "contents", "description"),
     *("document", "documents", "feedback", "full text", "message", "review", "sentence", "texts", "tweet"),
@@ -26,8 +30,58 @@ _WORD = re.compile(r"[^\W\d_]{2}|[^\W\da-zA-Z_]")
 
 
 class Columns(NamedTuple):
+    """Positions in a table's names."""
+
     text: int
     id: int | None
+
+
+class Table(NamedTuple):
+    """Rows with named fields."""
+
+    rows: Callable[[Columns], Iterable[tuple[int | None, Any]]]
+    """Streams the rows, which need hold only the chosen columns. Each comes with the number that stands in
+    for an id, or with None if it is the whole file."""
+    names: Sequence[str] = ()
+    """With none, there is nothing to choose: a row is only its words."""
+    sample: Sequence[Sequence[str]] = ()
+    """The first rows as text, a cell for each name."""
+    has_records: bool = False
+    """Whether a row is a value such as JSON has, whose fields go by name. If not, it is a list of strings."""
+    content_names: Sequence[str] = ()
+    """The fields that hold the words, in order of preference, if the records are in the API's form."""
+
+
+Tables = Generator[Table, None, None]
+"""What a format's reader gives. The file stays open until the next table is asked for."""
+
+
+def record_table(
+    sample: Sequence[Any], read: Callable[[set[str]], Iterable[Any]], options: ReadOptions
+) -> Table:
+    """A table of the records that start with `sample`. `read` streams all, with at least the named fields."""
+    objects = [record for record in sample if isinstance(record, dict) and record]
+    spellings: dict[str, str] = {}
+    for name in chain.from_iterable(objects):
+        spellings.setdefault(plain_name(name), name)
+    names = list(spellings.values())[:_MAX_FIELDS]
+    values = (map(record.get, names) for record in objects)
+    cells = [["" if isinstance(value, dict | list) else cell_text(value) for value in row] for row in values]
+    # The API's form may mix text, tokens and counts in one file, but "tokens" may just as well be a number.
+    contents = [
+        spellings[field]
+        for field, kind in DOCUMENT_FIELDS.items()
+        if field in spellings
+        and not options.text_column
+        and any(isinstance(record.get(spellings[field]), kind) for record in objects)
+    ]
+    if contents or not names:
+        contents += [field for field in DOCUMENT_FIELDS if field not in spellings]
+
+    def rows(columns: Columns) -> Iterable[tuple[int, Any]]:
+        return enumerate(read({*contents, *(name for at, name in enumerate(names) if at in columns)}), 1)
+
+    return Table(rows, names, cells, has_records=True, content_names=contents)
 
 
 @lru_cache(maxsize=4096)
@@ -68,13 +122,16 @@ def recognised_names(cells: Sequence[str], options: ReadOptions) -> int:
     return 1 + any(map(_ID_NAME.fullmatch, names))
 
 
-def choose_columns(names: Sequence[str], sample: Sequence[Sequence[str]], options: ReadOptions) -> Columns:
+def choose_columns(table: Table, options: ReadOptions) -> Columns:
     """The columns that the options name, else those that their names or contents single out."""
+    names = table.names
+    if not names:
+        return Columns(0, None)
     id_column = _named(names, options.id_column, "id_column") if options.id_column else _guess_id(names)
-    if options.text_column:
-        return Columns(_named(names, options.text_column, "text_column"), id_column)
+    if wanted := table.content_names[0] if table.content_names else options.text_column:
+        return Columns(_named(names, wanted, "text_column"), id_column)
     contents = {
-        column: [row[column] for row in sample if column < len(row) and row[column].strip()]
+        column: [row[column] for row in table.sample if column < len(row) and row[column].strip()]
         for column in range(len(names))
         if column != id_column
     }

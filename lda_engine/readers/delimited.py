@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from lda_engine.documents import Document
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import SAMPLE_ROWS, recognised_names
+from lda_engine.readers.columns import SAMPLE_ROWS, Tables, recognised_names
+from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
 from lda_engine.readers.source import PREVIEW_LENGTH, Source
-from lda_engine.readers.tables import Row, filled_rows, header_position, read_table
 
 # The unit separator stands for "one column": commas in such a file's lines belong to the text.
 ONE_COLUMN = "\x1f"
@@ -37,7 +36,7 @@ class Dialect(NamedTuple):
         )
 
 
-class Fit(NamedTuple):
+class DialectFit(NamedTuple):
     """How well a dialect explains the start of a file. Earlier fields count first."""
 
     recognised_names: int
@@ -47,9 +46,9 @@ class Fit(NamedTuple):
     width: int
 
 
-def read_delimited(source: Source) -> Iterator[Document]:
+def read_delimited(source: Source) -> Tables:
     dialect, _ = _best_dialect(source)
-    return read_table(_rows(source, dialect), source, delimited=True)
+    return table_below_header(_rows(source, dialect), source.options, delimited=True)
 
 
 def has_table_header(source: Source) -> bool:
@@ -63,7 +62,7 @@ def has_table_header(source: Source) -> bool:
     )
 
 
-def _best_dialect(source: Source) -> tuple[Dialect, Fit]:
+def _best_dialect(source: Source) -> tuple[Dialect, DialectFit]:
     options = source.options
     hint = _EXCEL_HINT.match(source.preview)
     given = options.delimiter or (hint and hint[1])
@@ -77,7 +76,7 @@ def _best_dialect(source: Source) -> tuple[Dialect, Fit]:
     return max(((dialect, _fit(source, dialect)) for dialect in dialects), key=lambda pair: pair[1])
 
 
-def _fit(source: Source, dialect: Dialect) -> Fit:
+def _fit(source: Source, dialect: Dialect) -> DialectFit:
     lines = io.StringIO(source.preview)
     sample: list[Row] = []
     parses = True
@@ -89,12 +88,12 @@ def _fit(source: Source, dialect: Dialect) -> Fit:
         # The preview may well end inside a quoted cell.
         parses = lines.tell() == PREVIEW_LENGTH
     if not sample:
-        return Fit(0, False, parses, 0, 0)
+        return DialectFit(0, False, parses, 0, 0)
     header, *body = sample[header_position(sample, source.options) :]
     width = len(header.cells)
     even = sum(len(row.cells) == width for row in body) / len(body) if body else 1
     recognised = recognised_names(header.cells, source.options)
-    return Fit(recognised, width > 1 and (even >= 0.8 or recognised > 0), parses, even, width)
+    return DialectFit(recognised, width > 1 and (even >= 0.8 or recognised > 0), parses, even, width)
 
 
 def _rows(source: Source, dialect: Dialect) -> Iterator[Row]:
@@ -109,15 +108,11 @@ def _rows(source: Source, dialect: Dialect) -> Iterator[Row]:
                 raise source.too_long(f"Row {number + 1}, which may have an unclosed quote,")
             yield line
 
-    def rows() -> Iterator[list[str]]:
-        nonlocal number, length
-        for cells in dialect.split(lines()):
-            number += 1
-            length = 0
-            yield [] if number == 1 and _EXCEL_HINT.match(source.preview) else cells
-
     try:
-        yield from filled_rows(rows())
+        for number, cells in enumerate(dialect.split(lines()), 1):
+            length = 0
+            if any(map(str.strip, cells)) and not (number == 1 and _EXCEL_HINT.match(source.preview)):
+                yield Row(number, cells)
     except csv.Error as error:
         raise UnreadableFileError(
             f"Row {number + 1} has a stray or unclosed quote, or the file is cut short ({error}). "

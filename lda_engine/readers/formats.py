@@ -1,13 +1,13 @@
-"""Which format a file has, and the reader for each."""
+"""The registry of formats, and which of them a file has."""
 
 import gzip
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import PurePath
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
-from lda_engine.documents import Document
 from lda_engine.errors import UnreadableFileError
+from lda_engine.readers.columns import Table, Tables
 from lda_engine.readers.delimited import has_table_header, read_delimited
 from lda_engine.readers.json_files import looks_like_json, read_json, read_json_lines
 from lda_engine.readers.options import FileFormat
@@ -15,14 +15,44 @@ from lda_engine.readers.parquet import read_parquet
 from lda_engine.readers.source import Source
 from lda_engine.readers.workbook import read_workbook
 
-EXTENSIONS: dict[str, FileFormat] = {
-    **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    ".csv": "csv",
-    ".json": "json",
+
+class Format(NamedTuple):
+    read: Callable[[Source], Tables]
+    title: str | None = None
+    """What a message that suggests it calls it."""
+    extensions: tuple[str, ...] = ()
+    signatures: tuple[bytes, ...] = ()
+    """First bytes that settle the format, whatever the file is called."""
+    zip_entry: str | None = None
+    """The entry that tells it from an ordinary zip."""
+
+
+def _read_lines(source: Source) -> Tables:
+    # With the line's number as id, a skipped blank line shifts no result.
+    yield Table(lambda _: ((number, [line]) for number, line in enumerate(source.lines(), 1) if line.strip()))
+
+
+def _read_whole(source: Source) -> Tables:
+    with source.open_text() as stream:
+        text = stream.read(source.max_record_length + 1)
+    if len(text) > source.max_record_length:
+        raise source.too_long("The file")
+    yield Table(lambda _: [(None, [text])])
+
+
+FORMATS: dict[FileFormat, Format] = {
+    "text": Format(_read_lines, "text"),
+    "document": Format(_read_whole),
+    "csv": Format(read_delimited, "CSV", (".csv",)),
+    "tsv": Format(read_delimited, "TSV", (".tsv", ".tab")),
+    "json": Format(read_json, "JSON", (".json",)),
+    "jsonl": Format(read_json_lines, "JSON Lines", (".jsonl", ".ndjson")),
+    "xlsx": Format(read_workbook, "xlsx", (".xlsx", ".xlsm"), zip_entry="xl/workbook.xml"),
+    "parquet": Format(read_parquet, "Parquet", (".parquet", ".pq"), signatures=(b"PAR1\x15",)),
 }
+EXTENSIONS = {suffix: name for name, each in FORMATS.items() for suffix in each.extensions}
+SUPPORTED = ", ".join(each.title for each in FORMATS.values() if each.title) + ", gzip or zip"
+GZIP_SIGNATURE = b"\x1f\x8b"
 # Formats that hold documents but cannot be read. As text they would give topics of nonsense.
 UNSUPPORTED_EXTENSIONS = frozenset(
     ".7z .bz2 .doc .docx .epub .msg .numbers .ods .odt .pages .pdf .ppt .pptx .rar .rtf .tar .tgz "  # noqa: SIM905
@@ -31,24 +61,34 @@ UNSUPPORTED_EXTENSIONS = frozenset(
 MEDIA_EXTENSIONS = frozenset(
     ".bmp .css .gif .heic .ico .jpeg .jpg .js .mov .mp3 .mp4 .png .svg .tif .tiff .wav .webp".split()  # noqa: SIM905
 )
-SUPPORTED = "text, CSV, TSV, JSON, JSON Lines, xlsx, Parquet, gzip or zip"
 
 
 def extension(name: str) -> str:
     return PurePath(name.strip().lower().removesuffix(".gz")).suffix
 
 
-def read_file(source: Source, file_format: FileFormat | None) -> Iterator[Document]:
-    if source.head(2) == b"\x1f\x8b":
+def read_tables(source: Source, file_format: FileFormat | None) -> Tables:
+    if source.head(2) == GZIP_SIGNATURE:
         source = _gunzipped(source)
-    return READERS[file_format or _format_of(source)](source)
+    return FORMATS[file_format or _format_of(source)].read(source)
+
+
+def format_of_zip(entries: Collection[str]) -> FileFormat | None:
+    """The format of a file that is a zip inside, or None for an ordinary zip of files."""
+    for name, each in FORMATS.items():
+        if each.zip_entry in entries:
+            return name
+    if "[Content_Types].xml" in entries or "mimetype" in entries:
+        raise UnreadableFileError(f"This kind of office file cannot be read. Save it as {SUPPORTED}.")
+    return None
 
 
 def _format_of(source: Source) -> FileFormat:
     head = source.head(512)
     suffix = extension(source.name)
-    if head.startswith(b"PAR1\x15"):
-        return "parquet"
+    for name, each in FORMATS.items():
+        if head.startswith(each.signatures):
+            return name
     is_other_container = (
         head.startswith((b"%PDF-", b"\xd0\xcf\x11\xe0", b"PK\x03\x04")) or head[257:262] == b"ustar"
     )
@@ -75,32 +115,5 @@ def _gunzipped(source: Source) -> Source:
     # Unpacking costs far less than parsing, so a bomb or a cut-off file is found before any work is done.
     with open_bytes() as stream:
         while stream.read(2**20):
-            source.limits.check("max_unpacked_bytes", stream.tell(), "The unpacked size in bytes, so far,")
+            source.check_unpacked(stream.tell(), "The unpacked size in bytes, so far,")
     return replace(source, open_bytes=open_bytes)
-
-
-def _read_lines(source: Source) -> Iterator[Document]:
-    # With the line's number as id, a skipped blank line shifts no result.
-    for number, line in enumerate(source.lines(), 1):
-        if text := line.strip():
-            yield Document(id=f"{source.id_prefix}{number}", text=text)
-
-
-def _read_whole(source: Source) -> Iterator[Document]:
-    with source.open_text() as stream:
-        text = stream.read(source.max_record_length + 1)
-    if len(text) > source.max_record_length:
-        raise source.too_long("The file")
-    yield Document(id=source.name, text=text.strip())
-
-
-READERS: dict[FileFormat, Callable[[Source], Iterator[Document]]] = {
-    "text": _read_lines,
-    "document": _read_whole,
-    "csv": read_delimited,
-    "tsv": read_delimited,
-    "json": read_json,
-    "jsonl": read_json_lines,
-    "xlsx": read_workbook,
-    "parquet": read_parquet,
-}

@@ -4,17 +4,17 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-from lda_engine.documents import Document
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import DOCUMENT_FIELDS, listing, plain_name
+from lda_engine.readers.columns import SAMPLE_ROWS, Tables, listing, plain_name, record_table
 from lda_engine.readers.options import AmbiguousFileError
-from lda_engine.readers.records import read_records
 from lda_engine.readers.source import Source
 
+# Far deeper than any export, and well within Python's limit on recursion.
 MAX_DEPTH = 100
+# A chunk's events are all held at once, so this bounds the parser's memory.
 CHUNK_LENGTH = 2**18
 USUAL_LIST_NAMES = ("documents", "data", "records", "items", "results", "rows", "texts")
 
@@ -24,7 +24,7 @@ _STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^\n]*?"
 _ESCAPE = re.compile(
     r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w)|(?=.{0,4}\Z))", re.DOTALL
 )
-_LONGEST_ESCAPE = 12
+_LONGEST_ESCAPE = len(r"\ud83d\ude00")
 
 Event = tuple[int, str, Any]
 """The depth of nesting at which a parser's event begins, its kind and its value."""
@@ -34,15 +34,19 @@ def looks_like_json(source: Source) -> bool:
     return bool(_STARTS_LIKE_JSON.match(source.preview))
 
 
-def read_json(source: Source) -> Iterator[Document]:
+def read_json(source: Source) -> Tables:
     # Each of the two formats is often saved under the other's extension.
-    is_lines = _OBJECT_A_LINE.match(source.preview)
-    return read_records(_line_values(source) if is_lines else _list_values(source), source)
+    return _read(source, is_lines=bool(_OBJECT_A_LINE.match(source.preview)))
 
 
-def read_json_lines(source: Source) -> Iterator[Document]:
-    is_list = _ONE_VALUE_OVER_LINES.match(source.preview)
-    return read_records(_list_values(source) if is_list else _line_values(source), source)
+def read_json_lines(source: Source) -> Tables:
+    return _read(source, is_lines=not _ONE_VALUE_OVER_LINES.match(source.preview))
+
+
+def _read(source: Source, *, is_lines: bool) -> Tables:
+    values = _line_values(source) if is_lines else _list_values(source)
+    sample = list(islice(values, SAMPLE_ROWS))
+    yield record_table(sample, lambda _: chain(sample, values), source.options)
 
 
 def _line_values(source: Source) -> Iterator[Any]:
@@ -82,7 +86,7 @@ def _list_values(source: Source) -> Iterator[Any]:
 def _list_key(source: Source) -> str | None:
     """The key under which an object holds its documents, or None if the object is a document."""
     wanted = source.options.sheet
-    content_names = (plain_name(source.options.text_column or "text"), *DOCUMENT_FIELDS[1:])
+    content_names = (plain_name(source.options.text_column or "text"), "tokens", "counts")
     lists: list[str] = []
     key = previous = ""
     for depth, kind, value in _events(source):

@@ -3,37 +3,30 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lda_engine.documents import Document
-from lda_engine.readers.columns import SAMPLE_ROWS
-from lda_engine.readers.records import choose_fields, read_records
+from lda_engine.readers.columns import SAMPLE_ROWS, Tables, record_table
 from lda_engine.readers.source import Source
 
 
-def read_parquet(source: Source) -> Iterator[Document]:
+def read_parquet(source: Source) -> Tables:
     from pyarrow.parquet import ParquetFile
 
     with source.open_bytes() as stream, ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as file:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        _check_size(sum(group.total_byte_size for group in groups), source)
+        source.check_unpacked(sum(group.total_byte_size for group in groups))
         first = next(file.iter_batches(SAMPLE_ROWS, use_threads=False), None)
         if first is None:
             return
-        fields = choose_fields(_records(first), source)
-        columns = [name for name in first.schema.names if name in (*fields.contents, fields.id)]
 
-        def records() -> Iterator[dict[str, Any]]:
+        def records(needed: set[str]) -> Iterator[dict[str, Any]]:
+            columns = [name for name in first.schema.names if name in needed]
             # The stated size leaves out what dictionary encoding saves.
             size = 0
             for batch in file.iter_batches(SAMPLE_ROWS, columns=columns, use_threads=False):
                 size += batch.nbytes
-                _check_size(size, source)
+                source.check_unpacked(size)
                 yield from _records(batch)
 
-        yield from read_records(records(), source, fields)
-
-
-def _check_size(size: int, source: Source) -> None:
-    source.limits.check("max_unpacked_bytes", size, "The unpacked size in bytes")
+        yield record_table(_records(first), records, source.options)
 
 
 def _records(batch: Any) -> list[dict[str, Any]]:

@@ -1,19 +1,36 @@
-"""From a path to a stream of documents, with every failure named."""
+"""Reads the files that a path stands for, be it one file, a zip or a folder, and names every failure."""
 
+import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 from lda_engine.documents import Document
 from lda_engine.errors import LDAError, UnreadableFileError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.readers.archives import Member, folder_members, zip_members
-from lda_engine.readers.formats import SUPPORTED, read_file
-from lda_engine.readers.options import ReadOptions
-from lda_engine.readers.source import Source, opener
-from lda_engine.readers.workbook import read_workbook
+from lda_engine.readers.columns import listing
+from lda_engine.readers.formats import (
+    EXTENSIONS,
+    GZIP_SIGNATURE,
+    MEDIA_EXTENSIONS,
+    SUPPORTED,
+    UNSUPPORTED_EXTENSIONS,
+    extension,
+    format_of_zip,
+    read_tables,
+)
+from lda_engine.readers.options import AmbiguousFileError, FileFormat, ReadOptions
+from lda_engine.readers.picking import pick_documents
+from lda_engine.readers.source import Source
+
+_SYSTEM_FILE = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+
+Member = tuple[Source, FileFormat]
 
 
 def read_documents(
@@ -29,7 +46,7 @@ def read_documents(
     A file that cannot be read raises an `LDAError` during iteration, and so does one with no documents.
     """
     path = Path(path)
-    source = Source(filename or path.name, opener(path), options or ReadOptions(), limits)
+    source = Source(filename or path.name, _opener(path), options or ReadOptions(), limits)
     position = 0
     with _failures_named(source.name):
         for position, document in enumerate(_read(path, source), 1):
@@ -42,20 +59,17 @@ def read_documents(
 
 def _read(path: Path, source: Source) -> Iterator[Document]:
     if path.is_dir():
-        yield from _read_members(folder_members(path, source))
+        yield from _read_members(_folder_members(path, source))
     elif not source.head(1):
         return
     elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06"):
         with zipfile.ZipFile(path) as archive:
-            names = set(archive.namelist())
-            if "xl/workbook.xml" in names:
-                yield from read_workbook(source)
-            elif names & {"[Content_Types].xml", "mimetype"}:
-                raise UnreadableFileError(f"This kind of office file cannot be read. Save it as {SUPPORTED}.")
+            if file_format := format_of_zip(archive.namelist()):
+                yield from _read_file(source, file_format)
             else:
-                yield from _read_members(zip_members(archive, source))
+                yield from _read_members(_zip_members(archive, source))
     else:
-        yield from read_file(source, source.options.file_format)
+        yield from _read_file(source, source.options.file_format)
 
 
 def _read_members(members: list[Member]) -> Iterator[Document]:
@@ -63,7 +77,84 @@ def _read_members(members: list[Member]) -> Iterator[Document]:
         with _failures_named(member.name):
             # A copy, so that the preview that it caches is not kept for every file.
             copy = replace(member, id_prefix=f"{member.name}:" if len(members) > 1 else "")
-            yield from read_file(copy, file_format)
+            yield from _read_file(copy, file_format)
+
+
+def _read_file(source: Source, file_format: FileFormat | None) -> Iterator[Document]:
+    with closing(read_tables(source, file_format)) as tables:
+        for table in tables:
+            yield from pick_documents(table, source)
+
+
+def _opener(path: Path) -> Callable[[], IO[bytes]]:
+    return lambda: path.open("rb")
+
+
+def _folder_members(folder: Path, parent: Source) -> list[Member]:
+    paths = filter(Path.is_file, folder.rglob("*"))
+    return _select(((path.relative_to(folder).as_posix(), _opener(path)) for path in paths), parent)
+
+
+def _zip_members(archive: zipfile.ZipFile, parent: Source) -> list[Member]:
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    # zipfile never gives more of an entry than its stated size.
+    parent.check_unpacked(sum(entry.file_size for entry in entries))
+    if any(entry.flag_bits & _ENCRYPTED for entry in entries):
+        raise UnreadableFileError("The zip has a password. Pack the files again without one.")
+    members = _select(((_entry_name(entry), partial(archive.open, entry)) for entry in entries), parent)
+    for member, _ in members:
+        if member.head(2) == GZIP_SIGNATURE:
+            raise UnreadableFileError(f"{member.name!r} is an archive inside the zip. Unpack it first.")
+    is_lone_text = len(members) == 1 and members[0][1] == "document" and not parent.options.file_format
+    if is_lone_text and "\n" in members[0][0].preview.strip():
+        raise AmbiguousFileError(
+            "The zip holds one text file of several lines. Set `file_format` to 'text' "
+            "if each line is a document, or to 'document' if the file is one."
+        )
+    return members
+
+
+def _entry_name(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename.replace("\\", "/")
+    if not entry.flag_bits & _UTF8_NAME:
+        # macOS and Linux write UTF-8 names without saying so.
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode()
+    return name
+
+
+def _select(files: Iterable[tuple[str, Callable[[], IO[bytes]]]], parent: Source) -> list[Member]:
+    kinds: dict[FileFormat, list[Source]] = {}
+    unsupported = []
+    for name, open_bytes in sorted(files, key=lambda file: _natural_order(file[0])):
+        suffix = extension(name)
+        if suffix in MEDIA_EXTENSIONS or any(map(_SYSTEM_FILE.fullmatch, PurePosixPath(name).parts)):
+            continue
+        if suffix in UNSUPPORTED_EXTENSIONS or suffix == ".zip":
+            unsupported.append(name)
+        else:
+            file = replace(parent, name=name, open_bytes=open_bytes)
+            kinds.setdefault(EXTENSIONS.get(suffix, "document"), []).append(file)
+
+    if wanted := parent.options.file_format:
+        return [(file, wanted) for file in kinds.get(wanted) or kinds.get("document", [])]
+    if unsupported:
+        raise UnreadableFileError(
+            f"These files cannot be read: {listing(unsupported)}. "
+            f"Save them as {SUPPORTED}, or pass over them by setting `file_format` "
+            "(to 'document' for text files)."
+        )
+    if len(kinds) > 1:
+        raise AmbiguousFileError(
+            f"There are files of several formats. Set `file_format` to one of: {listing(list(kinds))} "
+            "('document' takes each text file as one document)."
+        )
+    return [(file, kind) for kind, group in kinds.items() for file in group]
+
+
+def _natural_order(name: str) -> list[str]:
+    """Sorts 2.txt before 10.txt, as file managers do."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 @contextmanager

@@ -5,19 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import IO
 
 from lda_engine.errors import LimitExceededError, UnreadableFileError
 from lda_engine.limits import Limits
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 
+# Large, because a file's only accent may come late.
 ENCODING_SAMPLE_BYTES = 32 * 2**20
+# Room for the sample's rows, at a few pages each.
 PREVIEW_LENGTH = 2**20
-
-
-def opener(path: Path) -> Callable[[], IO[bytes]]:
-    return lambda: path.open("rb")
 
 
 @dataclass
@@ -94,6 +91,13 @@ class Source:
                 if len(line) > longest:
                     raise self.too_long(f"Line {number}")
                 yield line
+
+    def stand_in_id(self, number: int | None) -> str:
+        """The id of a document that has none: its number, or the name of a file that is all one document."""
+        return self.name if number is None else f"{self.id_prefix}{number}"
+
+    def check_unpacked(self, size: int, what: str = "The unpacked size in bytes") -> None:
+        self.limits.check("max_unpacked_bytes", size, what)
 
     def too_long(self, what: str) -> LimitExceededError:
         return LimitExceededError(

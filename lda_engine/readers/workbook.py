@@ -8,12 +8,11 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from lda_engine.documents import Document
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import SAMPLE_ROWS, cell_text, listing, plain_name, recognised_names
+from lda_engine.readers.columns import SAMPLE_ROWS, Tables, cell_text, listing, plain_name, recognised_names
+from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 from lda_engine.readers.source import Source
-from lda_engine.readers.tables import Row, filled_rows, header_position, read_table
 
 MAX_EXCEL_ROWS = 2**20
 # A workbook's table of strings is held in memory, unlike anything else that is read.
@@ -21,7 +20,7 @@ STRING_TABLE_WEIGHT = 16
 _ZERO_PADDED = re.compile(r"0+")
 
 
-def read_workbook(source: Source) -> Iterator[Document]:
+def read_workbook(source: Source) -> Tables:
     from openpyxl import load_workbook
 
     # These are about styles and extensions that would be lost on saving, which is never done.
@@ -33,10 +32,10 @@ def read_workbook(source: Source) -> Iterator[Document]:
                 for part in archive.infolist()
                 if part.filename.endswith(".xml")
             )
-        source.limits.check("max_unpacked_bytes", size, "The workbook's estimated size in memory, in bytes,")
+        source.check_unpacked(size, "The workbook's estimated size in memory, in bytes,")
         with closing(load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as workbook:
             sheet = _choose_sheet(workbook.worksheets, source.options)
-            yield from read_table(_rows(sheet), source)
+            yield from table_below_header(_rows(sheet), source.options)
 
 
 def _choose_sheet(sheets: list[Any], options: ReadOptions) -> Any:

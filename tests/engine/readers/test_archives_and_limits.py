@@ -2,10 +2,13 @@
 
 import gzip
 import tracemalloc
+from typing import get_args
 
 import pytest
 
 from lda_engine import LimitExceededError, Limits, ReadOptions, UnreadableFileError, read_documents
+from lda_engine.readers.formats import FORMATS
+from lda_engine.readers.options import FileFormat
 from tests.support.files import SAVERS, as_zip
 
 FILES = {
@@ -24,6 +27,10 @@ EXPECTED = [
     ("news/図", "図書館"),
 ]
 TABLE = [["id", "text"], *([str(n), f"document number {n} " * 20] for n in range(300))]
+
+
+def test_the_option_offers_the_formats_of_the_registry():
+    assert get_args(FileFormat) == tuple(FORMATS)
 
 
 def test_each_text_file_of_a_zip_or_folder_is_a_document(read, tmp_path):

@@ -1,4 +1,4 @@
-"""Rows of cells into documents, for CSV, TSV and worksheets alike."""
+"""Finds the header among rows of cells, and the table below it, for CSV, TSV and worksheets alike."""
 
 import re
 from collections import Counter
@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from lda_engine.documents import Document
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import (
     SAMPLE_ROWS,
-    choose_columns,
+    Columns,
+    Table,
+    Tables,
     plain_name,
     reads_like_prose,
     recognised_names,
 )
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
-from lda_engine.readers.source import Source
 
+# Room for a title and export details. Further down, a row that looks like a header is more likely data.
 MAX_ROWS_ABOVE_HEADER = 30
 _NUMBER = re.compile(r"[\d.,:/ -]*\d")
 _IDENTIFIER = re.compile(r"[\w#][\w.#/:@-]*")
@@ -78,9 +79,8 @@ def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
     return start
 
 
-def read_table(rows: Iterator[Row], source: Source, *, delimited: bool = False) -> Iterator[Document]:
-    """Documents from the rows. In a `delimited` file, one that does not fit was split wrongly."""
-    options = source.options
+def table_below_header(rows: Iterator[Row], options: ReadOptions, *, delimited: bool = False) -> Tables:
+    """In a `delimited` file, a row that does not fit was split wrongly."""
     sample = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
     if not sample:
         return
@@ -92,17 +92,18 @@ def read_table(rows: Iterator[Row], source: Source, *, delimited: bool = False) 
     width = len(sample[0].cells) if delimited else max(len(row.cells) for row in sample)
     names = [str(column + 1) for column in range(width)] if header is None else list(header)
     names += [""] * (width - len(names))
-    text_at, id_at = choose_columns(names, [row.cells for row in body], options)
 
-    # Joining two exports repeats the header.
-    records = (row for row in chain(body, rows) if row.cells != header)
-    for position, (number, cells) in enumerate(records, 1):
-        if len(cells) != width:
-            if delimited:
-                _check_fit(Row(number, cells), width, text_at)
-            cells = [*cells, *[""] * (width - len(cells))]
-        id = f"{source.id_prefix}{position}" if id_at is None else cells[id_at].strip() or None
-        yield Document(id=id, text=cells[text_at].strip())
+    def full_rows(columns: Columns) -> Iterator[tuple[int, Sequence[str]]]:
+        # Joining two exports repeats the header.
+        below = (row for row in chain(body, rows) if row.cells != header)
+        for position, (number, cells) in enumerate(below, 1):
+            if len(cells) != width:
+                if delimited:
+                    _check_fit(Row(number, cells), width, columns.text)
+                cells = [*cells, *[""] * (width - len(cells))]
+            yield position, cells
+
+    yield Table(full_rows, names, [row.cells for row in body])
 
 
 def _looks_like_names(row: Row) -> bool:

@@ -98,13 +98,17 @@ def test_several_lists_need_the_sheet_option(read):
 @pytest.mark.parametrize(
     ("name", "contents", "cause"),
     [
-        ("t.json", '[{"text": "a"}, {"text": "b', "cut short"),
-        ("t.json", '[{"text": "a"},]', "malformed"),
-        ("t.json", "[" * 100_000, "nested"),
+        ("t.json", '[{"text": "a"}, {"text": "b', "The JSON is malformed or cut short"),
+        ("t.json", '[{"text": "a"},]', "The JSON is malformed"),
+        ("t.json", "[" * 100_000, "nested deeper than 100 levels"),
         ("t.jsonl", '{"text": "a"}\n' + "[" * 100_000, "Line 2 is nested"),
         ("t.jsonl", '{"text": "a"}\n{"text": "b"\n', "Line 2 is not valid JSON"),
         ("t.json", '{"columns": ["id", "text"], "data": [["a", "b"]]}', "objects with named fields"),
-        ("t.json", '{"id": {"0": 1}, "text": {"0": "the court ruled"}}', "list of objects"),
+        (
+            "t.json",
+            '{"id": {"0": 1}, "text": {"0": "the court ruled"}}',
+            "The id is not a string or a number.*list of objects",
+        ),
     ],
     ids=lambda value: value[:20],
 )
