@@ -15,8 +15,7 @@ from benchmarks.workload import load_workload, parser_for
 from lda_engine import Cluster, Progress
 from lda_engine.counts import Counts
 from lda_engine.training import FitOptions, fit
-from service.storage.blobs import Blobs
-from service.trainer.training import BlobShardStore
+from service.storage.blobs import Blobs, BlobShardStore
 from tests.support.cluster import DaskCluster
 
 

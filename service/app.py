@@ -12,8 +12,8 @@ from service.api.observer import Observer
 from service.api.openapi import mount_docs
 from service.api.routes import corpora, inference, models, operations, topics, training
 from service.api.runtime import Runtime, running
-from service.explorer import mount_explorer
-from service.observability.logs import configure_logging
+from service.explorer.assets import mount_explorer
+from service.logs import configure_logging
 from service.settings import Settings
 
 

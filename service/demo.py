@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lda_engine import ProgressCallback, TextOptions, TrainOptions, train
-from service.backend import Backend
+from service.storage.backend import Backend
 
 NAME = "default"
 EXAMPLE = "The server accepts a connection on its socket and sends a response to the client."

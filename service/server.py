@@ -9,11 +9,11 @@ from functools import partial
 import uvicorn
 
 from service.app import create_app
-from service.backend import Backend
 from service.errors import ConfigurationError
-from service.observability.logs import configure_logging
+from service.logs import configure_logging
 from service.observability.metrics import SHARED_FOLDER_VARIABLE
 from service.settings import Settings
+from service.storage.backend import Backend
 
 
 def check_exposure(settings: Settings, host: str) -> None:

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.api import problems
-from service.observability.logs import log_directly, request_id
+from service.logs import log_directly, request_id
 
 logger = logging.getLogger("service.requests")
 

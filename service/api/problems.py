@@ -15,7 +15,7 @@ from starlette.routing import Match, Route
 from lda_engine import LDAError
 from service import errors
 from service.api.schemas.common import Problem
-from service.observability.logs import request_id
+from service.logs import request_id
 
 logger = logging.getLogger(__name__)
 

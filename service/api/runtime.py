@@ -14,10 +14,11 @@ from fastapi import Depends, Request
 from lda_engine import Model
 from service.api.access import Access
 from service.api.offload.pool import HelperPool
-from service.backend import Backend
-from service.jobs import Worker
+from service.jobs.queue import JobQueue
+from service.jobs.worker import Worker
 from service.observability.metrics import Metrics
 from service.settings import Settings
+from service.storage.backend import Backend
 from service.storage.registry import LoadedModel
 
 _FLUSH_SECONDS = 1.0
@@ -33,8 +34,10 @@ class Runtime:
             read_keys=[key.get_secret_value() for key in settings.read_api_keys],
             trusted_origins=settings.trusted_origins,
         )
+        self.jobs = JobQueue(backend)
+        self.worker = Worker(backend)
         self.helpers = HelperPool(backend)
-        self.metrics = Metrics(backend)
+        self.metrics = Metrics(backend.registry, self.jobs)
         self.warm = False
         self.draining = False
 
@@ -64,9 +67,8 @@ async def running(settings: Settings) -> AsyncIterator[Runtime]:
         backend = stack.enter_context(Backend(settings))
         runtime = Runtime(settings, backend)
         if settings.run_jobs:
-            worker = Worker(backend)
-            worker.start()
-            stack.push_async_callback(to_thread.run_sync, worker.stop)
+            runtime.worker.start()
+            stack.push_async_callback(to_thread.run_sync, runtime.worker.stop)
         # In the background, so that the liveness probe answers while the kernels compile.
         threading.Thread(target=runtime.warm_up, name="warm-up", daemon=True).start()
         stack.callback(asyncio.create_task(_keep_flushing(runtime.metrics)).cancel)

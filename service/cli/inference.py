@@ -11,7 +11,8 @@ from pydantic_core import to_json
 from lda_engine import Inference, Model, Progress
 from service.cli import inputs
 from service.cli.terminal import check_destination, printable, progress_bar, say, write_output
-from service.scoring import Extra, OutputFormat, score
+from service.scoring.batches import score
+from service.scoring.output import Extra, OutputFormat
 from service.settings import Settings
 
 

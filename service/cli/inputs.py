@@ -16,7 +16,7 @@ from service.settings import Settings
 from service.startup import lasting_imports
 
 if TYPE_CHECKING:
-    from service.backend import Backend
+    from service.storage.backend import Backend
 
 
 def flag(options: type[BaseModel], field: str, *names: str) -> Any:
@@ -67,7 +67,7 @@ def documents_of(file: Path, flags: Mapping[str, Any], limits: Limits) -> Iterat
 def open_backend(settings: Settings) -> "Backend":
     # Commands that work on files alone need not wait for the database libraries to load.
     with lasting_imports():
-        from service.backend import Backend
+        from service.storage.backend import Backend
 
     return Backend(settings)
 

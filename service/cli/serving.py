@@ -45,8 +45,8 @@ def _prepare_demo(settings: Settings, host: str, port: int) -> None:
 def worker() -> None:
     """Run training jobs and serve nothing, for scaled-out deployments."""
     with lasting_imports():
-        from service.jobs import Worker
-        from service.observability.logs import configure_logging
+        from service.jobs.worker import Worker
+        from service.logs import configure_logging
 
     settings = Settings()
     configure_logging(settings.log_level)

@@ -13,7 +13,7 @@ from service.cli.inference import print_topics
 from service.cli.inputs import flag, given
 from service.cli.terminal import check_destination, progress_bar, say, write_output
 from service.settings import Settings
-from service.storage.records import Promote
+from service.storage.references import Promote
 
 
 def train(

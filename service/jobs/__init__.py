@@ -1,5 +1,1 @@
-"""Training jobs: a queue in the database, and workers that lease jobs from it."""
-
-from service.jobs.worker import Worker
-
-__all__ = ["Worker"]
+"""Training jobs: a queue in the database, workers that lease jobs from it, and their trainer processes."""

@@ -6,21 +6,17 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lda_engine import Iteration, Notice, Progress
 from service.errors import DiskFullError, UnavailableError
 from service.jobs.leases import Lease, LeaseLost, Leases, Report
-from service.jobs.records import JobProgress
-from service.jobs.trainer_process import TrainerProcess
+from service.jobs.protocol import Failed, Parent, Trained, TrainerTask, failure_from_exception
+from service.jobs.queue import JobProgress
+from service.jobs.trainer_process import TrainerProcess, failure_from_exit, failure_from_silence
+from service.logs import Outage
 from service.storage import layout
-from service.storage.outages import Outage
-from service.storage.versions import Candidate
-from service.trainer.failures import failure_from_exception, failure_from_exit, failure_from_silence
-from service.trainer.protocol import Failed, Parent, Task, Trained
-
-if TYPE_CHECKING:
-    from service.backend import Backend
+from service.storage.backend import Backend
+from service.storage.versions import PendingVersion
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +26,7 @@ _DEATH_DELAY_SECONDS = 1.0
 
 
 class Attempt:
-    def __init__(self, backend: "Backend", leases: Leases, lease: Lease) -> None:
+    def __init__(self, backend: Backend, leases: Leases, lease: Lease) -> None:
         self._backend = backend
         self._settings = backend.settings
         self._leases = leases
@@ -74,7 +70,7 @@ class Attempt:
                     return outcome
                 self._advance(Progress(stage="publishing"))
                 blob = self._backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), task.model_path)
-            candidate = Candidate(
+            pending = PendingVersion(
                 name=lease.name,
                 blob=blob,
                 summary=outcome.summary,
@@ -82,19 +78,19 @@ class Attempt:
                 parent_labels=lease.parent.labels if lease.parent else {},
                 job_id=lease.job_id,
             )
-            self._publish(candidate, outcome.warnings)
+            self._publish(pending, outcome.warnings)
         except LeaseLost:
             raise
         except Exception as error:
             return failure_from_exception(error)
         return None
 
-    def _task(self, scratch: Path) -> Task:
+    def _task(self, scratch: Path) -> TrainerTask:
         lease, parent = self._lease, None
         if lease.parent is not None:
             reference = f"{lease.name}@{lease.parent.record.version}"
             parent = Parent(reference=reference, blob=lease.parent.blob, labels=lease.parent.labels)
-        return Task(
+        return TrainerTask(
             options=lease.options,
             documents=lease.documents,
             parent=parent,
@@ -106,7 +102,7 @@ class Attempt:
             scratch=scratch,
         )
 
-    def _train(self, task: Task) -> Trained | Failed:
+    def _train(self, task: TrainerTask) -> Trained | Failed:
         with closing(TrainerProcess()) as trainer:
             self._trainer = trainer
             if self._interrupted.is_set():
@@ -150,15 +146,15 @@ class Attempt:
                 self._hung = True
                 trainer.kill()
 
-    def _publish(self, candidate: Candidate, warnings: list[Notice]) -> None:
+    def _publish(self, pending: PendingVersion, warnings: list[Notice]) -> None:
         def publish() -> None:
-            publication = self._leases.publish(self._lease, self._report(), candidate, warnings)
+            publication = self._leases.publish(self._lease, self._report(), pending, warnings)
             outcome = {"version": publication.version, "promoted": publication.promoted}
             logger.info("Job succeeded", extra=self._log_fields | outcome)
 
         # If this fails the file is left to the clean-up: a commit may go through and its answer be lost.
         self._persist(publish, despite=(UnavailableError,))
-        self._backend.registry.refresh(candidate.name)
+        self._backend.registry.refresh(pending.name)
 
     def _record_failure(self, failure: Failed) -> None:
         if failure.trace is not None:

@@ -1,20 +1,17 @@
 """Removes old jobs, and files that nothing refers to. Versions and corpora go only on request."""
 
 import logging
-from typing import TYPE_CHECKING
 
 from sqlalchemy import delete, select, union
 
 from service.storage import layout
+from service.storage.backend import Backend
 from service.storage.tables import UNFINISHED, corpora, jobs, versions
-
-if TYPE_CHECKING:
-    from service.backend import Backend
 
 logger = logging.getLogger(__name__)
 
 
-def clean_up(backend: "Backend") -> None:
+def clean_up(backend: Backend) -> None:
     """Safe to run in any number of processes at once."""
     backend.scratch.sweep()
     n_blobs = _discard_orphans(backend)
@@ -25,7 +22,7 @@ def clean_up(backend: "Backend") -> None:
         logger.info("Cleaned up", extra={"jobs": n_jobs, "blobs": n_blobs})
 
 
-def _discard_orphans(backend: "Backend") -> int:
+def _discard_orphans(backend: Backend) -> int:
     # Listed before the database is read, so that a file which is published in between is seen as used.
     stored = list(backend.blobs.list())
     with backend.database.read() as connection:

@@ -13,15 +13,13 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 
 from lda_engine import Iteration, Notice
-from service.jobs.records import JobProgress
-from service.settings import Settings
+from service.jobs.queue import JobProgress
 from service.storage import layout
-from service.storage.blobs import Blob, Blobs
-from service.storage.database import Database
-from service.storage.records import Promote, Publication
-from service.storage.references import Reference
+from service.storage.backend import Backend
+from service.storage.blobs import Blob
+from service.storage.references import Promote, Reference
 from service.storage.tables import UNFINISHED, job_history, jobs
-from service.storage.versions import Candidate, StoredVersion, add_version, look_up
+from service.storage.versions import PendingVersion, Publication, StoredVersion, add_version, look_up
 
 logger = logging.getLogger(__name__)
 
@@ -50,11 +48,11 @@ class Report:
 
 
 class Leases:
-    def __init__(self, settings: Settings, database: Database, blobs: Blobs) -> None:
-        self._settings = settings
-        self._database = database
-        self._blobs = blobs
-        self._expiry = database.now + settings.lease_seconds
+    def __init__(self, backend: Backend) -> None:
+        self._settings = backend.settings
+        self._database = database = backend.database
+        self._blobs = backend.blobs
+        self._expiry = database.now + backend.settings.lease_seconds
         # Jobs on one name run in order, each from what the one before it published, so none is lost.
         earlier = jobs.alias()
         is_behind = exists().where(
@@ -109,12 +107,12 @@ class Leases:
         self._after_failure(lease.job_id, error)
 
     def publish(
-        self, lease: Lease, report: Report, candidate: Candidate, warnings: Sequence[Notice]
+        self, lease: Lease, report: Report, pending: PendingVersion, warnings: Sequence[Notice]
     ) -> Publication:
         """Add the version and finish the job, in one transaction."""
         with self._database.write() as connection:
             _record(connection, lease, report)
-            publication = add_version(connection, candidate, lease.promote, self._database.now)
+            publication = add_version(connection, pending, lease.promote, self._database.now)
             # Replicas may trust an earlier live version for this long. Until then, the job shows as running.
             replaces = publication.promoted and publication.version > 1
             _write(

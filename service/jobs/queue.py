@@ -3,46 +3,76 @@
 import hashlib
 import json
 import logging
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any, get_args
+from datetime import datetime
+from typing import Any, Literal, get_args
 
+from pydantic import Field
 from sqlalchemy import Connection, Row, case, func, insert, select, update
 
-from lda_engine import DocumentLike, TrainOptions, resolve_options
+from lda_engine import DocumentLike, Iteration, Notice, TrainOptions, resolve_options
 from service.errors import ConflictError, InvalidRequestError, NotFoundError, QueueFullError
-from service.jobs.records import Job, JobStatus
-from service.settings import Settings
 from service.storage import layout
-from service.storage.blobs import Blob, Blobs
-from service.storage.catalog import Catalog
+from service.storage.backend import Backend
+from service.storage.blobs import Blob
 from service.storage.corpora import find_corpus
 from service.storage.corpus_file import write_corpus
-from service.storage.database import Database, read_page
-from service.storage.disk import Scratch
-from service.storage.records import Page, Promote
-from service.storage.references import check_name
+from service.storage.database import Page, RowModel, read_page
+from service.storage.references import Promote, check_name
 from service.storage.tables import UNFINISHED, job_history, job_is_unfinished, jobs
 
 logger = logging.getLogger(__name__)
 
 
-class Jobs:
-    def __init__(
-        self, settings: Settings, database: Database, blobs: Blobs, scratch: Scratch, catalog: Catalog
-    ) -> None:
-        self._settings = settings
-        self._database = database
-        self._blobs = blobs
-        self._scratch = scratch
-        self._catalog = catalog
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobProgress(RowModel):
+    """How far a job has come."""
+
+    stage: str = Field(
+        description="`queued`, `starting`, `reading`, `selecting`, `training`, `evaluating`, `publishing` "
+        "or `done`. A job that failed or was cancelled keeps the stage it had reached."
+    )
+    iteration: int = Field(default=0, description="Documents so far while reading, else the iteration.")
+    max_iter: int | None = Field(default=None, description="The most iterations that training will run.")
+    tol: float | None = Field(default=None, description="The threshold at which training stops early.")
+    seconds_left: float | None = Field(default=None, description="An estimate, once there is one.")
+
+
+class Job(RowModel):
+    """A training job."""
+
+    id: str = Field(description="The job's id.")
+    status: JobStatus = Field(description="The last three are final.")
+    model: str = Field(description="The name it trains under.")
+    version: int | None = Field(description="The version it published, once it has succeeded.")
+    promoted: bool = Field(description="Whether that version became the live one.")
+    progress: JobProgress = Field(description="How far it has come.")
+    history: list[Iteration] = Field(description="One entry per recorded iteration.")
+    warnings: list[Notice] = Field(description="What to know about a result that is still usable.")
+    error: Notice | None = Field(description="Why it failed, and the cure.")
+    attempts: int = Field(description="How many times a worker has started it.")
+    corpus_id: str | None = Field(description="The stored corpus it reads; null for inline documents.")
+    created_at: datetime = Field(description="When it was accepted.")
+    started_at: datetime | None = Field(description="When its latest attempt began.")
+    finished_at: datetime | None = Field(description="When it ended.")
+
+    @property
+    def finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+class JobQueue:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._settings = backend.settings
+        self._database = database = backend.database
         # A job that replaced a live version has its end set a moment ahead (see `Leases.publish`).
         settling = (jobs.c.status == "succeeded") & jobs.c.promoted & (jobs.c.finished_at > database.now)
         self._shown_status = case((settling, "running"), else_=jobs.c.status)
         self._rows = select(jobs, self._shown_status.label("shown_status"))
-        self.submitted = threading.Event()
-        """Wakes a worker in this process; other workers poll."""
 
     def submit(
         self,
@@ -65,7 +95,7 @@ class Jobs:
             "promote": promote,
             "corpus_id": corpus_id,
         }
-        with self._scratch.directory() as folder:
+        with self._backend.scratch.directory() as folder:
             file, inline, fingerprint = folder / "documents", None, None
             if documents is not None:
                 fingerprint = write_corpus(file, documents, self._settings.limits).fingerprint
@@ -81,16 +111,15 @@ class Jobs:
                 return repeated
             self._check_options(name, options, parent_may_change=behind is not None)
             if documents is not None:
-                inline = self._blobs.put(layout.inline_documents_key(job_id), file)
+                inline = self._backend.blobs.put(layout.inline_documents_key(job_id), file)
         try:
             job = self._enqueue(job_id, request, inline)
         except (InvalidRequestError, QueueFullError):
             # After any other failure the commit may have gone through, so the documents must stay.
-            self._blobs.discard_folder(layout.job_folder(job_id))
+            self._backend.blobs.discard_folder(layout.job_folder(job_id))
             raise
         if job.id != job_id:
-            self._blobs.discard_folder(layout.job_folder(job_id))
-        self.submitted.set()
+            self._backend.blobs.discard_folder(layout.job_folder(job_id))
         return job
 
     def get(self, job_id: str) -> Job:
@@ -133,7 +162,7 @@ class Jobs:
                 .values(status="cancelled", error=None, finished_at=self._database.now)
             )
             job = self._find(connection, job_id)
-        self._blobs.discard_folder(layout.job_folder(job_id))
+        self._backend.blobs.discard_folder(layout.job_folder(job_id))
         return job
 
     def _check_options(self, name: str, options: TrainOptions, *, parent_may_change: bool) -> None:
@@ -141,7 +170,7 @@ class Jobs:
         if options.mode == "fresh":
             resolve_options(options, None, self._settings.limits)
         elif not parent_may_change:
-            parent = self._catalog.live(name)
+            parent = self._backend.catalog.live(name)
             resolve_options(options, parent.model if parent else None, self._settings.limits)
 
     def _admit(self, connection: Connection, request: dict[str, Any]) -> Job | None:

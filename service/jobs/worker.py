@@ -2,26 +2,24 @@
 
 import logging
 import threading
-from typing import TYPE_CHECKING
 
 from service.jobs.attempt import Attempt
 from service.jobs.cleanup import clean_up
 from service.jobs.leases import Leases
-from service.storage.outages import Outage
-
-if TYPE_CHECKING:
-    from service.backend import Backend
+from service.logs import Outage
+from service.storage.backend import Backend
 
 logger = logging.getLogger(__name__)
 
-_STOP_SECONDS = 5
+_STOP_SECONDS = 5  # handing a job back is one write; a hung database must not hold up a shutdown
 
 
 class Worker:
-    def __init__(self, backend: "Backend") -> None:
+    def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._leases = Leases(backend.settings, backend.database, backend.blobs)
+        self._leases = Leases(backend)
         self._stopping = threading.Event()
+        self._woken = threading.Event()
         self._attempt: Attempt | None = None
         self._threads = [
             threading.Thread(target=self._work, name="worker", daemon=True),
@@ -32,10 +30,14 @@ class Worker:
         for thread in self._threads:
             thread.start()
 
+    def wake(self) -> None:
+        """Look for a job now, without waiting for the next poll."""
+        self._woken.set()
+
     def stop(self) -> None:
         """Hand the running job back. If the database is away, its lease runs out instead."""
         self._stopping.set()
-        self._backend.jobs.submitted.set()
+        self.wake()
         if (attempt := self._attempt) is not None:
             attempt.interrupt()
         for thread in self._threads:
@@ -44,14 +46,13 @@ class Worker:
 
     def _work(self) -> None:
         outage = Outage(logger, "The worker cannot take or finish jobs")
-        submitted = self._backend.jobs.submitted
         while not self._stopping.is_set():
-            submitted.clear()
+            self._woken.clear()
             with outage:
                 if self._run_next_job():
                     continue
             if not self._stopping.is_set():
-                submitted.wait(self._backend.settings.poll_seconds)
+                self._woken.wait(self._backend.settings.poll_seconds)
 
     def _run_next_job(self) -> bool:
         lease = self._leases.claim()

@@ -9,10 +9,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from service.backend import Backend
 from service.errors import UnavailableError
+from service.jobs.queue import JobQueue
 from service.observability.traffic import Traffic
-from service.storage.registry import LoadedModel
+from service.storage.registry import LoadedModel, Registry
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -22,13 +22,13 @@ _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
 class _Jobs(Collector):
     """Read from the database at each scrape, so every process reports the same."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, queue: JobQueue) -> None:
+        self._queue = queue
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         jobs = GaugeMetricFamily("lda_jobs", "Stored jobs.", labels=["status"])
         try:
-            counts, up = self._backend.jobs.counts(), 1
+            counts, up = self._queue.counts(), 1
         except UnavailableError:
             counts, up = {}, 0
         for status, count in counts.items():
@@ -40,15 +40,15 @@ class _Jobs(Collector):
 class Metrics:
     """Only `render` may be called away from the event loop."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, models: Registry, queue: JobQueue) -> None:
+        self._models = models
         self._exposed = own = CollectorRegistry()
         if os.environ.get(SHARED_FOLDER_VARIABLE):
             own = CollectorRegistry()
             MultiProcessCollector(self._exposed)  # type: ignore[no-untyped-call]
         else:
             ProcessCollector(registry=own)
-        self._exposed.register(_Jobs(backend))
+        self._exposed.register(_Jobs(queue))
 
         def counter(name: str, text: str, *labels: str) -> Counter:
             return Counter(name, text, labels, registry=own)
@@ -99,10 +99,10 @@ class Metrics:
             # Trying a candidate must not move the live version's drift.
             if loaded.live:
                 self._count_drift(loaded, traffic)
-        for loaded in self._backend.registry.loaded():
+        for loaded in self._models.loaded():
             if loaded.live:
                 self._describe(loaded)
-        self._cache_bytes.set(self._backend.registry.nbytes)
+        self._cache_bytes.set(self._models.nbytes)
 
     def _count_drift(self, loaded: LoadedModel, traffic: Traffic) -> None:
         self._tokens.labels(loaded.name).inc(traffic.n_tokens)

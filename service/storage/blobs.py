@@ -21,7 +21,7 @@ from service.storage.disk import NO_ROOM, disk_full, flush_to_disk, naming_a_ful
 
 logger = logging.getLogger(__name__)
 
-_CHUNK_BYTES = 8 * 2**20
+_CHUNK_BYTES = 8 * 2**20  # one request each: few round trips, and little held in memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +127,20 @@ class Blobs:
                 with suppress(FileNotFoundError):
                     if path.stat().st_mtime < before:
                         path.unlink()
+
+
+@dataclass(frozen=True)
+class BlobShardStore:
+    """Where a Dask cluster's workers find the corpus. The folder goes when the job ends."""
+
+    blobs: Blobs
+    folder: str
+
+    def put(self, key: str, data: bytes) -> None:
+        self.blobs.put(f"{self.folder}/{key}", data)
+
+    def get(self, key: str) -> bytes:
+        return self.blobs.get_unchecked(f"{self.folder}/{key}")
 
 
 @contextmanager

@@ -11,16 +11,18 @@ from lda_engine import Label, Limits, Model, align, loads
 from service.errors import ConflictError, InvalidRequestError, NotFoundError
 from service.storage import layout
 from service.storage.blobs import Blobs
-from service.storage.database import Database, read_page
+from service.storage.database import Database, Page, read_page
 from service.storage.model_file import ModelSummary
-from service.storage.records import ModelRecord, Page, Promote, Publication, VersionRecord
-from service.storage.references import Reference, check_name, parse_reference
+from service.storage.references import Promote, Reference, check_name, parse_reference
 from service.storage.registry import LoadedModel, Registry
 from service.storage.tables import job_is_unfinished, jobs, models, versions
 from service.storage.versions import (
     RECORD_COLUMNS,
-    Candidate,
+    ModelRecord,
+    PendingVersion,
+    Publication,
     StoredVersion,
+    VersionRecord,
     add_version,
     change_model,
     find_version,
@@ -50,9 +52,6 @@ class Catalog:
         with self._database.read() as connection:
             return _find_model(connection, check_name(name))
 
-    def version(self, reference: str) -> VersionRecord:
-        return self._find(reference).record
-
     def live(self, name: str) -> LoadedModel | None:
         """The live version as the database has it now: what a new version should be matched to."""
         with self._database.read() as connection:
@@ -75,7 +74,9 @@ class Catalog:
 
     def download(self, reference: str) -> tuple[VersionRecord, bytes]:
         """The model file, with the labels as they are now."""
-        loaded = self._load(self._find(reference))
+        with self._database.read() as connection:
+            stored = find_version(connection, parse_reference(reference))
+        loaded = self._load(stored)
         return loaded.record, loaded.model.to_bytes()
 
     def promote(self, name: str, version: int) -> ModelRecord:
@@ -125,15 +126,11 @@ class Catalog:
         for key in keys:
             self._blobs.discard(key)
 
-    def _find(self, reference: str) -> StoredVersion:
-        with self._database.read() as connection:
-            return find_version(connection, parse_reference(reference))
-
     def _load(self, stored: StoredVersion) -> LoadedModel:
         return LoadedModel(stored.record, self._registry.model_of(stored))
 
-    def _store(self, name: str, model: Model, parent: LoadedModel | None) -> Candidate:
-        return Candidate(
+    def _store(self, name: str, model: Model, parent: LoadedModel | None) -> PendingVersion:
+        return PendingVersion(
             name=name,
             blob=self._blobs.put(layout.model_key(layout.new_id()), model.to_bytes()),
             summary=ModelSummary.of(model),
@@ -141,10 +138,10 @@ class Catalog:
             parent_labels=parent.model.labels if parent else {},
         )
 
-    def _add(self, candidate: Candidate, promote: Promote) -> Publication:
+    def _add(self, pending: PendingVersion, promote: Promote) -> Publication:
         with self._database.write() as connection:
-            publication = add_version(connection, candidate, promote, self._database.now)
-        self._registry.refresh(candidate.name)
+            publication = add_version(connection, pending, promote, self._database.now)
+        self._registry.refresh(pending.name)
         return publication
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import Connection, Row, delete, insert, select
 
 from lda_engine import DocumentLike, Limits
@@ -11,10 +13,19 @@ from service.errors import ConflictError, NotFoundError
 from service.storage import layout
 from service.storage.blobs import Blobs
 from service.storage.corpus_file import write_corpus
-from service.storage.database import Database, read_page
+from service.storage.database import Database, Page, RowModel, read_page
 from service.storage.disk import Scratch
-from service.storage.records import CorpusRecord, Page
 from service.storage.tables import corpora, job_is_unfinished, jobs
+
+
+class CorpusRecord(RowModel):
+    """Documents stored for training."""
+
+    id: str = Field(description="Give this as `corpus_id` to /train.")
+    filename: str | None = Field(description="The name of the uploaded file.")
+    n_documents: int = Field(description="How many documents were read.")
+    size_bytes: int = Field(description="The size as stored, compressed.")
+    created_at: datetime = Field(description="When it was uploaded.")
 
 
 def find_corpus(connection: Connection, corpus_id: str) -> Row[Any]:

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from pydantic import BaseModel, ConfigDict
 from sqlalchemy import (
     URL,
     Connection,
@@ -30,14 +31,24 @@ from service.errors import ConfigurationError, CorruptDataError, DiskFullError, 
 from service.settings import Settings
 from service.storage import tables
 from service.storage.disk import locked
-from service.storage.records import Page
 
 _WRITE_LOCK = int.from_bytes(b"lda-svc")
-_LOCK_WAIT_SECONDS = 30
+_LOCK_WAIT_SECONDS = 30  # writes take milliseconds, so a wait this long means that the holder is stuck
 # The system calls would otherwise wait for minutes on a host that has vanished.
 _POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
 # Alembic keeps its context in a module global.
 _MIGRATING = threading.Lock()
+
+Item = TypeVar("Item")
+
+
+class Page(NamedTuple, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class RowModel(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
 
 
 class Database:

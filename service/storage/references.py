@@ -1,13 +1,16 @@
 """Model names and references: `news` is the live version, `news@3` a fixed one."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from service.errors import InvalidRequestError
 
 DEFAULT_MODEL = "default"
 NAME_PATTERN = r"^[a-z0-9_-]{1,64}$"
 REFERENCE_PATTERN = r"^([a-z0-9_-]{1,64})(?:@([1-9][0-9]{0,8}))?$"
+
+Promote = Literal["if_stable", "always", "never"]
+"""When a new version takes over the bare name."""
 
 _NAME_RULE = "1 to 64 of a-z, 0-9, - and _"
 

@@ -19,19 +19,20 @@ from sqlalchemy import select
 
 from lda_engine import Model
 from service.errors import NotFoundError
+from service.logs import Outage
 from service.settings import Settings
 from service.storage.blobs import Blobs
 from service.storage.database import Database
 from service.storage.model_file import read_model
-from service.storage.outages import Outage
-from service.storage.records import VersionRecord
 from service.storage.references import Reference, parse_reference
 from service.storage.tables import models, versions
-from service.storage.versions import StoredVersion, find_version
+from service.storage.versions import StoredVersion, VersionRecord, find_version
 
 logger = logging.getLogger(__name__)
 
+# Time for a new version to load, and the longest that a hung database can hold up a request.
 _PATIENCE_SECONDS = 1.5
+# A reload that failed may have read a whole model file, so it is not repeated at every refresh.
 _RETRY_SECONDS = 1.0
 
 

@@ -2,17 +2,51 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
 from lda_engine import Notice
 from service.errors import NotFoundError
 from service.storage.blobs import Blob
+from service.storage.database import RowModel
 from service.storage.model_file import ModelSummary
-from service.storage.records import Promote, Publication, VersionRecord
-from service.storage.references import Reference
+from service.storage.references import Promote, Reference
 from service.storage.tables import models, versions
+
+
+class VersionRecord(RowModel):
+    """One immutable version of a model."""
+
+    name: str = Field(description="The model's name.")
+    version: int = Field(description="Counts from 1 and is never reused.")
+    live: bool = Field(description="Whether the bare name refers to this version.")
+    parent_version: int | None = Field(description="The version whose topics this one was matched to.")
+    source: Literal["trained", "uploaded"] = Field(description="How the version came to be.")
+    job_id: str | None = Field(description="The job that trained it, if a job did.")
+    n_topics: int = Field(description="The number of topics, K.")
+    n_words: int = Field(description="The size of the vocabulary, V.")
+    size_bytes: int = Field(description="The size of the stored model file.")
+    created_at: datetime = Field(description="When it was published.")
+
+
+class ModelRecord(RowModel):
+    """A name and its versions."""
+
+    name: str = Field(description="The model's name.")
+    live_version: int | None = Field(description="What the bare name refers to; null until one is promoted.")
+    versions: list[VersionRecord] = Field(description="Every version, newest first.")
+
+
+class Publication(RowModel):
+    """The outcome of adding a version."""
+
+    model: str = Field(description="The model's name.")
+    version: int = Field(description="The new version.")
+    promoted: bool = Field(description="Whether it became the live version.")
+    warnings: list[Notice] = Field(description="Why it was held back, if it was.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +61,7 @@ class StoredVersion:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Candidate:
+class PendingVersion:
     """A model whose file is in the store, about to become a version."""
 
     name: str
@@ -100,25 +134,25 @@ def change_model(connection: Connection, name: str, **values: object) -> None:
 
 
 def add_version(
-    connection: Connection, candidate: Candidate, promote: Promote, now: ColumnElement[float]
+    connection: Connection, pending: PendingVersion, promote: Promote, now: ColumnElement[float]
 ) -> Publication:
-    name, summary = candidate.name, candidate.summary
+    name, summary = pending.name, pending.summary
     model = _model_row(connection, name)
     version = model.last_version + 1
-    risks = _risks_of_promoting(candidate, look_up(connection, Reference(name)))
+    risks = _risks_of_promoting(pending, look_up(connection, Reference(name)))
     promoted = promote == "always" or (promote == "if_stable" and not risks)
     connection.execute(
         insert(versions).values(
             name=name,
             version=version,
-            parent_version=candidate.parent_version,
-            source=candidate.source,
-            job_id=candidate.job_id,
+            parent_version=pending.parent_version,
+            source=pending.source,
+            job_id=pending.job_id,
             n_topics=len(summary.topic_keys),
             n_words=summary.n_words,
             topic_keys=summary.topic_keys,
             created_at=now,
-            **asdict(candidate.blob),
+            **asdict(pending.blob),
         )
     )
     change_model(
@@ -126,7 +160,7 @@ def add_version(
         name,
         last_version=version,
         live_version=version if promoted else model.live_version,
-        labels=_merged_labels(model.labels, candidate, promoted),
+        labels=_merged_labels(model.labels, pending, promoted),
     )
     outcome = (
         f"{name}@{version} was promoted all the same, as asked."
@@ -138,14 +172,14 @@ def add_version(
     return Publication(model=name, version=version, promoted=promoted, warnings=warnings)
 
 
-def _merged_labels(current: dict[str, str], candidate: Candidate, promoted: bool) -> dict[str, str]:
-    """What a user did to a label while the candidate was being made stands.
+def _merged_labels(current: dict[str, str], pending: PendingVersion, promoted: bool) -> dict[str, str]:
+    """What a user did to a label while the version was being made stands.
 
-    A candidate that is held back may name topics that have no name, but renames none.
+    A version that is held back may name topics that have no name, but renames none.
     """
     merged = dict(current)
-    for key, label in candidate.summary.labels.items():
-        untouched = current.get(key) == candidate.parent_labels.get(key)
+    for key, label in pending.summary.labels.items():
+        untouched = current.get(key) == pending.parent_labels.get(key)
         if untouched and (promoted or key not in current):
             merged[key] = label
     return merged
@@ -158,18 +192,18 @@ def _model_row(connection: Connection, name: str) -> Row[Any]:
     return connection.execute(query).one()
 
 
-def _risks_of_promoting(candidate: Candidate, live: StoredVersion | None) -> list[Notice]:
+def _risks_of_promoting(pending: PendingVersion, live: StoredVersion | None) -> list[Notice]:
     risks = []
     live_version = live.record.version if live else None
-    if live_version != candidate.parent_version:
+    if live_version != pending.parent_version:
         risks.append(
             Notice(
                 "live_version_changed",
-                f"The live version changed from {candidate.parent_version or 'none'} to "
+                f"The live version changed from {pending.parent_version or 'none'} to "
                 f"{live_version or 'none'} while this one was being made.",
             )
         )
-    kept = set(candidate.summary.topic_keys)
+    kept = set(pending.summary.topic_keys)
     gone = [label for key, label in live.labels.items() if key not in kept] if live else []
     if gone:
         risks.append(Notice("named_topic_gone", f"Named topics are gone: {', '.join(map(repr, gone))}."))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from service.jobs.queue import JobQueue
 from tests.support.server import PROGRAM, ROOT, wait_until
 
 ENDLESS = {"max_iter": 1_000_000, "tol": 0}
@@ -30,7 +31,7 @@ def trainer_of(pid):
     def find():
         for child in psutil.Process(pid).children():
             with suppress(psutil.NoSuchProcess):
-                if "service.trainer" in child.cmdline():
+                if "service.jobs.trainer" in child.cmdline():
                     return child
         return None
 
@@ -46,7 +47,7 @@ def is_dead(process):
 
 def wait_for_training(backend, job_id):
     def training():
-        job = backend.jobs.get(job_id)
+        job = JobQueue(backend).get(job_id)
         assert not job.finished, job.error
         return job.history
 

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from sqlalchemy import text
 
 from service.jobs.cleanup import clean_up
+from service.jobs.queue import JobQueue
 from tests.durability.processes import is_dead, trainer_of, wait_for_training, worker_process
 from tests.support.infrastructure import on_each_database
 from tests.support.server import Server, wait_until
@@ -28,7 +29,7 @@ def assert_published_once(backend, job, *, attempts):
 
 
 def assert_finished_by_another_worker(backend, job, *, attempts):
-    assert not backend.jobs.get(job.id).finished
+    assert not JobQueue(backend).get(job.id).finished
     assert backend.catalog.list().total == 0
     with working(backend):
         assert_published_once(backend, job, attempts=attempts)
@@ -38,7 +39,7 @@ def assert_finished_by_another_worker(backend, job, *, attempts):
 def holding_it_after_the_blob_is_written(backend, job, open_backend):
     """While the test has the write lock, the worker can train and store its file, but not publish."""
     patient = open_backend(lease_seconds=600)
-    wait_until(lambda: backend.jobs.get(job.id).status == "running", seconds=240)
+    wait_until(lambda: JobQueue(backend).get(job.id).status == "running", seconds=240)
     with patient.database.write():
         wait_until(lambda: blob_keys(backend, "models"), seconds=240)
         yield
@@ -51,7 +52,7 @@ def test_a_server_killed_with_a_job_queued(env, backend, tmp_path):
         response = server.client.post("/train", json=body)
         server.kill()
     assert response.status_code == 202
-    assert_finished_by_another_worker(backend, backend.jobs.get(response.json()["id"]), attempts=1)
+    assert_finished_by_another_worker(backend, JobQueue(backend).get(response.json()["id"]), attempts=1)
 
 
 @on_each_database
@@ -128,7 +129,7 @@ def test_a_paused_worker_that_wakes_up_cannot_publish(env, backend, open_backend
         with holding_it_after_the_blob_is_written(backend, job, open_backend):
             paused.send_signal(signal.SIGSTOP)
         with working(backend):
-            wait_until(lambda: backend.jobs.get(job.id).attempts == 2)
+            wait_until(lambda: JobQueue(backend).get(job.id).attempts == 2)
             # Woken while the job is still running, so that only the attempt's number can stop it.
             paused.send_signal(signal.SIGCONT)
             wait_until(lambda: "taken over" in log.read_text())

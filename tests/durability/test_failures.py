@@ -6,8 +6,9 @@ import signal
 import psutil
 import pytest
 
-from service.backend import Backend
-from service.trainer.failures import failure_from_exception
+from service.jobs.protocol import failure_from_exception
+from service.jobs.queue import JobQueue
+from service.storage.backend import Backend
 from tests.durability.processes import ENDLESS, is_dead, trainer_of, wait_for_training, worker_process
 from tests.support.infrastructure import settings_from
 from tests.support.server import Server, wait_until
@@ -116,7 +117,7 @@ def test_sigterm_hands_the_job_back(env, backend, tmp_path):
         trainer.terminate()
         worker.terminate()
         assert worker.wait(60) == 0
-    job = backend.jobs.get(job.id)
+    job = JobQueue(backend).get(job.id)
     assert (job.status, job.progress.stage, job.history) == ("queued", "queued", [])
     assert is_dead(trainer)
     assert len(blob_keys(backend, "jobs")) == 1

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from service.backend import Backend
 from service.errors import UnavailableError
+from service.jobs.queue import JobQueue
+from service.storage.backend import Backend
 from tests.durability.processes import trainer_of
 from tests.support.infrastructure import Postgres, settings_from
 from tests.support.server import Server, free_port, wait_until
@@ -87,4 +88,4 @@ def test_a_job_is_not_accepted_while_the_store_is_away(s3, open_backend, monkeyp
     backend = open_backend()
     with pytest.raises(UnavailableError, match="LDA_STORE_URL"):
         submit(backend, "sea", "law")
-    assert backend.jobs.list().total == 0
+    assert JobQueue(backend).list().total == 0

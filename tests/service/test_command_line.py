@@ -13,10 +13,11 @@ import pytest
 
 from lda_engine import ReadOptions, TextOptions, TrainOptions, load
 from service import demo
-from service.backend import Backend
 from service.cli import inference, main, training
+from service.jobs.queue import JobQueue
 from service.scoring.batches import BATCH_DOCUMENTS
 from service.settings import Settings
+from service.storage.backend import Backend
 from tests.support.server import PROGRAM, ROOT, Server, wait_until
 from tests.support.tickets import THEMES, tickets, write_tickets
 
@@ -195,14 +196,14 @@ def test_a_running_server_picks_up_what_train_publishes(run, server, monkeypatch
 def test_the_worker_runs_a_queued_job_and_ends_on_sigterm(run, tmp_path):
     environment = os.environ | {"LDA_DATA_DIR": str(tmp_path / "data")}
     with Backend(Settings(data_dir=tmp_path / "data")) as backend:
-        job = backend.jobs.submit("queued", TrainOptions(n_topics=2), documents=tickets(*THEMES))
+        job = JobQueue(backend).submit("queued", TrainOptions(n_topics=2), documents=tickets(*THEMES))
         with subprocess.Popen([*PROGRAM, "worker"], cwd=ROOT, env=environment) as worker:
             try:
-                wait_until(lambda: backend.jobs.get(job.id).finished, seconds=200)
+                wait_until(lambda: JobQueue(backend).get(job.id).finished, seconds=200)
             finally:
                 worker.terminate()
         assert worker.returncode == 0
-        assert backend.jobs.get(job.id).status == "succeeded"
+        assert JobQueue(backend).get(job.id).status == "succeeded"
 
 
 def test_the_demo_trains_once_and_prints_a_curl_line_that_works(tmp_path):

@@ -13,8 +13,8 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from service.backend import Backend
 from service.settings import Settings
+from service.storage.backend import Backend
 from tests.support.server import free_port, wait_until
 
 DATABASES = ["sqlite", pytest.param("postgresql", marks=pytest.mark.integration)]

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from lda_engine import Model, TrainOptions
-from service.jobs import Worker
+from service.jobs.queue import JobQueue
+from service.jobs.worker import Worker
 from tests.support.server import wait_until
 
 
@@ -32,12 +33,12 @@ def upload(backend, *themes, name="news", alpha=0.1, **options):
 
 def submit(backend, *themes, name="news", **options):
     options = TrainOptions(**{"n_topics": len(themes)} | options)
-    return backend.jobs.submit(name, options, documents=documents_on(*themes))
+    return JobQueue(backend).submit(name, options, documents=documents_on(*themes))
 
 
 def ended(backend, job):
-    wait_until(lambda: backend.jobs.get(job.id).finished, seconds=240)
-    return backend.jobs.get(job.id)
+    wait_until(lambda: JobQueue(backend).get(job.id).finished, seconds=240)
+    return JobQueue(backend).get(job.id)
 
 
 def blob_keys(backend, prefix=None):

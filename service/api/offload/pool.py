@@ -18,8 +18,8 @@ from service.api import bodies
 from service.api.offload.handover import Handover, ModelNotHeldError
 from service.api.offload.uploads import Upload
 from service.api.problems import Refusal
-from service.backend import Backend
-from service.observability.logs import RemoteError, describe_exception
+from service.logs import RemoteError, describe_exception
+from service.storage.backend import Backend
 from service.storage.disk import naming_a_full_disk
 from service.storage.registry import LoadedModel
 

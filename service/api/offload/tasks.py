@@ -9,13 +9,14 @@ from service.api.offload.handover import Handover
 from service.api.offload.uploads import Upload
 from service.api.schemas.inference import InferRequest, ScoreOptions
 from service.api.schemas.training import TrainRequest
-from service.backend import Backend
-from service.jobs.records import Job
+from service.jobs.queue import Job, JobQueue
 from service.observability.traffic import Traffic
-from service.scoring import score
+from service.scoring.batches import score
 from service.settings import Settings
-from service.storage.records import CorpusRecord, Promote, Publication
-from service.storage.references import parse_reference
+from service.storage.backend import Backend
+from service.storage.corpora import CorpusRecord
+from service.storage.references import Promote, parse_reference
+from service.storage.versions import Publication
 
 
 def read_reference(settings: Settings, body: Path) -> str:
@@ -58,7 +59,7 @@ def submit(backend: Backend, body: bytes, idempotency_key: str | None) -> Job:
     """The serving process calls this too, for a small body."""
     request = bodies.parse(TrainRequest, body)
     bodies.check_count(request.documents or [], backend.settings)
-    return backend.jobs.submit(
+    return JobQueue(backend).submit(
         request.model,
         request.options(),
         documents=request.documents,  # type: ignore[arg-type]

@@ -12,7 +12,7 @@ from service.api.routing import guarded_router
 from service.api.runtime import Service
 from service.api.schemas.common import Limit, Offset
 from service.api.schemas.training import ID_PATTERN, CorpusList
-from service.storage.records import CorpusRecord
+from service.storage.corpora import CorpusRecord
 
 router = guarded_router("corpora")
 

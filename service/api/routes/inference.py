@@ -16,7 +16,7 @@ from service.api.routing import guarded_router
 from service.api.runtime import Runtime, Service
 from service.api.schemas.inference import InferRequest, InferResponse, ScoreOptions
 from service.observability.traffic import Traffic
-from service.scoring import MEDIA_TYPES
+from service.scoring.output import MEDIA_TYPES
 from service.storage.registry import LoadedModel
 
 router = guarded_router("inference")

@@ -14,8 +14,8 @@ from service.api.runtime import Service
 from service.api.schemas.common import REFERENCE_HELP, Limit, Offset
 from service.api.schemas.models import ChangeReport, LiveRequest, ModelDetail, ModelList, TopicMap, TopicPoint
 from service.api.schemas.training import PROMOTE_HELP
-from service.storage.records import ModelRecord, Promote, Publication
-from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, check_name
+from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, Promote, check_name
+from service.storage.versions import ModelRecord, Publication
 
 router = guarded_router("models")
 

@@ -15,7 +15,7 @@ from service.api.runtime import Runtime, Service
 from service.api.schemas.common import Limit, Offset
 from service.api.schemas.training import ID_PATTERN, JobList, TrainRequest
 from service.errors import UnavailableError
-from service.jobs.records import Job, JobStatus
+from service.jobs.queue import Job, JobStatus
 from service.storage.references import NAME_PATTERN
 
 router = guarded_router("training")
@@ -63,7 +63,7 @@ async def train(
         async with helpers.folder() as folder:
             spooled = await bodies.spool(body, folder / "body")
             job = await helpers.run(tasks.submit_spooled, runtime.settings, spooled, idempotency_key)
-        runtime.backend.jobs.submitted.set()
+    runtime.worker.wake()
     request.state.log_fields.update(job_id=job.id, model=job.model)
     job = await _wait_for(job, wait, request, runtime)
     response.status_code = 200 if wait and job.finished else 202
@@ -79,7 +79,7 @@ async def _wait_for(job: Job, seconds: float, request: Request, runtime: Runtime
         # Often at first, for small jobs; seldom later, when reading a long history costs other callers.
         await anyio.sleep(min(0.05 + waited / 50, 1, seconds - waited))
         try:
-            job = await to_thread.run_sync(runtime.backend.jobs.get, job.id)
+            job = await to_thread.run_sync(runtime.jobs.get, job.id)
         except UnavailableError:
             # The job is accepted: an error now would make the caller submit it again.
             continue
@@ -96,16 +96,16 @@ def list_jobs(
     ] = None,
     status: Annotated[JobStatus | None, Query(description="Only jobs with this status.")] = None,
 ) -> JobList:
-    page = runtime.backend.jobs.list(limit=limit, offset=offset, model=model, status=status)
+    page = runtime.jobs.list(limit=limit, offset=offset, model=model, status=status)
     return JobList(jobs=page.items, total=page.total)
 
 
 @router.get("/jobs/{id}", summary="Follow a job", openapi_extra=WRITE)
 def get_job(runtime: Service, id: JobId) -> Job:
-    return runtime.backend.jobs.get(id)
+    return runtime.jobs.get(id)
 
 
 @router.post("/jobs/{id}/cancel", summary="Cancel a job", openapi_extra=WRITE)
 def cancel_job(runtime: Service, id: JobId) -> Job:
     """Answers 409 once the job has published its version."""
-    return runtime.backend.jobs.cancel(id)
+    return runtime.jobs.cancel(id)

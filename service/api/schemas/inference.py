@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 from lda_engine import Explanation, ReadOptions
 from service.api.schemas.common import REFERENCE_HELP, Body, FromVersion, ModelQuery
 from service.api.schemas.documents import DOCUMENTS_HELP, AnyDocument
-from service.scoring import Extra, OutputFormat
+from service.scoring.output import Extra, OutputFormat
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 
 

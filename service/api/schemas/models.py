@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from lda_engine import Changes, ModelInfo
 from service.api.schemas.common import Body, FromVersion, Listing
-from service.storage.records import ModelRecord, VersionRecord
+from service.storage.versions import ModelRecord, VersionRecord
 
 
 class ModelList(Listing):

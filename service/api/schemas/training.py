@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 from lda_engine import TrainOptions
 from service.api.schemas.common import Listing
 from service.api.schemas.documents import DOCUMENTS_HELP, AnyDocument
-from service.jobs.records import Job
-from service.storage.records import CorpusRecord, Promote
-from service.storage.references import DEFAULT_MODEL, NAME_PATTERN
+from service.jobs.queue import Job
+from service.storage.corpora import CorpusRecord
+from service.storage.references import DEFAULT_MODEL, NAME_PATTERN, Promote
 
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 PROMOTE_HELP = (

@@ -4,8 +4,7 @@ import pytest
 from lda_engine import Cluster, TrainingError
 from lda_engine.counts import Counts
 from lda_engine.training import FitOptions, fit
-from service.storage.blobs import Blobs
-from service.trainer.training import BlobShardStore
+from service.storage.blobs import Blobs, BlobShardStore
 from tests.support.cluster import DaskCluster
 from tests.support.planted import Planted
 from tests.support.server import free_port

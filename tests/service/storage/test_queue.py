@@ -9,10 +9,10 @@ from lda_engine import InvalidDocumentError, InvalidOptionsError, Iteration, Not
 from service.errors import ConflictError, InvalidRequestError, NotFoundError, QueueFullError
 from service.jobs.cleanup import clean_up
 from service.jobs.leases import LeaseLost, Leases, Report
-from service.jobs.records import JobProgress
+from service.jobs.queue import JobProgress, JobQueue
 from service.storage import layout
 from service.storage.model_file import ModelSummary
-from service.storage.versions import Candidate
+from service.storage.versions import PendingVersion
 from tests.support.infrastructure import on_each_database
 from tests.support.server import wait_until
 from tests.support.stored import blob_keys, documents_on, ended, model_of, submit, upload
@@ -21,13 +21,14 @@ REPORT = Report(JobProgress(stage="training", iteration=1), [Iteration(iteration
 BRIEF_LEASE = {"lease_seconds": 0.5}
 
 
-def leases_of(backend):
-    return Leases(backend.settings, backend.database, backend.blobs)
+@pytest.fixture
+def queue(backend):
+    return JobQueue(backend)
 
 
-def candidate_for(backend, lease):
+def pending_version(backend, lease):
     model = model_of("sea", "law")
-    return Candidate(
+    return PendingVersion(
         name=lease.name,
         blob=backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), model.to_bytes()),
         summary=ModelSummary.of(model),
@@ -38,34 +39,34 @@ def candidate_for(backend, lease):
 
 
 def publish(backend, lease):
-    return leases_of(backend).publish(lease, REPORT, candidate_for(backend, lease), [])
+    return Leases(backend).publish(lease, REPORT, pending_version(backend, lease), [])
 
 
 @on_each_database
-def test_each_job_is_claimed_once_and_a_name_runs_one_at_a_time(backend, open_backend):
+def test_each_job_is_claimed_once_and_a_name_runs_one_at_a_time(backend, open_backend, queue):
     jobs = [submit(backend, "sea", name=name) for name in ("a", "a", "b", "c")]
-    workers = [leases_of(open_backend()) for _ in range(6)]
+    workers = [Leases(open_backend()) for _ in range(6)]
 
     with ThreadPoolExecutor(6) as pool:
         claimed = {lease.job_id: lease for lease in pool.map(Leases.claim, workers) if lease}
 
     assert claimed.keys() == {jobs[0].id, jobs[2].id, jobs[3].id}
-    assert [backend.jobs.get(job.id).attempts for job in jobs] == [1, 0, 1, 1]
+    assert [queue.get(job.id).attempts for job in jobs] == [1, 0, 1, 1]
     publish(backend, claimed[jobs[0].id])
     follower = workers[0].claim()
     assert (follower.job_id, follower.parent.record.version) == (jobs[1].id, 1)
-    assert backend.jobs.counts() == {"queued": 0, "running": 3, "succeeded": 1, "failed": 0, "cancelled": 0}
-    assert [job.id for job in backend.jobs.list(model="a", status="running").items] == [jobs[1].id]
-    assert [job.id for job in backend.jobs.list(limit=2, offset=1).items] == [jobs[2].id, jobs[1].id]
+    assert queue.counts() == {"queued": 0, "running": 3, "succeeded": 1, "failed": 0, "cancelled": 0}
+    assert [job.id for job in queue.list(model="a", status="running").items] == [jobs[1].id]
+    assert [job.id for job in queue.list(limit=2, offset=1).items] == [jobs[2].id, jobs[1].id]
 
 
 @on_each_database
-def test_a_replaced_attempt_can_write_nothing(backend, open_backend):
+def test_a_replaced_attempt_can_write_nothing(backend, open_backend, queue):
     job = submit(backend, "sea")
-    slow = leases_of(open_backend(**BRIEF_LEASE))
+    slow = Leases(open_backend(**BRIEF_LEASE))
     old = slow.claim()
     slow.renew(old, REPORT)
-    new = wait_until(leases_of(backend).claim)
+    new = wait_until(Leases(backend).claim)
 
     for write in (
         lambda: slow.renew(old, REPORT),
@@ -77,64 +78,66 @@ def test_a_replaced_attempt_can_write_nothing(backend, open_backend):
         with pytest.raises(LeaseLost):
             write()
 
-    assert backend.jobs.get(job.id).history == []
+    assert queue.get(job.id).history == []
     assert publish(backend, new).version == 1
     with pytest.raises(LeaseLost):
         publish(backend, new)
-    assert backend.jobs.get(job.id).history == list(REPORT.history)
+    assert queue.get(job.id).history == list(REPORT.history)
 
 
 def test_attempts_are_capped_but_handing_back_is_free(open_backend):
     backend = open_backend(max_attempts=2, **BRIEF_LEASE)
-    leases, job = leases_of(backend), submit(backend, "sea")
+    queue = JobQueue(backend)
+    leases, job = Leases(backend), submit(backend, "sea")
     for _ in range(3):
         leases.hand_back(leases.claim())
     leases.claim()
     leases.abandon(wait_until(leases.claim), Notice("store_unavailable", "The store is away."))
 
-    wait_until(lambda: leases.claim() is None and backend.jobs.get(job.id).finished)
+    wait_until(lambda: leases.claim() is None and queue.get(job.id).finished)
 
-    job = backend.jobs.get(job.id)
+    job = queue.get(job.id)
     assert (job.status, job.attempts, job.error.code) == ("failed", 5, "attempts_exhausted")
     assert "The store is away." in job.error.detail
     assert blob_keys(backend) == []
 
 
 @on_each_database
-def test_once_a_job_has_succeeded_a_replica_answers_with_its_version(backend, open_backend):
+def test_once_a_job_has_succeeded_a_replica_answers_with_its_version(backend, open_backend, queue):
     replica = open_backend().registry
     upload(backend, "sea", "law")
     for version in (2, 3, 4):
         assert replica.get("news").version == version - 1
         job = submit(backend, "sea")
-        publish(backend, leases_of(backend).claim())
-        while not backend.jobs.get(job.id).finished:
+        publish(backend, Leases(backend).claim())
+        while not queue.get(job.id).finished:
             time.sleep(0.002)
-        assert replica.get("news").version == backend.jobs.get(job.id).version == version
+        assert replica.get("news").version == queue.get(job.id).version == version
 
 
 @on_each_database
-def test_cancelling(backend):
+def test_cancelling(backend, queue):
     queued, running, published = (submit(backend, "sea", name=name) for name in "abc")
-    assert backend.jobs.cancel(queued.id).status == "cancelled"
-    lease = leases_of(backend).claim()
-    assert backend.jobs.cancel(running.id).status == backend.jobs.cancel(running.id).status == "cancelled"
+    assert queue.cancel(queued.id).status == "cancelled"
+    lease = Leases(backend).claim()
+    assert queue.cancel(running.id).status == queue.cancel(running.id).status == "cancelled"
     with pytest.raises(LeaseLost):
         publish(backend, lease)
-    publish(backend, leases_of(backend).claim())
+    publish(backend, Leases(backend).claim())
     with pytest.raises(ConflictError, match="c@1"):
-        backend.jobs.cancel(published.id)
+        queue.cancel(published.id)
     with pytest.raises(NotFoundError):
-        backend.jobs.cancel("\0")
+        queue.cancel("\0")
     assert blob_keys(backend, "jobs") == []
 
 
 @on_each_database
 def test_an_idempotency_key_gives_one_job(open_backend):
     backend = open_backend(max_queued_jobs=1)
+    queue = JobQueue(backend)
 
     def send(documents=("some text",), key="k\0"):
-        return backend.jobs.submit("news", TrainOptions(), documents=documents, idempotency_key=key)
+        return queue.submit("news", TrainOptions(), documents=documents, idempotency_key=key)
 
     with ThreadPoolExecutor(4) as pool:
         assert len({future.result().id for future in [pool.submit(send) for _ in range(4)]}) == 1
@@ -143,30 +146,30 @@ def test_an_idempotency_key_gives_one_job(open_backend):
     with pytest.raises(QueueFullError, match="LDA_MAX_QUEUED_JOBS"):
         send(key="new")
     assert len(blob_keys(backend)) == 1
-    backend.jobs.cancel(send().id)
+    queue.cancel(send().id)
     assert send().status == "cancelled"
 
 
-def test_what_cannot_train_is_refused_at_once(backend):
+def test_what_cannot_train_is_refused_at_once(backend, queue):
     with pytest.raises(InvalidOptionsError, match="none"):
         submit(backend, "sea", mode="update")
     with pytest.raises(InvalidDocumentError, match=r"\[1\]"):
-        backend.jobs.submit("news", TrainOptions(), documents=["fine", {"counts": {"a": -1}}])
+        queue.submit("news", TrainOptions(), documents=["fine", {"counts": {"a": -1}}])
     with pytest.raises(InvalidDocumentError, match="no documents"):
-        backend.jobs.submit("news", TrainOptions(), documents=[])
+        queue.submit("news", TrainOptions(), documents=[])
     with pytest.raises(NotFoundError, match="corpus"):
-        backend.jobs.submit("news", TrainOptions(), corpus_id="0" * 32)
+        queue.submit("news", TrainOptions(), corpus_id="0" * 32)
     with pytest.raises(InvalidRequestError, match="exactly one"):
-        backend.jobs.submit("news", TrainOptions())
-    assert (backend.jobs.list().total, blob_keys(backend)) == (0, [])
+        queue.submit("news", TrainOptions())
+    assert (queue.list().total, blob_keys(backend)) == (0, [])
 
 
 @on_each_database
-def test_what_a_job_uses_cannot_be_deleted(backend):
+def test_what_a_job_uses_cannot_be_deleted(backend, queue):
     upload(backend, "sea", "law")
     corpus = backend.corpora.add(documents_on("sea"), filename="a\0.csv")
-    job = backend.jobs.submit("news", TrainOptions(), corpus_id=corpus.id)
-    leases_of(backend).claim()
+    job = queue.submit("news", TrainOptions(), corpus_id=corpus.id)
+    Leases(backend).claim()
     upload(backend, "sea", "law")
     deletions = [
         lambda: backend.corpora.delete(corpus.id),
@@ -178,7 +181,7 @@ def test_what_a_job_uses_cannot_be_deleted(backend):
         with pytest.raises(ConflictError, match=job.id):
             delete()
 
-    backend.jobs.cancel(job.id)
+    queue.cancel(job.id)
     assert backend.corpora.list() == ([corpus], 1)
     for delete in deletions:
         delete()
@@ -186,13 +189,13 @@ def test_what_a_job_uses_cannot_be_deleted(backend):
 
 
 @on_each_database
-def test_clean_up_removes_only_what_nothing_needs(backend, open_backend, tmp_path):
+def test_clean_up_removes_only_what_nothing_needs(backend, open_backend, tmp_path, queue):
     upload(backend, "sea", "law")
     backend.corpora.add(["some text"])
     done = submit(backend, "sea", name="done")
-    publish(backend, leases_of(backend).claim())
+    publish(backend, Leases(backend).claim())
     running = submit(backend, "sea", name="running")
-    candidate_for(backend, leases_of(backend).claim())
+    pending_version(backend, Leases(backend).claim())
     backend.blobs.put("notes.txt", b"not the service's")
     needed = blob_keys(backend)
     backend.blobs.put(layout.inline_documents_key(done.id), b"left by a crash")
@@ -203,12 +206,12 @@ def test_clean_up_removes_only_what_nothing_needs(backend, open_backend, tmp_pat
 
     clean_up(backend)
     assert blob_keys(backend) == sorted([*needed, upload_under_way])
-    assert (backend.jobs.list().total, partial.exists()) == (2, True)
+    assert (queue.list().total, partial.exists()) == (2, True)
 
     time.sleep(0.05)
     impatient = {"job_retention_seconds": 0.001, "orphan_retention_seconds": 0.001}
     clean_up(open_backend(database_url=f"sqlite:///{tmp_path}/mistake.sqlite", **impatient))
     clean_up(open_backend(**impatient))
     assert (blob_keys(backend), partial.exists()) == (needed, False)
-    assert [job.id for job in backend.jobs.list().items] == [running.id]
+    assert [job.id for job in queue.list().items] == [running.id]
     assert backend.registry.get("done").version == 1

@@ -16,14 +16,14 @@ from sqlalchemy import text
 from lda_engine import DEFAULT_LIMITS, Document
 from service.errors import ConfigurationError, CorruptDataError, DiskFullError, UnavailableError
 from service.storage import tables
+from service.storage.blobs import BlobShardStore
 from service.storage.corpus_file import read_corpus, write_corpus
-from service.trainer.training import BlobShardStore
 from tests.support.infrastructure import on_each_database
 from tests.support.server import ROOT, free_port
 from tests.support.stored import blob_keys
 
 OPEN_ON_CUE = """
-from service.backend import Backend, Settings
+from service.storage.backend import Backend, Settings
 print(flush=True), input()
 print(Backend(Settings()).database.installation_id)
 """

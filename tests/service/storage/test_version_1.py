@@ -3,6 +3,7 @@
 import shutil
 
 from lda_engine import TrainOptions
+from service.jobs.queue import JobQueue
 from tests.support.server import ROOT
 from tests.support.stored import ended, working
 
@@ -21,9 +22,9 @@ def test_a_data_folder_of_version_1_opens_whole(env, open_backend):
         assert model.label(model.infer([["seaa", "seab"]]).topic_id[0]) == "Sailing"
     [corpus] = backend.corpora.list().items
     assert (corpus.filename, corpus.n_documents) == ("forms.jsonl", 3)
-    queued, trained = backend.jobs.list().items
+    queued, trained = JobQueue(backend).list().items
     assert (trained.status, trained.version, len(trained.history)) == ("succeeded", 1, 5)
-    repeated = backend.jobs.submit(
+    repeated = JobQueue(backend).submit(
         "later", TrainOptions(n_topics=2), corpus_id=corpus.id, idempotency_key="key"
     )
     assert (repeated.id, repeated.status) == (queued.id, "queued")

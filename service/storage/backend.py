@@ -1,10 +1,8 @@
-"""The service without HTTP: what routes, workers and the command line share."""
+"""One installation's storage, opened: what routes, workers and the command line share."""
 
-from types import TracebackType
 from typing import Self
 
 from service.errors import ConfigurationError
-from service.jobs.queue import Jobs
 from service.settings import Settings
 from service.storage.blobs import Blobs
 from service.storage.catalog import Catalog
@@ -35,7 +33,6 @@ class Backend:
         self.registry = Registry(settings, self.database, self.blobs)
         self.catalog = Catalog(self.database, self.blobs, self.registry, settings.limits)
         self.corpora = Corpora(self.database, self.blobs, self.scratch, settings.limits)
-        self.jobs = Jobs(settings, self.database, self.blobs, self.scratch, self.catalog)
 
     def close(self) -> None:
         self.registry.close()
@@ -44,7 +41,5 @@ class Backend:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()

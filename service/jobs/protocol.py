@@ -1,15 +1,18 @@
 """What a worker and its trainer say to each other, one JSON object a line."""
 
+import traceback
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from lda_engine import Limits, Notice, Progress
+from lda_engine import LDAError, Limits, Notice, Progress
+from service.errors import UnavailableError
 from service.storage.blobs import Blob
 from service.storage.model_file import ModelSummary
 
-HEARTBEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5  # far below any sensible LDA_TRAINER_SILENCE_SECONDS
+LESS_MEMORY = "Give the worker more memory, or lower `n_topics` or `text.max_features`."
 
 
 class Parent(BaseModel):
@@ -18,7 +21,7 @@ class Parent(BaseModel):
     labels: dict[str, str]
 
 
-class Task(BaseModel):
+class TrainerTask(BaseModel):
     """The only line that the worker sends. The trainer ends when its input closes."""
 
     options: dict[str, Any]
@@ -37,7 +40,7 @@ class Task(BaseModel):
 
 
 class Trained(BaseModel):
-    """The model is at `Task.model_path`."""
+    """The model is at `TrainerTask.model_path`."""
 
     summary: ModelSummary
     warnings: list[Notice]
@@ -51,9 +54,24 @@ class Failed(BaseModel):
     """Where an unexpected exception came from, for the worker's log."""
 
 
-class Message(BaseModel):
+class TrainerMessage(BaseModel):
     """A line from the trainer. An empty one is a heartbeat."""
 
     progress: Progress | None = None
     trained: Trained | None = None
     failed: Failed | None = None
+
+
+def failure_from_exception(error: Exception) -> Failed:
+    if isinstance(error, LDAError):
+        return Failed(error=Notice(error.code, error.detail), may_pass=isinstance(error, UnavailableError))
+    if isinstance(error, MemoryError):
+        return Failed(error=Notice("out_of_memory", f"The trainer ran out of memory. {LESS_MEMORY}"))
+    kind = type(error).__name__
+    return Failed(
+        error=Notice(
+            "internal_error", f"Training stopped on an unexpected {kind}. The worker's log says where."
+        ),
+        # Without the exception's message, which may quote a document.
+        trace="".join(traceback.format_tb(error.__traceback__)) + kind,
+    )

@@ -7,9 +7,12 @@ import traceback
 from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from types import TracebackType
 from typing import Any
 
 from pydantic_core import to_json
+
+from service.errors import ServiceError
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
@@ -82,3 +85,38 @@ def configure_logging(level: str = "INFO") -> None:
         logger.setLevel(level.upper())
         # uvicorn's own request line repeats ours, and holds the query string.
         logger.propagate = name != "uvicorn.access"
+
+
+class Outage:
+    """A reusable context for background work. It swallows failures, and logs the start and end of a run."""
+
+    def __init__(self, logger: logging.Logger, message: str, **fields: object) -> None:
+        self._logger = logger
+        self._message = message
+        self._fields = fields
+        self.ongoing = False
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> bool:
+        if isinstance(error, Exception):
+            self.report(error)
+            return True
+        if error is None and self.ongoing:
+            self.ongoing = False
+            self._logger.info("Recovered", extra={**self._fields, "problem": self._message})
+        return False
+
+    def report(self, error: Exception) -> None:
+        if self.ongoing:
+            return
+        self.ongoing = True
+        if isinstance(error, ServiceError):
+            self._logger.warning(
+                self._message, extra={**self._fields, "code": error.code, "detail": error.detail}
+            )
+        else:
+            self._logger.error(self._message, extra=self._fields, exc_info=error)
