@@ -4,17 +4,27 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
-from fastapi.routing import APIRoute
+from service.startup import lasting_imports
 
-from service.api import problems
-from service.api.observer import Observer
-from service.api.openapi import mount_docs
-from service.api.routes import corpora, inference, models, operations, topics, training
-from service.api.runtime import Runtime, running
-from service.explorer.assets import mount_explorer
-from service.logs import configure_logging
-from service.settings import Settings
+with lasting_imports():
+    from fastapi import FastAPI
+
+    from service.api import (
+        corpus_routes,
+        infer_routes,
+        model_routes,
+        probe_routes,
+        problems,
+        topic_routes,
+        train_routes,
+    )
+    from service.api.entrance import Entrance
+    from service.api.guards import Access, GuardedRoute
+    from service.api.openapi import mount_docs
+    from service.api.runtime import running
+    from service.explorer import mount_explorer
+    from service.logs import configure_logging
+    from service.settings import Settings
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -22,10 +32,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     resolved = settings or Settings()
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         configure_logging(resolved.log_level)
         async with running(resolved) as runtime:
-            yield {"runtime": runtime}
+            yield {"runtime": runtime, "access": Access(resolved)}
 
     app = FastAPI(
         title="lda-service",
@@ -41,10 +51,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
     # Not `include_router`, which matches each request twice and hides the routes from a 405's `Allow`.
-    for group in (training, topics, inference, models, corpora, operations):
+    for group in (train_routes, topic_routes, infer_routes, model_routes, corpus_routes, probe_routes):
         app.routes.extend(group.router.routes)
-    busiest = next(route for route in app.routes if isinstance(route, APIRoute) and route.path == "/infer")
-    app.add_middleware(Observer, shortcut=busiest)
+    busiest = next(
+        route for route in app.routes if isinstance(route, GuardedRoute) and route.path == "/infer"
+    )
+    app.add_middleware(Entrance, shortcut=busiest)
     mount_docs(app)
     mount_explorer(app)
     return app

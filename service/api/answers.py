@@ -1,30 +1,81 @@
-"""The JSON of /infer, the same on the event loop, on a thread and in a helper process."""
+"""The JSON of /infer: what is asked and what is answered, the same here and in a helper process."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from lda_engine import Inference, Limits, Model, as_documents
-from service.api.schemas.inference import InferRequest
-from service.observability.traffic import Traffic
+from lda_engine import Explanation, Inference, Limits, as_documents
+from service.api.metrics import Traffic
+from service.api.schemas import DOCUMENTS_HELP, REFERENCE_HELP, AnyDocument, Body, FromVersion
+from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
+from service.storage.registry import LoadedModel
 
 # Bounds the memory of a batch's gamma as Python floats.
 _BATCH_CELLS = 200_000
-_EXPLAINED_TOPICS = 3
+_EXPLAINED_TOPICS = 3  # without `top_k`; the default of `Model.explain`
 
 
-def answer(
-    request: InferRequest, name: str, version: int, model: Model, limits: Limits, traffic: Traffic
-) -> Iterator[bytes]:
+class InferRequest(Body):
+    """Documents to find the topics of."""
+
+    model: str = Field(
+        DEFAULT_MODEL, description=REFERENCE_HELP, json_schema_extra={"pattern": REFERENCE_PATTERN}
+    )
+    documents: list[AnyDocument] = Field(description=DOCUMENTS_HELP)
+    top_k: int | None = Field(
+        None, ge=1, le=1_000_000, strict=True, description="Adds `top_topics`, with at most this many."
+    )
+    include: list[Literal["theta", "explain"]] = Field(
+        default_factory=list, fail_fast=True, description="Extra fields for each result."
+    )
+
+
+class TopTopic(BaseModel):
+    """One of a document's likeliest topics."""
+
+    topic_id: int = Field(description="The topic's index in gamma.")
+    probability: float = Field(description="The topic's share of the document (theta).")
+
+
+class InferResult(BaseModel):
+    """One document's topics. Check `status` first, and store or route on `topic_key`."""
+
+    id: str | None = Field(description="The document's id, if it had one.")
+    topic_id: int | None = Field(description="The likeliest topic's index in gamma; null with no known word.")
+    topic_key: str | None = Field(description="That topic's key, which follows it through retraining.")
+    label: str | None = Field(description="A user's name for that topic, else its top words.")
+    probability: float | None = Field(description="That topic's share of the document.")
+    gamma: list[float] = Field(description="The variational Dirichlet parameters, one a topic.")
+    n_tokens: int = Field(description="Tokens after the text pipeline.")
+    n_known: int = Field(description="Those of them in the vocabulary. Gamma sums to this plus alpha's sum.")
+    status: Literal["ok", "no_known_words", "not_converged"] = Field(
+        description="With `not_converged` the fields are filled, but less exact."
+    )
+    top_topics: list[TopTopic] | None = Field(
+        None, description="With `top_k`: the likeliest topics, best first; empty with no known word."
+    )
+    theta: list[float] | None = Field(None, description="If included: gamma over its sum.")
+    explain: Explanation | None = Field(None, description="If included: the words behind the top topics.")
+
+
+class InferResponse(FromVersion):
+    """The topics of each document."""
+
+    results: list[InferResult] = Field(description="One for each document, in order.")
+
+
+def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: Traffic) -> Iterator[bytes]:
     """An `InferResponse` in pieces, from plain values: building its models costs as much as the E-step."""
+    model = loaded.model
     documents: list[Any] = request.documents
     size = max(1, _BATCH_CELLS // model.n_topics)
     if len(documents) > size:
         # Checked as a whole, so that an error gives the place in the request and not in its batch.
         documents = list(as_documents(documents, limits))
-    yield b'{"model":%b,"version":%d,"results":[' % (to_json(name), version)
+    yield b'{"model":%b,"version":%d,"results":[' % (to_json(loaded.name), loaded.version)
     for start in range(0, len(documents), size):
         batch = documents[start : start + size]
         inference = model.infer(batch, n_threads=1, limits=limits)

@@ -16,9 +16,9 @@ from service.settings import Settings
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
+# The largest JSON body that the serving process parses itself: the GIL is held for all of a parse.
 SERVED_BYTES = 256 * 2**10
-"""The largest JSON body that the serving process parses itself."""
-_CHUNK_BYTES = 256 * 2**10
+_CHUNK_BYTES = 256 * 2**10  # each is read on a thread, so smaller ones would mostly cost the hand-over
 
 
 def _declare(media_type: str, content: dict[str, Any]) -> dict[str, Any]:
@@ -59,30 +59,26 @@ async def _rejoin(head: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[byte
         yield chunk
 
 
-def parse(schema: type[Parsed], body: bytes) -> Parsed:
+def parse(schema: type[Parsed], body: bytes, settings: Settings) -> Parsed:
     try:
         # A body may be a file that was saved on Windows.
-        return schema.model_validate_json(body.removeprefix(BOM_UTF8))
+        parsed = schema.model_validate_json(body.removeprefix(BOM_UTF8))
     except ValidationError as error:
         raise invalid(error.errors(include_input=False, include_url=False)) from None
-
-
-def check_count(documents: list[Any], settings: Settings) -> None:
-    if len(documents) > settings.max_documents_per_request:
+    if (count := len(getattr(parsed, "documents", None) or ())) > settings.max_documents_per_request:
         raise LimitExceededError(
-            f"The request has {len(documents):,} documents, past the limit of "
+            f"The request has {count:,} documents, past the limit of "
             f"{settings.max_documents_per_request:,}. Upload them as a file to /corpora or /infer/file, "
             "or raise LDA_MAX_DOCUMENTS_PER_REQUEST."
         )
+    return parsed
 
 
-async def spool(chunks: bytes | AsyncIterator[bytes], path: Path) -> Path:
+async def spool(chunks: AsyncIterator[bytes], folder: Path) -> Path:
+    path = folder / "body"
     async with await anyio.open_file(path, "wb") as file:
-        if isinstance(chunks, bytes):
-            await file.write(chunks)
-        else:
-            async for chunk in chunks:
-                await file.write(chunk)
+        async for chunk in chunks:
+            await file.write(chunk)
     return path
 
 

@@ -13,10 +13,10 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from lda_engine import TextOptions, TrainOptions
-from service.api import access, problems
-from service.api.schemas.common import Problem
-from service.api.schemas.inference import InferRequest
-from service.api.schemas.training import TrainRequest
+from service.api import guards, problems
+from service.api.answers import InferRequest
+from service.api.problems import Problem
+from service.api.train_routes import TrainRequest
 
 DECLARED_BODIES = (InferRequest, TrainRequest, Problem)
 """Schemas that FastAPI cannot find in a route's signature."""
@@ -59,7 +59,7 @@ def describe(app: FastAPI) -> dict[str, Any]:
     _move_defaults_into_text(schemas)
     components["schemas"] = dict(sorted(schemas.items()))
     components["securitySchemes"] = {
-        access.SCHEME: {"type": "http", "scheme": "bearer", "description": _KEY_HELP}
+        guards.SCHEME: {"type": "http", "scheme": "bearer", "description": _KEY_HELP}
     }
 
     content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}

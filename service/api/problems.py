@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -14,7 +15,6 @@ from starlette.routing import Match, Route
 
 from lda_engine import LDAError
 from service import errors
-from service.api.schemas.common import Problem
 from service.logs import request_id
 
 logger = logging.getLogger(__name__)
@@ -33,9 +33,20 @@ _STATUSES: dict[type, int] = {
     LDAError: 422,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
-_FAULTS_SHOWN = 5
+_FAULTS_SHOWN = 5  # a body may repeat one mistake for every document
 # Pydantic puts the member of a union that it tried into a fault's place.
 _UNION_MEMBER = re.compile(r"\.(?:constrained-\w+|(?:list|literal)\[[^.]*\])(?=\.|$)")
+
+
+class Problem(BaseModel):
+    """An error, after RFC 9457."""
+
+    type: str = Field(description="Always `about:blank`; tell errors apart by `code`.")
+    title: str = Field(description="The name of the HTTP status.")
+    status: int = Field(description="The HTTP status.")
+    code: str = Field(description="A stable name for the kind of error.")
+    detail: str = Field(description="The cause and the cure.")
+    request_id: str = Field(description="Finds this request in the service's log.")
 
 
 class Refusal(HTTPException):

@@ -12,28 +12,21 @@ from anyio import to_thread
 from fastapi import Depends, Request
 
 from lda_engine import Model
-from service.api.access import Access
-from service.api.offload.pool import HelperPool
+from service.api.helpers import HelperPool
+from service.api.metrics import Metrics
 from service.jobs.queue import JobQueue
 from service.jobs.worker import Worker
-from service.observability.metrics import Metrics
 from service.settings import Settings
 from service.storage.backend import Backend
-from service.storage.registry import LoadedModel
 
-_FLUSH_SECONDS = 1.0
+_FLUSH_SECONDS = 1.0  # how far one worker's figures may lag in a scrape of another
 
 
 class Runtime:
-    def __init__(self, settings: Settings, backend: Backend) -> None:
-        self.settings = settings
-        self.limits = settings.limits
+    def __init__(self, backend: Backend) -> None:
+        self.settings = backend.settings
+        self.limits = backend.settings.limits
         self.backend = backend
-        self.access = Access(
-            write_keys=[key.get_secret_value() for key in settings.api_keys],
-            read_keys=[key.get_secret_value() for key in settings.read_api_keys],
-            trusted_origins=settings.trusted_origins,
-        )
         self.jobs = JobQueue(backend)
         self.worker = Worker(backend)
         self.helpers = HelperPool(backend)
@@ -41,14 +34,11 @@ class Runtime:
         self.warm = False
         self.draining = False
 
-    async def model(self, reference: str) -> LoadedModel:
-        """Leaves the event loop only if the model is not at hand."""
-        registry = self.backend.registry
-        return registry.peek(reference) or await to_thread.run_sync(registry.get, reference)
-
     def warm_up(self) -> None:
         # The kernels are compiled for the process, so any model will do, also on an empty server.
-        Model.from_arrays([[2, 1], [1, 2]], 0.1, ["warm", "up"]).warm_up()
+        model = Model.from_arrays([[2, 1], [1, 2]], 0.1, ["warm", "up"])
+        model.warm_up()
+        model.explain(["warm up"])  # Its imports would otherwise hold up the event loop.
         self.backend.registry.preload()
         self.warm = True
 
@@ -64,8 +54,7 @@ Service = Annotated[Runtime, Depends(_runtime)]
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
-        backend = stack.enter_context(Backend(settings))
-        runtime = Runtime(settings, backend)
+        runtime = Runtime(stack.enter_context(Backend(settings)))
         if settings.run_jobs:
             runtime.worker.start()
             stack.push_async_callback(to_thread.run_sync, runtime.worker.stop)

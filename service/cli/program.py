@@ -8,8 +8,10 @@ import typer
 from pydantic import ValidationError
 
 from lda_engine import LDAError
-from service.cli import inference, serving, training
+from service.cli.model_commands import infer, topics
+from service.cli.serve_commands import serve, worker
 from service.cli.terminal import say
+from service.cli.train_command import train
 
 app = typer.Typer(
     name="lda-service",
@@ -18,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serving.serve, serving.worker, training.train, inference.infer, inference.topics):
+for command in (serve, worker, train, infer, topics):
     app.command()(command)
 
 

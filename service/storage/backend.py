@@ -36,7 +36,7 @@ class Backend:
 
     def close(self) -> None:
         self.registry.close()
-        self.database.close()
+        self.database.disconnect()
 
     def __enter__(self) -> Self:
         return self

@@ -74,7 +74,7 @@ class Database:
             with _MIGRATING, locked(Path(str(url.database)).parent) if self._is_sqlite else nullcontext():
                 self.installation_id = self._migrate()
         except BaseException:
-            self.close()
+            self.disconnect()
             raise
 
     @contextmanager
@@ -99,7 +99,8 @@ class Database:
                 connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
             yield connection
 
-    def close(self) -> None:
+    def disconnect(self) -> None:
+        """The next transaction, if there is one, connects again."""
         self._engine.dispose()
 
     def _migrate(self) -> str:

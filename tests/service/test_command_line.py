@@ -12,10 +12,11 @@ from typing import NamedTuple
 import pytest
 
 from lda_engine import ReadOptions, TextOptions, TrainOptions, load
-from service import demo
-from service.cli import inference, main, training
+from service.cli import demo, main
+from service.cli.model_commands import infer
+from service.cli.train_command import train
 from service.jobs.queue import JobQueue
-from service.scoring.batches import BATCH_DOCUMENTS
+from service.scoring import BATCH_DOCUMENTS
 from service.settings import Settings
 from service.storage.backend import Backend
 from tests.support.server import PROGRAM, ROOT, Server, wait_until
@@ -78,8 +79,8 @@ def test_a_model_file_needs_no_data_folder(run, tmp_path):
 
 def test_every_option_of_the_api_is_a_flag():
     fields = {*TrainOptions.model_fields, *TextOptions.model_fields, *ReadOptions.model_fields} - {"text"}
-    assert fields <= set(inspect.signature(training.train).parameters)
-    assert set(ReadOptions.model_fields) <= set(inspect.signature(inference.infer).parameters)
+    assert fields <= set(inspect.signature(train).parameters)
+    assert set(ReadOptions.model_fields) <= set(inspect.signature(infer).parameters)
 
 
 def test_flags_reach_the_model_and_a_refit_inherits_those_left_out(run):

@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lda_engine import Document, Model, UnreadableFileError
-from service.scoring.batches import BATCH_CHARACTERS, BATCH_DOCUMENTS, score
-from service.scoring.spreadsheets import spreadsheet_safe
+from service.scoring import BATCH_CHARACTERS, BATCH_DOCUMENTS, score, spreadsheet_safe
 
 DOCUMENTS = [
     Document("007", 'the "judge", and\nthe court'),

@@ -5,10 +5,10 @@ from contextlib import closing
 import httpx
 import pytest
 
-from service.api.access import Access
+from service.api.guards import Access
 from service.api.problems import Refusal
+from service.cli.serve_commands import check_exposure, serve
 from service.errors import ConfigurationError
-from service.server import check_exposure, serve
 from service.settings import Settings
 from tests.support.api import problem
 
@@ -106,7 +106,7 @@ def test_without_keys_another_site_can_change_nothing(server):
     ],
 )
 def test_which_pages_are_the_services_own(origin, host, more, allowed):
-    access = Access(write_keys=[], read_keys=[], trusted_origins=["http://Listed.example/"])
+    access = Access(Settings(api_keys=(), read_api_keys=(), trusted_origins=["http://Listed.example/"]))
     headers = {
         name.encode(): text.encode() for name, text in {"origin": origin, "host": host, **more}.items()
     }
@@ -128,6 +128,7 @@ def test_other_addresses_need_keys_or_consent(host):
 
 def test_serve_checks_the_address_before_anything_else(tmp_path, monkeypatch):
     monkeypatch.setattr("uvicorn.run", lambda *_, **__: pytest.fail("it went on to listen"))
-    with pytest.raises(ConfigurationError):
-        serve(Settings(data_dir=tmp_path / "data"), "0.0.0.0")
+    monkeypatch.setenv("LDA_DATA_DIR", str(tmp_path / "data"))
+    with pytest.raises(ConfigurationError, match="LDA_ALLOW_ANONYMOUS"):
+        serve(host="0.0.0.0")
     assert not (tmp_path / "data").exists()

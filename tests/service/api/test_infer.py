@@ -5,7 +5,7 @@ import json
 import psutil
 import pytest
 
-from service.api.schemas.inference import InferResponse
+from service.api.answers import InferResponse
 from tests.support.api import infer, model_of, problem, texts_on, upload
 from tests.support.server import wait_until
 

@@ -1,13 +1,18 @@
-"""What several routes share."""
+"""The parameters and parts of bodies that several groups of routes share."""
 
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
 from service.api import examples
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 
+ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
+PROMOTE_HELP = (
+    "Whether the new version goes live. `if_stable` holds it back if a topic that a user named is gone, "
+    "or if the live version changed meanwhile."
+)
 REFERENCE_HELP = "A model's name for its live version, or `name@3` for a fixed one."
 
 # The pattern is for readers and generated clients: storage checks it, with a clearer message.
@@ -36,18 +41,17 @@ class Listing(BaseModel):
     total: int = Field(description="How many there are, whatever `limit` and `offset`.")
 
 
-class Problem(BaseModel):
-    """An error, after RFC 9457."""
+class DocumentObject(Body):
+    """A document with exactly one of `text`, `tokens` and `counts`."""
 
-    type: str = Field(description="Always `about:blank`; tell errors apart by `code`.")
-    title: str = Field(description="The name of the HTTP status.")
-    status: int = Field(description="The HTTP status.")
-    code: str = Field(description="A stable name for the kind of error.")
-    detail: str = Field(description="The cause and the cure.")
-    request_id: str = Field(description="Finds this request in the service's log.")
+    id: str | int | None = Field(
+        None, description="Returned with the result. An integer is read as its digits."
+    )
+    text: str | None = Field(None, description="Raw text, for the model's text pipeline.")
+    tokens: list[str] | None = Field(None, description="Words, taken as they are.")
+    counts: dict[str, NonNegativeInt] | None = Field(None, description="Each word's count, taken as it is.")
 
 
-class Health(BaseModel):
-    """A probe's answer."""
-
-    status: str = Field(description="Always `ok`; a probe that fails answers with a problem.")
+# The engine validates documents; this type only describes them.
+AnyDocument = Annotated[str | list[str] | DocumentObject, SkipValidation]
+DOCUMENTS_HELP = "Each is a text, a list of tokens, or an object with an optional `id`."

@@ -1,4 +1,4 @@
-"""`infer` and `topics`."""
+"""`infer` and `topics`, which use a trained model."""
 
 import gc
 from enum import StrEnum
@@ -11,8 +11,7 @@ from pydantic_core import to_json
 from lda_engine import Inference, Model, Progress
 from service.cli import inputs
 from service.cli.terminal import check_destination, printable, progress_bar, say, write_output
-from service.scoring.batches import score
-from service.scoring.output import Extra, OutputFormat
+from service.scoring import Extra, OutputFormat, score
 from service.settings import Settings
 
 

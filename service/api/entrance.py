@@ -7,10 +7,10 @@ from time import perf_counter
 from typing import Any
 
 from starlette.requests import Request
-from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.api import problems
+from service.api.guards import GuardedRoute
 from service.logs import log_directly, request_id
 
 logger = logging.getLogger("service.requests")
@@ -20,9 +20,12 @@ _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _POLLED = {"/health/live", "/health/ready", "/metrics"}
 
 
-class Observer:
-    def __init__(self, app: ASGIApp, *, shortcut: Route) -> None:
-        """A POST to `shortcut` skips the router and the layers before it, but none of the route's checks."""
+class Entrance:
+    def __init__(self, app: ASGIApp, *, shortcut: GuardedRoute) -> None:
+        """A POST to `shortcut` skips FastAPI, but none of the route's guards.
+
+        Its endpoint must take only the request and return a response, since nothing is injected.
+        """
         self.app = app
         self.shortcut = shortcut
 
@@ -46,9 +49,11 @@ class Observer:
             await send(message)
 
         try:
-            if scope["path"] == self.shortcut.path and scope["method"] == "POST":
+            path = scope["path"].removeprefix(scope.get("root_path", ""))
+            if path == self.shortcut.path and scope["method"] == "POST":
                 scope["route"] = self.shortcut
-                await self.shortcut.handle(scope, receive, send_observed)
+                response = await self.shortcut.endpoint(Request(scope, self.shortcut.guard(scope, receive)))
+                await response(scope, receive, send_observed)
             else:
                 await self.app(scope, receive, send_observed)
         except Exception as error:

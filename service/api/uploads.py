@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
+from starlette.requests import Request
 
 from lda_engine import Document, Limits, ReadOptions, read_documents
+from service.api.bodies import spool
 from service.api.problems import invalid
 from service.errors import InvalidRequestError
 
-_CHUNK_BYTES = 2**20
+_CHUNK_BYTES = 2**20  # bounds the memory that an upload takes
 _CURE = "Send one file as the part `file`. With curl: -F file=@documents.csv"
 
 
@@ -70,6 +72,10 @@ class Upload(NamedTuple):
             raise _malformed("The form has no file, or is cut short.")
         self.body.unlink()
         return UploadedFile(*files[0], fields)
+
+
+async def receive_upload(request: Request, folder: Path) -> Upload:
+    return Upload(await spool(request.stream(), folder), request.headers["content-type"])
 
 
 def _text(value: bytes | None) -> str:

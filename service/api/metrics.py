@@ -2,21 +2,56 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
+from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from lda_engine import Inference
 from service.errors import UnavailableError
 from service.jobs.queue import JobQueue
-from service.observability.traffic import Traffic
 from service.storage.registry import LoadedModel, Registry
 
-SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
-
+# Fine around a small /infer, which takes about a millisecond; coarse for the rest.
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
+
+
+@dataclass(slots=True)
+class Traffic:
+    """Running totals of what was inferred. Small enough to pass between processes."""
+
+    statuses: dict[str, int] = field(default_factory=dict)
+    n_tokens: int = 0
+    n_known: int = 0
+    gamma: NDArray[np.float64] | float = 0.0
+    """Summed over the documents."""
+
+    def __len__(self) -> int:
+        return sum(self.statuses.values())
+
+    def add(self, inference: Inference) -> None:
+        for status in inference.status:
+            self.statuses[status] = self.statuses.get(status, 0) + 1
+        self.n_tokens += sum(inference.n_tokens.tolist())
+        self.n_known += sum(inference.n_known.tolist())
+        self.gamma = self.gamma + inference.gamma.sum(axis=0)
+
+    def merge(self, other: Self) -> None:
+        for status, count in other.statuses.items():
+            self.statuses[status] = self.statuses.get(status, 0) + count
+        self.n_tokens += other.n_tokens
+        self.n_known += other.n_known
+        self.gamma = self.gamma + other.gamma
+
+    def topic_tokens(self, alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The known tokens that fell to each topic: gamma without its prior."""
+        return np.maximum(self.gamma - len(self) * alpha, 0)
 
 
 class _Jobs(Collector):
@@ -43,7 +78,7 @@ class Metrics:
     def __init__(self, models: Registry, queue: JobQueue) -> None:
         self._models = models
         self._exposed = own = CollectorRegistry()
-        if os.environ.get(SHARED_FOLDER_VARIABLE):
+        if os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
             own = CollectorRegistry()
             MultiProcessCollector(self._exposed)  # type: ignore[no-untyped-call]
         else:

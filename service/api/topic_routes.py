@@ -3,14 +3,14 @@
 from typing import Annotated, Literal
 
 from fastapi import Path, Query, Response
+from pydantic import Field
 
-from lda_engine import LimitExceededError
-from service.api import bodies, tables
-from service.api.access import READ, WRITE
-from service.api.routing import guarded_router
+from lda_engine import Label, LimitExceededError, Topic, WordTopic
+from service.api import bodies
+from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
-from service.api.schemas.common import ModelQuery
-from service.api.schemas.topics import LabelRequest, ListedTopic, TopicDetail, TopicList
+from service.api.schemas import Body, FromVersion, ModelQuery
+from service.api.topic_tables import as_csv, as_latex
 from service.errors import NotFoundError
 from service.storage.references import DEFAULT_MODEL
 from service.storage.registry import LoadedModel
@@ -28,8 +28,37 @@ TopicPath = Annotated[
     str, Path(description="A `topic_id` or a `topic_key`.", openapi_examples={"the first": {"value": "0"}})
 ]
 
-_MAX_LISTED_WORDS = 500_000
-_TABLES = {"csv": (tables.as_csv, "text/csv", "csv"), "latex": (tables.as_latex, "text/x-tex", "tex")}
+_MAX_LISTED_WORDS = 500_000  # the list is built in the serving process, an object a word
+_TABLES = {"csv": (as_csv, "text/csv", "csv"), "latex": (as_latex, "text/x-tex", "tex")}
+
+
+class ListedTopic(Topic):
+    """One topic and its top words."""
+
+    match: WordTopic | None = Field(
+        None,
+        exclude_if=lambda match: match is None,
+        description="With `word`: that word's standing in this topic.",
+    )
+
+
+class TopicList(FromVersion):
+    """A version's topics."""
+
+    topics: list[ListedTopic] = Field(description="By id; with `word`, by that word's weight.")
+
+
+class TopicDetail(Topic, FromVersion):
+    """One topic of one version."""
+
+
+class LabelRequest(Body):
+    """A user's name for a topic."""
+
+    label: Label | Literal[""] | None = Field(
+        description="Follows the topic's key through retraining. Null or empty removes the name.",
+        examples=["Baking"],
+    )
 
 
 @router.get(

@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 
 from lda_engine import Topic
-from service.scoring.spreadsheets import spreadsheet_safe
+from service.scoring import spreadsheet_safe
 
 _LATEX = str.maketrans(
     {

@@ -26,7 +26,7 @@ _NOT_LIBRARY = {
 }
 _EXAMPLE_SESSION = re.compile(r"^\s*>>>.*?(?:\n\s*\n|\Z)", re.MULTILINE | re.DOTALL)
 _PLAIN_WORD = re.compile(r"(?<![\w.'-])[A-Za-z]{3,}(?![\w('-]|\.\w)")
-_MIN_WORDS = 15
+_MIN_WORDS = 15  # a one-line docstring says too little of its subject
 # Words about any function at all, which say nothing of its subject.
 _BOILERPLATE = """
     also always argument arguments call called calls can class contain containing contains corresponding

@@ -4,18 +4,17 @@ from typing import Annotated
 
 from anyio import to_thread
 from fastapi import Path, Query, Request, Response
+from pydantic import BaseModel, Field
 
-from lda_engine import Changes
+from lda_engine import Changes, ModelInfo
 from service.api import bodies, examples
-from service.api.access import READ, WRITE
-from service.api.offload import tasks
-from service.api.routing import guarded_router
+from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
-from service.api.schemas.common import REFERENCE_HELP, Limit, Offset
-from service.api.schemas.models import ChangeReport, LiveRequest, ModelDetail, ModelList, TopicMap, TopicPoint
-from service.api.schemas.training import PROMOTE_HELP
+from service.api.schemas import PROMOTE_HELP, REFERENCE_HELP, Body, FromVersion, Limit, Listing, Offset
+from service.api.uploads import Upload, receive_upload
+from service.storage.backend import Backend
 from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, Promote, check_name
-from service.storage.versions import ModelRecord, Publication
+from service.storage.versions import ModelRecord, Publication, VersionRecord
 
 router = guarded_router("models")
 
@@ -37,6 +36,47 @@ Name = Annotated[
 ]
 
 _BINARY = "application/octet-stream"
+
+
+class ModelList(Listing):
+    """A page of models."""
+
+    models: list[ModelRecord] = Field(description="By name.")
+
+
+class ModelDetail(ModelRecord, VersionRecord, ModelInfo):
+    """One version: its options, quality and training history, with the name's other versions."""
+
+    alpha: list[float] = Field(description="The document-topic prior, one value a topic.")
+    eta: float | None = Field(description="The topic-word prior; null for a model made from arrays.")
+
+
+class LiveRequest(Body):
+    """The version that the bare name is to refer to."""
+
+    version: int = Field(ge=1, le=999_999_999, strict=True, description="An existing version.", examples=[1])
+
+
+class ChangeReport(Changes, FromVersion):
+    """Each topic's fate. Every topic is in `kept`, `new` or `gone`; `split` and `merged` explain some."""
+
+    parent_version: int | None = Field(
+        description="The version that this one followed. If null, it followed none and the lists are empty."
+    )
+
+
+class TopicPoint(BaseModel):
+    """A topic's place on the map."""
+
+    topic_id: int = Field(description="The topic's index in gamma.")
+    x: float = Field(description="The first coordinate.")
+    y: float = Field(description="The second coordinate.")
+
+
+class TopicMap(FromVersion):
+    """The topics on a plane, where similar ones are close."""
+
+    points: list[TopicPoint] = Field(description="By topic id.")
 
 
 @router.get("/models", summary="List models and their versions", openapi_extra=READ)
@@ -96,11 +136,16 @@ async def upload_model(
 ) -> Publication:
     """The file is validated in full and nothing in it is run. Its topics are matched to the live ones."""
     check_name(name)
-    async with runtime.helpers.receive_upload(request) as upload:
-        published = await runtime.helpers.run(tasks.add_version, runtime.settings, upload, name, promote)
+    async with runtime.helpers.folder() as folder:
+        upload = await receive_upload(request, folder)
+        published = await runtime.helpers.run_with_backend(_add_version, upload, name, promote)
     await to_thread.run_sync(runtime.backend.registry.refresh, name)
     response.headers["Location"] = f"{request.scope.get('root_path', '')}/models/{name}@{published.version}"
     return published
+
+
+def _add_version(backend: Backend, upload: Upload, name: str, promote: Promote) -> Publication:
+    return backend.catalog.upload(name, upload.unpack(field_names=()).path.read_bytes(), promote=promote)
 
 
 @router.put("/models/{name}/live", summary="Promote a version, or roll back", openapi_extra=WRITE)

@@ -3,15 +3,15 @@
 from typing import Annotated
 
 from fastapi import Path, Query, Request
+from pydantic import Field
 
 from lda_engine import ReadOptions
 from service.api import bodies
-from service.api.access import WRITE
-from service.api.offload import tasks
-from service.api.routing import guarded_router
+from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Service
-from service.api.schemas.common import Limit, Offset
-from service.api.schemas.training import ID_PATTERN, CorpusList
+from service.api.schemas import ID_PATTERN, Limit, Listing, Offset
+from service.api.uploads import Upload, receive_upload
+from service.storage.backend import Backend
 from service.storage.corpora import CorpusRecord
 
 router = guarded_router("corpora")
@@ -22,6 +22,12 @@ _FORMATS = (
 )
 
 
+class CorpusList(Listing):
+    """A page of stored corpora."""
+
+    corpora: list[CorpusRecord] = Field(description="Newest first.")
+
+
 @router.post(
     "/corpora", summary="Upload documents", status_code=201, openapi_extra=WRITE | bodies.file_body(_FORMATS)
 )
@@ -29,8 +35,15 @@ async def upload_corpus(
     request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
 ) -> CorpusRecord:
     """Upload once, then train any number of times with the `corpus_id`."""
-    async with runtime.helpers.receive_upload(request) as upload:
-        return await runtime.helpers.run(tasks.add_corpus, runtime.settings, upload, options)
+    async with runtime.helpers.folder() as folder:
+        return await runtime.helpers.run_with_backend(
+            _add_corpus, await receive_upload(request, folder), options
+        )
+
+
+def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> CorpusRecord:
+    file = upload.unpack()
+    return backend.corpora.add(file.documents(options, backend.settings.limits), filename=file.filename)
 
 
 @router.get("/corpora", summary="List corpora", openapi_extra=WRITE)

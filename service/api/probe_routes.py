@@ -3,14 +3,19 @@
 from anyio import to_thread
 from fastapi import Response
 from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field
 
-from service.api.access import OPEN, READ
+from service.api.guards import OPEN, READ, guarded_router
 from service.api.problems import Refusal
-from service.api.routing import guarded_router
 from service.api.runtime import Service
-from service.api.schemas.common import Health
 
 router = guarded_router("operations")
+
+
+class Health(BaseModel):
+    """A probe's answer."""
+
+    status: str = Field(description="Always `ok`; a probe that fails answers with a problem.")
 
 
 @router.head("/health/live", include_in_schema=False, openapi_extra=OPEN)

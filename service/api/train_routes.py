@@ -1,22 +1,23 @@
 """/train and /jobs."""
 
+import pathlib
 from time import monotonic
-from typing import Annotated
+from typing import Annotated, Self
 
 import anyio
 from anyio import to_thread
 from fastapi import Header, Path, Query, Request, Response
+from pydantic import Field, model_validator
 
+from lda_engine import TrainOptions
 from service.api import bodies, examples
-from service.api.access import WRITE
-from service.api.offload import tasks
-from service.api.routing import guarded_router
+from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Runtime, Service
-from service.api.schemas.common import Limit, Offset
-from service.api.schemas.training import ID_PATTERN, JobList, TrainRequest
+from service.api.schemas import DOCUMENTS_HELP, ID_PATTERN, PROMOTE_HELP, AnyDocument, Limit, Listing, Offset
 from service.errors import UnavailableError
-from service.jobs.queue import Job, JobStatus
-from service.storage.references import NAME_PATTERN
+from service.jobs.queue import Job, JobQueue, JobStatus
+from service.storage.backend import Backend
+from service.storage.references import DEFAULT_MODEL, NAME_PATTERN, Promote
 
 router = guarded_router("training")
 
@@ -40,6 +41,40 @@ IdempotencyKey = Annotated[
 ]
 
 
+class TrainRequest(TrainOptions):
+    """What to train on, and how. `refit` and `update` take the options left out from the live version."""
+
+    model: str = Field(
+        DEFAULT_MODEL,
+        description="The name to train under: 1 to 64 of a-z, 0-9, - and _.",
+        json_schema_extra={"pattern": NAME_PATTERN},
+    )
+    documents: list[AnyDocument] | None = Field(
+        None, description=f"{DOCUMENTS_HELP} Erased when the job ends."
+    )
+    corpus_id: str | None = Field(
+        None, pattern=ID_PATTERN, description="A corpus from POST /corpora, instead of `documents`."
+    )
+    promote: Promote = Field("if_stable", description=PROMOTE_HELP)
+
+    @model_validator(mode="after")
+    def _check_one_source(self) -> Self:
+        if (self.documents is None) == (self.corpus_id is None):
+            raise ValueError("give exactly one of `documents` and `corpus_id`")
+        return self
+
+    def options(self) -> TrainOptions:
+        """Only what the caller gave, so that the rest can be inherited."""
+        given = self.model_fields_set.intersection(TrainOptions.model_fields)
+        return TrainOptions(**{name: getattr(self, name) for name in given})
+
+
+class JobList(Listing):
+    """A page of jobs."""
+
+    jobs: list[Job] = Field(description="Newest first.")
+
+
 @router.post(
     "/train",
     summary="Train a model",
@@ -58,17 +93,30 @@ async def train(
     """Adds a version under the name. Topics that survive keep their key, label and id."""
     body, helpers = await bodies.read_json(request), runtime.helpers
     if isinstance(body, bytes):
-        job = await to_thread.run_sync(tasks.submit, runtime.backend, body, idempotency_key)
+        job = await to_thread.run_sync(_submit, runtime.backend, body, idempotency_key)
     else:
         async with helpers.folder() as folder:
-            spooled = await bodies.spool(body, folder / "body")
-            job = await helpers.run(tasks.submit_spooled, runtime.settings, spooled, idempotency_key)
+            job = await helpers.run_with_backend(_submit, await bodies.spool(body, folder), idempotency_key)
     runtime.worker.wake()
     request.state.log_fields.update(job_id=job.id, model=job.model)
     job = await _wait_for(job, wait, request, runtime)
     response.status_code = 200 if wait and job.finished else 202
     response.headers["Location"] = f"{request.scope.get('root_path', '')}/jobs/{job.id}"
     return job
+
+
+def _submit(backend: Backend, body: bytes | pathlib.Path, idempotency_key: str | None) -> Job:
+    request = bodies.parse(
+        TrainRequest, body if isinstance(body, bytes) else body.read_bytes(), backend.settings
+    )
+    return JobQueue(backend).submit(
+        request.model,
+        request.options(),
+        documents=request.documents,  # type: ignore[arg-type]
+        corpus_id=request.corpus_id,
+        promote=request.promote,
+        idempotency_key=idempotency_key,
+    )
 
 
 async def _wait_for(job: Job, seconds: float, request: Request, runtime: Runtime) -> Job:

@@ -9,8 +9,8 @@ import typer
 import lda_engine
 from lda_engine import InvalidOptionsError, Model, Notice, TextOptions, TrainOptions
 from service.cli import inputs
-from service.cli.inference import print_topics
 from service.cli.inputs import flag, given
+from service.cli.model_commands import print_topics
 from service.cli.terminal import check_destination, progress_bar, say, write_output
 from service.settings import Settings
 from service.storage.references import Promote
@@ -139,7 +139,10 @@ def _items(value: str) -> list[str]:
 
 
 def _number(value: str) -> int | float | str:
-    """A whole number stays one: min_df 1 is a count, and 1.0 a share. The options judge anything else."""
+    """A number as it was written; else the text, for the options to judge.
+
+    1 and 1.0 are both a count for `min_df`, and both a share for `max_df`.
+    """
     try:
         return int(value) if value.isdecimal() else float(value)
     except ValueError:

@@ -1,21 +1,83 @@
-"""Scores as CSV and as JSON Lines."""
+"""Scoring a whole file into CSV or JSON Lines, for the API and the command line alike."""
 
 import csv
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal
 
 from pydantic_core import to_json
 
-from lda_engine import Document, Inference, Model
-from service.scoring.spreadsheets import spreadsheet_safe
+from lda_engine import DEFAULT_LIMITS, Document, Inference, LDAError, Limits, Model
 
 OutputFormat = Literal["csv", "jsonl"]
 Extra = Literal["text", "gamma"]
 
 MEDIA_TYPES: dict[OutputFormat, str] = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 COLUMNS = ("id", "topic_id", "topic_key", "label", "probability", "top_words", "status")
-N_TOP_WORDS = 10
+N_TOP_WORDS = 10  # as GET /topics lists by default
+
+# A batch ends at the first of these: large enough to spread each call's cost, and a few megabytes at most.
+BATCH_DOCUMENTS = 4096
+BATCH_CHARACTERS = 2**21
+BATCH_GAMMA_VALUES = 2**19
+_CHARACTERS_A_TOKEN = 8  # a generous word and its space
+
+# Spreadsheets pass over leading blanks, and some take the full-width signs too. Where the list separator
+# is the semicolon they split a line there, quoted or not, so a formula can also start after one.
+_FORMULA_START = re.compile(r"^(?=[\t\r\n]|[\s\0\ufeff]*[=+\-@＝＋－＠])(?!-\d+\Z)|(?<=;)(?=[=+\-@][\w(])")
+
+
+def score(
+    model: Model,
+    documents: Iterable[Document],
+    *,
+    format: OutputFormat,
+    include: Collection[Extra] = (),
+    on_batch: Callable[[Inference], None] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Iterator[bytes]:
+    """One output row a document, in order.
+
+    A failure in the first batch raises before any output. A later one adds a last row that says so,
+    and then raises: whoever misses the exception still cannot take the output for complete.
+    """
+    output = (Csv if format == "csv" else JsonLines)(model, include)
+    header, n_scored = output.header(), 0
+    try:
+        for batch in _batches(documents, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)):
+            inference = model.infer(batch, limits=limits)
+            if on_batch:
+                on_batch(inference)
+            yield (b"" if n_scored else header) + output.batch(batch, inference)
+            n_scored += len(batch)
+    except Exception as error:
+        if n_scored:
+            code, cause = (
+                (error.code, error.detail) if isinstance(error, LDAError) else ("internal_error", "")
+            )
+            yield output.failure(
+                code, f"Incomplete: scoring stopped after {n_scored} documents. {cause}".strip()
+            )
+        raise
+    if not n_scored:
+        yield header
+
+
+def _batches(documents: Iterable[Document], max_documents: int) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        if document.text is not None:
+            size += len(document.text)
+        else:
+            size += _CHARACTERS_A_TOKEN * len(document.tokens or document.counts or ())
+        if len(batch) == max_documents or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class JsonLines:
@@ -88,6 +150,13 @@ class Csv:
         # Wider than the table, so that a strict reader refuses the file and a person sees why.
         padding = [""] * self.header().count(b",")
         return _csv([spreadsheet_safe(f"ERROR ({code}): {detail}"), *padding, "incomplete"])
+
+
+def spreadsheet_safe(cell: str) -> str:
+    """The cell, with an apostrophe before whatever a spreadsheet would take for a formula."""
+    if cell[:1].isalnum() and ";" not in cell:
+        return cell
+    return _FORMULA_START.sub("'", cell)
 
 
 def _text(document: Document) -> str:

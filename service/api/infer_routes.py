@@ -1,0 +1,206 @@
+"""/infer and /infer/file. A small request is answered here, and any other in a helper process."""
+
+import asyncio
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import Query, Request, Response
+from pydantic import Field, field_validator
+
+from lda_engine import LDAError, Limits, ReadOptions
+from service.api import bodies, examples
+from service.api.answers import InferRequest, InferResponse, answer
+from service.api.guards import READ, guarded_router
+from service.api.helpers import CallAgain
+from service.api.metrics import Traffic
+from service.api.runtime import Runtime, Service
+from service.api.schemas import ModelQuery
+from service.api.uploads import Upload, receive_upload
+from service.scoring import MEDIA_TYPES, Extra, OutputFormat, score
+from service.settings import Settings
+from service.storage.references import DEFAULT_MODEL, parse_reference
+from service.storage.registry import LoadedModel
+
+router = guarded_router("inference")
+
+# Work is reckoned as topics times (bytes + a fixed cost a document). This much, about 30 news articles at 100
+# topics, holds the event loop for a few milliseconds: no longer than a busy thread may hold the GIL.
+_LOOP_WORK = 10_000_000
+_DOCUMENT_BYTES = 500  # building a result, however short the document
+_LEAST_TOPICS = 100  # reading the text costs the same however few the topics are
+_EXPLAIN_FACTOR = 20  # explaining goes word by word in Python, where inferring is compiled
+
+# Only `documents` is long, so `model` stands near one end of a body.
+_GLANCE_BYTES = 4096
+_MODEL_FIELD = re.compile(rb'"model"\s*:\s*"([\w@-]+)"')
+
+_JSON = "application/json"
+_Answering = Callable[[LoadedModel, Traffic], Iterator[bytes]]
+
+
+class ScoreOptions(ReadOptions):
+    model: ModelQuery = DEFAULT_MODEL
+    format: OutputFormat = Field("csv", description="The format of the answer.")
+    include: list[Extra] = Field(default_factory=list, description="Extra columns.")
+
+    @field_validator("include", mode="before")
+    @classmethod
+    def _split_commas(cls, values: Any) -> list[str]:
+        return [name for value in values for name in value.split(",")]
+
+
+class _OtherModel(CallAgain):
+    """The body names another model than it seemed to. The argument is its reference."""
+
+
+@router.post(
+    "/infer",
+    summary="Find the topics of documents",
+    response_model=InferResponse,
+    openapi_extra=READ | bodies.json_body(InferRequest, examples.INFER),
+)
+async def infer(request: Request) -> Response:
+    """Runs the variational E-step. A document's answer does not depend on the others in the request."""
+    runtime: Runtime = request.scope["state"]["runtime"]
+    body = await bodies.read_json(request)
+    if not isinstance(body, bytes):
+        async with runtime.helpers.admit() as folder:
+            return await _infer_spooled(request, runtime, await bodies.spool(body, folder))
+    parsed = bodies.parse(InferRequest, body, runtime.settings)
+    loaded = await _model(runtime, parsed.model)
+    work = max(loaded.model.n_topics, _LEAST_TOPICS) * (len(body) + _DOCUMENT_BYTES * len(parsed.documents))
+    if work * (_EXPLAIN_FACTOR if "explain" in parsed.include else 1) > _LOOP_WORK:
+        async with runtime.helpers.admit() as folder:
+            answering = partial(answer, parsed, runtime.limits)
+            return await bodies.send_file(
+                await _in_helper(request, runtime, loaded, folder, answering), _JSON
+            )
+
+    traffic = Traffic()
+    # Giving way lets concurrent requests go through each stage together, while it is in the CPU's cache.
+    await asyncio.sleep(0)
+    content = b"".join(answer(parsed, runtime.limits, loaded, traffic))
+    await asyncio.sleep(0)
+    _record(request, runtime, loaded, traffic)
+    return Response(content, media_type=_JSON)
+
+
+@router.post(
+    "/infer/file",
+    summary="Score a whole file",
+    response_class=Response,
+    responses={
+        200: {
+            "description": "A row for each document. `X-Model` names the version that answered.",
+            "content": {
+                kind.partition(";")[0]: {"schema": {"type": "string"}} for kind in MEDIA_TYPES.values()
+            },
+        }
+    },
+    openapi_extra=READ | bodies.file_body("Documents, in any format that POST /corpora reads."),
+)
+async def infer_file(
+    request: Request, runtime: Service, options: Annotated[ScoreOptions, Query()]
+) -> Response:
+    """The answer starts once the whole file is scored: it is complete, with a length, or it is an error."""
+    loaded = await _model(runtime, options.model)
+    async with runtime.helpers.admit() as folder:
+        scoring = partial(_score_upload, await receive_upload(request, folder), options, runtime.limits)
+        output = await _in_helper(request, runtime, loaded, folder, scoring)
+        headers = bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
+        headers["X-Model"] = f"{loaded.name}@{loaded.version}"
+        return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
+
+
+async def _model(runtime: Runtime, reference: str) -> LoadedModel:
+    """Leaves the event loop only if the model is not at hand."""
+    registry = runtime.backend.registry
+    return registry.peek(reference) or await to_thread.run_sync(registry.get, reference)
+
+
+async def _infer_spooled(request: Request, runtime: Runtime, body: Path) -> Response:
+    """The model is chosen here, before the helper parses the body, which then confirms the choice."""
+
+    async def answer_from(reference: str) -> Response:
+        loaded = await _model(runtime, reference)
+        answering = partial(_answer_spooled, body, reference, runtime.settings)
+        return await bodies.send_file(
+            await _in_helper(request, runtime, loaded, body.parent, answering), _JSON
+        )
+
+    reference = _glance_at_model(body)
+    try:
+        await _model(runtime, reference)
+    except LDAError:
+        # The glance may have misled, and a fault of the body is reported before one of its model.
+        reference = await runtime.helpers.run(_read_reference, body, runtime.settings)
+    try:
+        return await answer_from(reference)
+    except _OtherModel as other:
+        return await answer_from(other.args[0])
+
+
+def _glance_at_model(body: Path) -> str:
+    """The reference that a body seems to hold. Odd JSON, such as an escaped letter, can mislead this."""
+    with body.open("rb") as file:
+        head = file.read(_GLANCE_BYTES)
+        file.seek(-_GLANCE_BYTES, os.SEEK_END)
+        found = _MODEL_FIELD.search(head) or _MODEL_FIELD.search(file.read())
+    return found[1].decode() if found else DEFAULT_MODEL
+
+
+async def _in_helper(
+    request: Request, runtime: Runtime, loaded: LoadedModel, folder: Path, answering: _Answering
+) -> Path:
+    output = folder / "answer"
+    task = partial(_write_answer, answering, output)
+    _record(request, runtime, loaded, await runtime.helpers.run_with_model(request, loaded, folder, task))
+    return output
+
+
+def _record(request: Request, runtime: Runtime, loaded: LoadedModel, traffic: Traffic) -> None:
+    runtime.metrics.count_inference(loaded, traffic)
+    fields = request.scope["state"]["log_fields"]
+    fields.update(model=loaded.name, version=loaded.version, documents=len(traffic))
+
+
+# What follows runs in a helper.
+
+
+def _write_answer(answering: _Answering, output: Path, loaded: LoadedModel) -> Traffic:
+    traffic = Traffic()
+    with output.open("wb") as stream:
+        stream.writelines(answering(loaded, traffic))
+    return traffic
+
+
+def _read_reference(body: Path, settings: Settings) -> str:
+    return str(parse_reference(bodies.parse(InferRequest, body.read_bytes(), settings).model))
+
+
+def _answer_spooled(
+    body: Path, reference: str, settings: Settings, loaded: LoadedModel, traffic: Traffic
+) -> Iterator[bytes]:
+    parsed = bodies.parse(InferRequest, body.read_bytes(), settings)
+    if parsed.model != reference:
+        raise _OtherModel(str(parse_reference(parsed.model)))
+    return answer(parsed, settings.limits, loaded, traffic)
+
+
+def _score_upload(
+    upload: Upload, options: ScoreOptions, limits: Limits, loaded: LoadedModel, traffic: Traffic
+) -> Iterator[bytes]:
+    documents = upload.unpack().documents(options, limits)
+    return score(
+        loaded.model,
+        documents,
+        format=options.format,
+        include=options.include,
+        on_batch=traffic.add,
+        limits=limits,
+    )

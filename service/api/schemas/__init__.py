@@ -1,1 +1,0 @@
-"""Request and response bodies, as the OpenAPI document shows them."""
