@@ -2,8 +2,9 @@
 
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -33,14 +34,17 @@ File = Annotated[
     ),
 ]
 ModelOrPath = Annotated[str, typer.Option(help="A model's name, name@version, or the path of a model file.")]
-TextColumn = Annotated[str | None, flag(ReadOptions, "text_column")]
-IdColumn = Annotated[str | None, flag(ReadOptions, "id_column")]
-Encoding = Annotated[str | None, flag(ReadOptions, "encoding")]
-FileFormat = Annotated[str | None, flag(ReadOptions, "file_format")]
-Delimiter = Annotated[str | None, flag(ReadOptions, "delimiter")]
-Quoted = Annotated[str | None, flag(ReadOptions, "quoted")]
-HeaderRow = Annotated[int | None, flag(ReadOptions, "header_row")]
-Sheet = Annotated[str | None, flag(ReadOptions, "sheet")]
+
+
+def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer a flag for each field of `ReadOptions`, in place of the command's closing `**read_flags`."""
+    *parameters, _ = signature(command).parameters.values()
+    for name, field in ReadOptions.model_fields.items():
+        kind: Any = int | None if field.annotation == int | None else str | None
+        annotation = Annotated[kind, flag(ReadOptions, name)]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return command
 
 
 def given(options: type[BaseModel], flags: Mapping[str, Any]) -> dict[str, Any]:

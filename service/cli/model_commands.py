@@ -20,8 +20,8 @@ class Include(StrEnum):
     gamma = "gamma"
 
 
+@inputs.with_read_flags
 def infer(
-    context: typer.Context,
     file: inputs.File,
     model: inputs.ModelOrPath = "default",
     format: Annotated[
@@ -31,14 +31,7 @@ def infer(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
     ] = None,
-    text_column: inputs.TextColumn = None,
-    id_column: inputs.IdColumn = None,
-    encoding: inputs.Encoding = None,
-    file_format: inputs.FileFormat = None,
-    delimiter: inputs.Delimiter = None,
-    quoted: inputs.Quoted = None,
-    header_row: inputs.HeaderRow = None,
-    sheet: inputs.Sheet = None,
+    **read_flags: object,
 ) -> None:
     """Find the topic of every document in a file."""
     settings = Settings()
@@ -58,7 +51,7 @@ def infer(
             n_unknown += int((inference.n_known == 0).sum())
             show(Progress(stage="scoring", iteration=n_documents))
 
-        documents = inputs.documents_of(file, context.params, settings.limits)
+        documents = inputs.documents_of(file, read_flags, settings.limits)
         extras: list[Extra] = [extra.value for extra in include or ()]
         chunks = score(
             found, documents, format=format, include=extras, on_batch=count, limits=settings.limits

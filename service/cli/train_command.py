@@ -16,6 +16,7 @@ from service.settings import Settings
 from service.storage.references import Promote
 
 
+@inputs.with_read_flags
 def train(
     context: typer.Context,
     file: inputs.File,
@@ -53,14 +54,7 @@ def train(
     stop_words: Annotated[list[str] | None, flag(TextOptions, "stop_words")] = None,
     keep_words: Annotated[list[str] | None, flag(TextOptions, "keep_words")] = None,
     stop_list: Annotated[str | None, flag(TextOptions, "stop_list")] = None,
-    text_column: inputs.TextColumn = None,
-    id_column: inputs.IdColumn = None,
-    encoding: inputs.Encoding = None,
-    file_format: inputs.FileFormat = None,
-    delimiter: inputs.Delimiter = None,
-    quoted: inputs.Quoted = None,
-    header_row: inputs.HeaderRow = None,
-    sheet: inputs.Sheet = None,
+    **read_flags: object,
 ) -> None:
     """Train a model on a file or a folder, and list its topics. Separate the items of a list by commas."""
     if model and output:
@@ -75,7 +69,7 @@ def train(
     def run(parent: Model | None, scratch: Path | None) -> Model:
         with progress_bar() as show:
             return lda_engine.train(
-                inputs.documents_of(file, context.params, settings.limits),
+                inputs.documents_of(file, read_flags, settings.limits),
                 options,
                 parent=parent,
                 limits=settings.limits,
