@@ -148,7 +148,7 @@ def _with_backend(
     try:
         return task(backend, *arguments)
     finally:
-        # Idle helpers are killed, and SQLite folds its log into the file only when the last user closes it.
+        # An idle helper holds no connection: it ends by being killed, which would leave SQLite's log behind.
         backend.database.disconnect()
 
 

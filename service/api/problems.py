@@ -57,6 +57,10 @@ class Refusal(HTTPException):
         self.code = code
 
 
+def status_of(kind: type[LDAError]) -> int:
+    return next(_STATUSES[ancestor] for ancestor in kind.__mro__ if ancestor in _STATUSES)
+
+
 def invalid(faults: Iterable[Mapping[str, Any]]) -> LDAError:
     """From pydantic's errors. It names each place and never quotes the input."""
     faults = list(faults)
@@ -104,8 +108,7 @@ def _classify(request: Request, error: Exception) -> tuple[int, str, str]:
         error = invalid(error.errors())
     match error:
         case LDAError():
-            status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-            return status, error.code, error.detail
+            return status_of(type(error)), error.code, error.detail
         case Refusal():
             return error.status_code, error.code, error.detail
         case HTTPException(status_code=404):

@@ -26,24 +26,24 @@ def test_unknown_route_method_and_media_type(server):
 @pytest.mark.parametrize(
     ("method", "path", "body", "named"),
     [
-        ("POST", "/infer", {"documents": [], "topk": 3}, "topk"),
-        ("POST", "/infer", {"documents": [{"txt": "a"}]}, "txt"),
-        ("POST", "/infer", {"documents": "one text"}, "documents"),
-        ("POST", "/infer?model=news", {"documents": []}, "model"),
-        ("POST", "/infer", {"documents": [], "model": "../x"}, "a-z"),
-        ("POST", "/train", {"documents": ["a"], "text": {"lang": "de"}}, "text.lang"),
-        ("POST", "/train", {"documents": ["a"], "text": {"language": "klingon"}}, "de"),
+        ("POST", "/infer", {"documents": [], "topk": 3}, "`topk` is not a known field"),
+        ("POST", "/infer", {"documents": [{"txt": "a"}]}, "unknown field 'txt'"),
+        ("POST", "/infer", {"documents": "one text"}, "`documents`: Input should be a valid array"),
+        ("POST", "/infer?model=news", {"documents": []}, "parameter 'model' is not known"),
+        ("POST", "/infer", {"documents": [], "model": "../x"}, "'../x' is not a model reference"),
+        ("POST", "/train", {"documents": ["a"], "text": {"lang": "de"}}, "`text.lang` is not a known field"),
+        ("POST", "/train", {"documents": ["a"], "text": {"language": "klingon"}}, "de (German)"),
         ("POST", "/train", {"documents": ["a"], "n_topics": 0}, "`n_topics`: Input should be greater"),
         ("POST", "/train", {"documents": ["a"], "alpha": [1, -1]}, "`alpha.1`: Input should be greater"),
-        ("POST", "/train", {"documents": ["a"], "model": "news@3"}, "no version"),
-        ("POST", "/train", {"n_topics": 3}, "corpus_id"),
-        ("POST", "/train?wait=nan", {"documents": ["a"]}, "wait"),
-        ("GET", "/topics?topn=3", None, "top_n"),
-        ("GET", "/topics?relevance=nan", None, "relevance"),
-        ("GET", f"/jobs?offset={10**30}", None, "offset"),
-        ("GET", "/jobs/%00", None, "id"),
-        ("PATCH", "/topics/0", {"label": "a", "name": "b"}, "name"),
-        ("PUT", "/models/default/live", {"version": 10**30}, "version"),
+        ("POST", "/train", {"documents": ["a"], "model": "news@3"}, "'news@3' is not a model name"),
+        ("POST", "/train", {"n_topics": 3}, "exactly one of `documents` and `corpus_id`"),
+        ("POST", "/train?wait=nan", {"documents": ["a"]}, "`query.wait`"),
+        ("GET", "/topics?topn=3", None, "This route takes: model, top_n,"),
+        ("GET", "/topics?relevance=nan", None, "`query.relevance`"),
+        ("GET", f"/jobs?offset={10**30}", None, "`query.offset`"),
+        ("GET", "/jobs/%00", None, "`path.id`"),
+        ("PATCH", "/topics/0", {"label": "a", "name": "b"}, "`body.name` is not a known field"),
+        ("PUT", "/models/default/live", {"version": 10**30}, "`body.version`"),
     ],
 )
 def test_mistakes_are_named(strict, method, path, body, named):
@@ -108,10 +108,10 @@ def test_malformed_uploads(strict):
     part = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\none\ntwo\n'
     form = {"Content-Type": "multipart/form-data; boundary=x"}
     assert "cut short" in post(content=part, headers=form)
-    assert "not a valid" in post(content=b"junk", headers=form)
-    assert "not a valid" in post(content=part, headers={"Content-Type": "multipart/form-data"})
+    assert "not a valid multipart form" in post(content=b"junk", headers=form)
+    assert "not a valid multipart form" in post(content=part, headers={"Content-Type": "multipart/form-data"})
     assert "second file" in post(files=[("file", ("a.txt", b"a")), ("file", ("b.txt", b"b"))])
-    assert "colum" in post(files={"file": ("a.txt", b"a")}, data={"colum": "b"})
+    assert "field 'colum'" in post(files={"file": ("a.txt", b"a")}, data={"colum": "b"})
 
 
 def start_request(server, path, length, media_type="application/json"):

@@ -9,6 +9,8 @@ from service.api.answers import InferResponse
 from tests.support.api import infer, model_of, problem, texts_on, upload
 from tests.support.server import wait_until
 
+JSON = {"Content-Type": "application/json"}
+
 
 def score(server, model, content, *, name="tickets.csv", data=None, **params):
     return server.client.post(
@@ -55,7 +57,7 @@ def test_extras_are_what_the_schema_says(server, themes):
     assert unknown["top_topics"] == []
 
 
-@pytest.mark.parametrize("copies", [2, 20, 1200], ids=["thread", "helper", "spooled"])
+@pytest.mark.parametrize("copies", [1, 10, 1200], ids=["here", "helper", "spooled"])
 def test_answers_are_the_same_whatever_the_size_of_the_request(server, themes, copies):
     texts = texts_on("baking", "space")[:: 1 if copies < 100 else 2]
     alone = [infer(server, themes, [text], top_k=1)["results"][0] for text in texts]
@@ -76,6 +78,37 @@ def test_large_requests_follow_labels_and_versions(server):
     assert (answer["version"], answer["results"][0]["status"]) == (2, "no_known_words")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"model": "themes@1", "documents": %s}',
+        '{"documents": %s, "model" : "themes"}',
+        '{"documents": %s, "mod\\u0065l": "themes"}',
+        '{"model": "decoy", "documents": %s, "model": "themes"}',
+        '{"model": "absent", "documents": %s, "model": "themes"}',
+    ],
+    ids=["first", "last", "escaped", "after-another", "after-an-absent-one"],
+)
+def test_a_large_body_gets_the_model_that_it_names_however_that_is_written(server, themes, body):
+    upload(server, "decoy", "space", "law")
+    documents = json.dumps(['{"model": "decoy"} ' + "goal " * 100] * 1000)
+    answer = server.client.post("/infer", content=body % documents, headers=JSON).json()
+    assert (answer["model"], answer["results"][-1]["label"]) == (themes, "goal, striker, penalty")
+
+
+def test_a_large_body_is_judged_before_its_model_is_missed(server):
+    body = json.dumps({"model": "never-trained", "documents": ["goal " * 100] * 1000})
+    problem(server.client.post("/infer", content=body, headers=JSON), 404, "model_not_found")
+    problem(server.client.post("/infer", content=body[:-1], headers=JSON), 422, "invalid_json")
+
+
+def test_a_long_text_is_explained_as_a_short_one_is(server, themes):
+    [result] = infer(server, themes, ["goal " * 2000], include=["explain"])["results"]
+    assert result["explain"]["spans"] == [
+        {"start": 5 * n, "end": 5 * n + 4, "topic_id": 1} for n in range(2000)
+    ]
+
+
 def test_a_bad_document_is_named_by_its_place(server, themes):
     for n_good in (1, 70_000):
         response = server.client.post(
@@ -86,7 +119,7 @@ def test_a_bad_document_is_named_by_its_place(server, themes):
 
 def test_without_a_model_it_says_how_to_train_one(server):
     response = server.client.post("/infer", json={"model": "never-trained", "documents": ["a"]})
-    assert "/train" in problem(response, 404, "model_not_found")
+    assert "Train one with POST /train" in problem(response, 404, "model_not_found")
 
 
 def test_file_is_scored_as_csv_or_json_lines(server, themes):
@@ -106,7 +139,7 @@ def test_file_is_scored_as_csv_or_json_lines(server, themes):
 
 def test_a_failure_late_in_a_file_is_an_error_and_not_a_short_result(server, themes):
     content = '{"text": "goal"}\n' * 30_000 + '{"text": "cut sho'
-    assert "30" in problem(score(server, themes, content, name="big.jsonl"), 422, "unreadable_file")
+    assert "Line 30001 " in problem(score(server, themes, content, name="big.jsonl"), 422, "unreadable_file")
 
 
 def test_a_helper_that_is_killed_is_replaced(server, themes):

@@ -151,13 +151,13 @@ def test_an_idempotency_key_gives_one_job(open_backend):
 
 
 def test_what_cannot_train_is_refused_at_once(backend, queue):
-    with pytest.raises(InvalidOptionsError, match="none"):
+    with pytest.raises(InvalidOptionsError, match="continues from a live model, and there is none"):
         submit(backend, "sea", mode="update")
-    with pytest.raises(InvalidDocumentError, match=r"\[1\]"):
+    with pytest.raises(InvalidDocumentError, match=r"documents\[1\]"):
         queue.submit("news", TrainOptions(), documents=["fine", {"counts": {"a": -1}}])
     with pytest.raises(InvalidDocumentError, match="no documents"):
         queue.submit("news", TrainOptions(), documents=[])
-    with pytest.raises(NotFoundError, match="corpus"):
+    with pytest.raises(NotFoundError, match="There is no corpus"):
         queue.submit("news", TrainOptions(), corpus_id="0" * 32)
     with pytest.raises(InvalidRequestError, match="exactly one"):
         queue.submit("news", TrainOptions())
