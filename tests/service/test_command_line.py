@@ -12,11 +12,13 @@ from typing import NamedTuple
 import pytest
 
 from lda_engine import ReadOptions, TextOptions, TrainOptions, load
-from service import demo
-from service.backend import Backend
-from service.cli import inference, main, training
-from service.scoring.batches import BATCH_DOCUMENTS
+from service.cli import demo, main
+from service.cli.model_commands import infer
+from service.cli.train_command import train
+from service.jobs.queue import JobQueue
+from service.scoring import BATCH_DOCUMENTS
 from service.settings import Settings
+from service.storage.backend import Backend
 from tests.support.server import PROGRAM, ROOT, Server, wait_until
 from tests.support.tickets import THEMES, tickets, write_tickets
 
@@ -77,8 +79,8 @@ def test_a_model_file_needs_no_data_folder(run, tmp_path):
 
 def test_every_option_of_the_api_is_a_flag():
     fields = {*TrainOptions.model_fields, *TextOptions.model_fields, *ReadOptions.model_fields} - {"text"}
-    assert fields <= set(inspect.signature(training.train).parameters)
-    assert set(ReadOptions.model_fields) <= set(inspect.signature(inference.infer).parameters)
+    assert fields <= set(inspect.signature(train).parameters)
+    assert set(ReadOptions.model_fields) <= set(inspect.signature(infer).parameters)
 
 
 def test_flags_reach_the_model_and_a_refit_inherits_those_left_out(run):
@@ -111,18 +113,18 @@ def test_a_version_that_loses_a_named_topic_is_held_back(run, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("infer tickets.csv", "train"),
+        ("infer tickets.csv", "no model named 'default'.*lda-service train"),
         ("topics --model none.safetensors", "no model file none.safetensors"),
-        ("topics --model tickets.csv", "model"),
+        ("topics --model tickets.csv", "not a model file"),
         ("train missing.csv", "missing.csv: No such file"),
         ("train tickets.csv --text-column body", "Set --text-column to one of: 'id', 'text'"),
         ("train tickets.csv --encoding klingon", "--encoding: unknown encoding"),
-        ("train tickets.csv --language klingon", "German"),
+        ("train tickets.csv --language klingon", r"--language: .*de \(German\)"),
         ("train tickets.csv --topics 0", "--topics: Input should be greater than or equal to 1"),
         ("train tickets.csv --topics 5000", "LDA_MAX_TOPICS"),
-        ("train tickets.csv --min-df 500", "min.df"),
+        ("train tickets.csv --min-df 500", "--min-df = 500 removes every word"),
         ("train tickets.csv --seed-topic money", "billing=invoice,refund"),
-        ("train tickets.csv --model Bad!", "name"),
+        ("train tickets.csv --model Bad!", "'Bad!' is not a model name"),
         ("train tickets.csv --model a --output b", "not both"),
         ("train tickets.csv --output tickets.csv", "the file being read"),
         ("train tickets.csv --output no/such/m.safetensors", "Cannot write in no/such"),
@@ -195,14 +197,14 @@ def test_a_running_server_picks_up_what_train_publishes(run, server, monkeypatch
 def test_the_worker_runs_a_queued_job_and_ends_on_sigterm(run, tmp_path):
     environment = os.environ | {"LDA_DATA_DIR": str(tmp_path / "data")}
     with Backend(Settings(data_dir=tmp_path / "data")) as backend:
-        job = backend.jobs.submit("queued", TrainOptions(n_topics=2), documents=tickets(*THEMES))
+        job = JobQueue(backend).submit("queued", TrainOptions(n_topics=2), documents=tickets(*THEMES))
         with subprocess.Popen([*PROGRAM, "worker"], cwd=ROOT, env=environment) as worker:
             try:
-                wait_until(lambda: backend.jobs.get(job.id).finished, seconds=200)
+                wait_until(lambda: JobQueue(backend).get(job.id).finished, seconds=200)
             finally:
                 worker.terminate()
         assert worker.returncode == 0
-        assert backend.jobs.get(job.id).status == "succeeded"
+        assert JobQueue(backend).get(job.id).status == "succeeded"
 
 
 def test_the_demo_trains_once_and_prints_a_curl_line_that_works(tmp_path):

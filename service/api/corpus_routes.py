@@ -1,0 +1,60 @@
+"""/corpora."""
+
+from typing import Annotated
+
+from fastapi import Path, Query, Request
+from pydantic import Field
+
+from lda_engine import ReadOptions
+from service.api import bodies
+from service.api.guards import WRITE, guarded_router
+from service.api.runtime import Service
+from service.api.schemas import ID_PATTERN, Limit, Listing, Offset
+from service.api.uploads import Upload, receive_upload
+from service.storage.backend import Backend
+from service.storage.corpora import CorpusRecord
+
+router = guarded_router("corpora")
+
+_FORMATS = (
+    "Text (a document a line), CSV, TSV, JSON or JSON Lines, each also as gzip; xlsx; Parquet; "
+    "or a zip of text files. The file's name gives its format."
+)
+
+
+class CorpusList(Listing):
+    """A page of stored corpora."""
+
+    corpora: list[CorpusRecord] = Field(description="Newest first.")
+
+
+@router.post(
+    "/corpora", summary="Upload documents", status_code=201, openapi_extra=WRITE | bodies.file_body(_FORMATS)
+)
+async def upload_corpus(
+    request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
+) -> CorpusRecord:
+    """Upload once, then train any number of times with the `corpus_id`."""
+    async with runtime.helpers.folder() as folder:
+        return await runtime.helpers.run_with_backend(
+            _add_corpus, await receive_upload(request, folder), options
+        )
+
+
+def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> CorpusRecord:
+    file = upload.unpack()
+    return backend.corpora.add(file.documents(options, backend.settings.limits), filename=file.filename)
+
+
+@router.get("/corpora", summary="List corpora", openapi_extra=WRITE)
+def list_corpora(runtime: Service, limit: Limit = 100, offset: Offset = 0) -> CorpusList:
+    page = runtime.backend.corpora.list(limit=limit, offset=offset)
+    return CorpusList(corpora=page.items, total=page.total)
+
+
+@router.delete("/corpora/{id}", summary="Delete a corpus", status_code=204, openapi_extra=WRITE)
+def delete_corpus(
+    runtime: Service, id: Annotated[str, Path(pattern=ID_PATTERN, description="The id that the upload gave.")]
+) -> None:
+    """Answers 409 while a job uses it."""
+    runtime.backend.corpora.delete(id)

@@ -1,0 +1,77 @@
+"""What a worker and its trainer say to each other, one JSON object a line."""
+
+import traceback
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from lda_engine import LDAError, Limits, Notice, Progress
+from service.errors import UnavailableError
+from service.storage.blobs import Blob
+from service.storage.model_file import ModelSummary
+
+HEARTBEAT_SECONDS = 0.5  # far below any sensible LDA_TRAINER_SILENCE_SECONDS
+LESS_MEMORY = "Give the worker more memory, or lower `n_topics` or `text.max_features`."
+
+
+class Parent(BaseModel):
+    reference: str
+    blob: Blob
+    labels: dict[str, str]
+
+
+class TrainerTask(BaseModel):
+    """The only line that the worker sends. The trainer ends when its input closes."""
+
+    options: dict[str, Any]
+    documents: Blob
+    parent: Parent | None
+    store_url: str
+    shard_folder: str
+    dask_scheduler: str | None
+    n_threads: int | None
+    limits: Limits
+    scratch: Path
+
+    @property
+    def model_path(self) -> Path:
+        return self.scratch / "model.safetensors"
+
+
+class Trained(BaseModel):
+    """The model is at `TrainerTask.model_path`."""
+
+    summary: ModelSummary
+    warnings: list[Notice]
+
+
+class Failed(BaseModel):
+    error: Notice
+    may_pass: bool = False
+    """Whether another attempt could succeed."""
+    trace: str | None = None
+    """Where an unexpected exception came from, for the worker's log."""
+
+
+class TrainerMessage(BaseModel):
+    """A line from the trainer. An empty one is a heartbeat."""
+
+    progress: Progress | None = None
+    trained: Trained | None = None
+    failed: Failed | None = None
+
+
+def failure_from_exception(error: Exception) -> Failed:
+    if isinstance(error, LDAError):
+        return Failed(error=Notice(error.code, error.detail), may_pass=isinstance(error, UnavailableError))
+    if isinstance(error, MemoryError):
+        return Failed(error=Notice("out_of_memory", f"The trainer ran out of memory. {LESS_MEMORY}"))
+    kind = type(error).__name__
+    return Failed(
+        error=Notice(
+            "internal_error", f"Training stopped on an unexpected {kind}. The worker's log says where."
+        ),
+        # Without the exception's message, which may quote a document.
+        trace="".join(traceback.format_tb(error.__traceback__)) + kind,
+    )

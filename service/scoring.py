@@ -1,0 +1,178 @@
+"""Scoring a whole file into CSV or JSON Lines, for the API and the command line alike."""
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any, Literal
+
+from pydantic_core import to_json
+
+from lda_engine import DEFAULT_LIMITS, Document, Inference, LDAError, Limits, Model
+
+OutputFormat = Literal["csv", "jsonl"]
+Extra = Literal["text", "gamma"]
+
+MEDIA_TYPES: dict[OutputFormat, str] = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
+COLUMNS = ("id", "topic_id", "topic_key", "label", "probability", "top_words", "status")
+N_TOP_WORDS = 10  # as GET /topics lists by default
+
+# A batch ends at the first of these: large enough to spread each call's cost, and a few megabytes at most.
+BATCH_DOCUMENTS = 4096
+BATCH_CHARACTERS = 2**21
+BATCH_GAMMA_VALUES = 2**19
+_CHARACTERS_A_TOKEN = 8  # a generous word and its space
+
+# Spreadsheets pass over leading blanks, and some take the full-width signs too. Where the list separator
+# is the semicolon they split a line there, quoted or not, so a formula can also start after one.
+_FORMULA_START = re.compile(r"^(?=[\t\r\n]|[\s\0\ufeff]*[=+\-@＝＋－＠])(?!-\d+\Z)|(?<=;)(?=[=+\-@][\w(])")
+
+
+def score(
+    model: Model,
+    documents: Iterable[Document],
+    *,
+    format: OutputFormat,
+    include: Collection[Extra] = (),
+    on_batch: Callable[[Inference], None] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Iterator[bytes]:
+    """One output row a document, in order.
+
+    A failure in the first batch raises before any output. A later one adds a last row that says so,
+    and then raises: whoever misses the exception still cannot take the output for complete.
+    """
+    output = (Csv if format == "csv" else JsonLines)(model, include)
+    header, n_scored = output.header(), 0
+    try:
+        for batch in _batches(documents, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)):
+            inference = model.infer(batch, limits=limits)
+            if on_batch:
+                on_batch(inference)
+            yield (b"" if n_scored else header) + output.batch(batch, inference)
+            n_scored += len(batch)
+    except Exception as error:
+        if n_scored:
+            code, cause = (
+                (error.code, error.detail) if isinstance(error, LDAError) else ("internal_error", "")
+            )
+            yield output.failure(
+                code, f"Incomplete: scoring stopped after {n_scored} documents. {cause}".strip()
+            )
+        raise
+    if not n_scored:
+        yield header
+
+
+def _batches(documents: Iterable[Document], max_documents: int) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        if document.text is not None:
+            size += len(document.text)
+        else:
+            size += _CHARACTERS_A_TOKEN * len(document.tokens or document.counts or ())
+        if len(batch) == max_documents or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class JsonLines:
+    def __init__(self, model: Model, include: Collection[Extra]) -> None:
+        self.include = include
+        self.topics: list[tuple[Any, ...]] = [
+            (topic.topic_id, topic.topic_key, topic.label, [entry.word for entry in topic.words])
+            for topic in model.topics(N_TOP_WORDS)
+        ]
+
+    def header(self) -> bytes:
+        return b""
+
+    def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
+        records = [dict(zip(COLUMNS, row, strict=True)) for row in self._rows(inference)]
+        if "text" in self.include:
+            for record, document in zip(records, documents, strict=True):
+                record["text"] = _text(document)
+        if "gamma" in self.include:
+            for record, gamma in zip(records, inference.gamma.tolist(), strict=True):
+                record["gamma"] = gamma
+        return b"".join(to_json(record) + b"\n" for record in records)
+
+    def failure(self, code: str, detail: str) -> bytes:
+        return to_json({"error": {"code": code, "detail": detail}}) + b"\n"
+
+    def _rows(self, inference: Inference) -> Iterator[list[Any]]:
+        columns = inference.ids, inference.topic_id.tolist(), inference.probability.tolist(), inference.status
+        for id, best, probability, status in zip(*columns, strict=True):
+            if best < 0:
+                yield [id, None, None, None, None, None, status]
+            else:
+                topic_id, key, label, words = self.topics[best]
+                yield [id, topic_id, key, label, probability, words, status]
+
+
+class Csv:
+    def __init__(self, model: Model, include: Collection[Extra]) -> None:
+        self.include, self.n_topics = include, model.n_topics
+        topics = model.topics(N_TOP_WORDS)
+        # A topic's cells are most of a row, so they are quoted once.
+        self.names = _lines(
+            [topic.topic_id, spreadsheet_safe(topic.topic_key), spreadsheet_safe(topic.label)]
+            for topic in topics
+        )
+        self.words = _lines([spreadsheet_safe(", ".join(w.word for w in topic.words))] for topic in topics)
+
+    def header(self) -> bytes:
+        text = ["text"] if "text" in self.include else []
+        gamma = [f"gamma_{k}" for k in range(self.n_topics)] if "gamma" in self.include else []
+        return _csv([*COLUMNS, *text, *gamma])
+
+    def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
+        ids = _lines([spreadsheet_safe(id)] if id else [] for id in inference.ids)
+        topics = [
+            f"{self.names[best]},{probability},{self.words[best]}" if best >= 0 else ",,,,"
+            for best, probability in zip(
+                inference.topic_id.tolist(), inference.probability.tolist(), strict=True
+            )
+        ]
+        columns: list[Sequence[str]] = [ids, topics, inference.status]
+        if "text" in self.include:
+            texts = map(_text, documents)
+            columns.append(_lines([spreadsheet_safe(text)] if text else [] for text in texts))
+        if "gamma" in self.include:
+            columns.append(_lines(inference.gamma.tolist()))
+        return "".join([",".join(row) + "\r\n" for row in zip(*columns, strict=True)]).encode()
+
+    def failure(self, code: str, detail: str) -> bytes:
+        # Wider than the table, so that a strict reader refuses the file and a person sees why.
+        padding = [""] * self.header().count(b",")
+        return _csv([spreadsheet_safe(f"ERROR ({code}): {detail}"), *padding, "incomplete"])
+
+
+def spreadsheet_safe(cell: str) -> str:
+    """The cell, with an apostrophe before whatever a spreadsheet would take for a formula."""
+    if cell[:1].isalnum() and ";" not in cell:
+        return cell
+    return _FORMULA_START.sub("'", cell)
+
+
+def _text(document: Document) -> str:
+    if document.text is not None:
+        return document.text
+    if document.tokens is not None:
+        return " ".join(document.tokens)
+    return " ".join(f"{word}:{count}" for word, count in (document.counts or {}).items())
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> list[str]:
+    """Each row as CSV, without its line ending."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    return [line[:-2] for line in lines]
+
+
+def _csv(row: Iterable[object]) -> bytes:
+    return f"{_lines([row])[0]}\r\n".encode()
