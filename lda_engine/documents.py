@@ -1,9 +1,11 @@
 """The forms in which a document arrives, and their validation."""
 
+import math
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +13,10 @@ import numpy as np
 
 from lda_engine.errors import InvalidDocumentError, LimitExceededError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
+
+FieldValue = str | int | float | bool | None
+MAX_LABEL_LENGTH = 200  # a label is repeated in every document's answer
+MAX_FIELDS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +27,15 @@ class Document:
     text: str | None = None
     tokens: Sequence[str] | None = None
     counts: Mapping[str, int] | None = None
+    category: str | None = None
+    """What the document is known to be about."""
+    fields: Mapping[str, FieldValue] | None = None
+    """Facts to group by, such as a date or a product. They never affect a model."""
 
 
 DocumentLike = str | Sequence[str] | Mapping[str, Any] | Document
 
-_FIELDS = ("id", "text", "tokens", "counts")
+_FIELDS = ("id", "text", "tokens", "counts", "category", "fields")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Counts are held as float32, in which whole numbers are exact up to here.
 _MAX_COUNT = 2**24
@@ -41,16 +51,16 @@ def as_document(value: object, limits: Limits = DEFAULT_LIMITS) -> Document:
     if isinstance(value, Document):
         if _is_sound_text(value, limits):
             return value
-        return _from_fields(value.id, value.text, value.tokens, value.counts, limits)
+        return _from_object({name: getattr(value, name) for name in _FIELDS}, limits)
     if isinstance(value, Mapping):
         for key in value:
             if key not in _FIELDS:
                 raise InvalidDocumentError(
-                    f"A document has the unknown field {reprlib.repr(key)}. Its fields are id, text, tokens "
-                    'and counts; word counts go inside one, as in {"counts": {"word": 2}}.'
+                    f"A document has the unknown field {reprlib.repr(key)}. Its fields are id, text, tokens, "
+                    'counts, category and fields; word counts go inside one, as in {"counts": {"word": 2}}, '
+                    'and other facts too, as in {"fields": {"product": "card"}}.'
                 )
-        id_, text, tokens, counts = map(value.get, _FIELDS)
-        return _from_fields(id_, text, tokens, counts, limits)
+        return _from_object(value, limits)
     if _is_list(value):
         return Document(tokens=_tokens(value, limits))
     raise InvalidDocumentError(
@@ -77,20 +87,26 @@ def _is_sound_text(document: Document, limits: Limits) -> bool:
         type(text) is str
         and document.tokens is None
         and document.counts is None
+        and document.category is None
+        and document.fields is None
         and len(text) <= limits.max_document_length
         and not _has_surrogate(text)
         and (id_ is None or (type(id_) is str and not _has_surrogate(id_)))
     )
 
 
-def _from_fields(id_: object, text: object, tokens: object, counts: object, limits: Limits) -> Document:
+def _from_object(value: Mapping[str, Any], limits: Limits) -> Document:
+    id_, text, tokens, counts, category, fields = map(value.get, _FIELDS)
     if (text is None) + (tokens is None) + (counts is None) != 2:
         raise InvalidDocumentError("A document needs exactly one of text, tokens and counts.")
-    if text is not None:
-        return Document(_id(id_), _text(text, limits))
-    if tokens is not None:
-        return Document(_id(id_), tokens=_tokens(tokens, limits))
-    return Document(_id(id_), counts=_counts(counts, limits))
+    return Document(
+        _id(id_),
+        None if text is None else _text(text, limits),
+        None if tokens is None else _tokens(tokens, limits),
+        None if counts is None else _counts(counts, limits),
+        None if category is None else _category(category),
+        None if fields is None else _fields(fields, limits),
+    )
 
 
 def _id(value: object) -> str | None:
@@ -133,6 +149,52 @@ def _counts(value: object, limits: Limits) -> dict[str, int]:
     counts = {word: int(count) for word, count in value.items() if word and count}
     limits.check("max_document_length", sum(counts.values()), "The sum of a document's counts")
     return counts
+
+
+def _category(value: object) -> str | None:
+    name = value.strip() if isinstance(value, str) else None
+    if name is None or len(name) > MAX_LABEL_LENGTH or "\0" in name or _has_surrogate(name):
+        raise InvalidDocumentError(
+            f"A category is a string of at most {MAX_LABEL_LENGTH} characters, without NUL, "
+            f"not {reprlib.repr(value)}. Leave it out where it is not known."
+        )
+    return name or None
+
+
+def _fields(value: object, limits: Limits) -> dict[str, FieldValue] | None:
+    if not isinstance(value, Mapping) or len(value) > MAX_FIELDS:
+        raise InvalidDocumentError(
+            f"A document's fields map at most {MAX_FIELDS:,} names to values, not {reprlib.repr(value)}."
+        )
+    fields: dict[str, FieldValue] = {}
+    length = 0
+    for name, each in value.items():
+        if not isinstance(name, str) or not name.strip() or _has_surrogate(name):
+            raise InvalidDocumentError(
+                f"A field's name is a string that is not blank, not {reprlib.repr(name)}."
+            )
+        if isinstance(each, str):
+            length += len(each)
+            fields[name] = _SURROGATE.sub("\ufffd", each) if _has_surrogate(each) else each
+        else:
+            fields[name] = _field_value(name, each)
+    limits.check("max_document_length", length + sum(map(len, fields)), "The length of a document's fields")
+    return fields or None
+
+
+def _field_value(name: str, value: object) -> FieldValue:
+    if isinstance(value, np.bool_ | np.number):
+        value = value.item()
+    if isinstance(value, float | date) and value != value:  # pandas' NaN and NaT
+        return None
+    if isinstance(value, date):
+        return str(value)
+    if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise InvalidDocumentError(
+        f"The field {reprlib.repr(name)} holds {reprlib.repr(value)}. "
+        "Give a string, a finite number, a boolean or null."
+    )
 
 
 def _check_words(words: Iterable[Any]) -> None:

@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from lda_engine.documents import MAX_LABEL_LENGTH
 from lda_engine.text import TextOptions
 
 DEFAULT_TOPICS = 10  # as in scikit-learn
-MAX_LABEL_LENGTH = 200  # a label is repeated in every document's answer
 
 
 def _check_label(label: str) -> str:

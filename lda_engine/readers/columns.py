@@ -1,4 +1,4 @@
-"""The table that every format is read as, and which of its columns hold the text and the ids."""
+"""The table that every format is read as, and which of its columns make up a document."""
 
 import math
 import re
@@ -7,13 +7,12 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
+from lda_engine.documents import MAX_FIELDS
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 
 # Enough to see past a sparse start, and few enough to hold in memory and to parse in several dialects.
 SAMPLE_ROWS = 200
-# Records that use data as keys would make the sample endlessly wide.
-_MAX_FIELDS = 1000
 
 # The three fields of a document, in order of preference, and the type of each.
 DOCUMENT_FIELDS = {"text": str, "tokens": list, "counts": dict}
@@ -32,8 +31,10 @@ _WORD = re.compile(r"[^\W\d_]{2}|[^\W\da-zA-Z_]")
 class Columns(NamedTuple):
     """Positions in a table's names."""
 
-    text: int
-    id: int | None
+    texts: Sequence[int]
+    id: int | None = None
+    category: int | None = None
+    kept: Sequence[int] = ()
 
 
 class Table(NamedTuple):
@@ -64,7 +65,8 @@ def record_table(
     spellings: dict[str, str] = {}
     for name in chain.from_iterable(objects):
         spellings.setdefault(plain_name(name), name)
-    names = list(spellings.values())[:_MAX_FIELDS]
+    # Records that use data as keys would make the sample endlessly wide.
+    names = list(spellings.values())[:MAX_FIELDS]
     values = (map(record.get, names) for record in objects)
     cells = [["" if isinstance(value, dict | list) else cell_text(value) for value in row] for row in values]
     # The API's form may mix text, tokens and counts in one file, but "tokens" may just as well be a number.
@@ -72,14 +74,15 @@ def record_table(
         spellings[field]
         for field, kind in DOCUMENT_FIELDS.items()
         if field in spellings
-        and not options.text_column
+        and not options.text_names
         and any(isinstance(record.get(spellings[field]), kind) for record in objects)
     ]
     if contents or not names:
         contents += [field for field in DOCUMENT_FIELDS if field not in spellings]
 
     def rows(columns: Columns) -> Iterable[tuple[int, Any]]:
-        return enumerate(read({*contents, *(name for at, name in enumerate(names) if at in columns)}), 1)
+        chosen = {*columns.texts, columns.id, columns.category, *columns.kept}
+        return enumerate(read({*contents, *(name for at, name in enumerate(names) if at in chosen)}), 1)
 
     return Table(rows, names, cells, has_records=True, content_names=contents)
 
@@ -115,7 +118,7 @@ def reads_like_prose(cell: str) -> bool:
 def recognised_names(cells: Sequence[str], options: ReadOptions) -> int:
     """How much a row looks like a header: 0, 1 if it names the text, 2 if it names the ids as well."""
     names = {plain_name(cell) for cell in cells}
-    if names.isdisjoint({plain_name(options.text_column)} if options.text_column else TEXT_NAMES):
+    if names.isdisjoint(map(plain_name, options.text_names) if options.text_names else TEXT_NAMES):
         return 0
     if options.id_column:
         return 1 + (plain_name(options.id_column) in names)
@@ -126,21 +129,52 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     """The columns that the options name, else those that their names or contents single out."""
     names = table.names
     if not names:
-        return Columns(0, None)
+        if options.category_column or options.text_columns or set(options.keep_columns) - {"*"}:
+            raise UnreadableFileError(
+                "It has no columns. Leave out `text_columns`, `category_column` and `keep_columns`, "
+                "or set `file_format` if it is a table."
+            )
+        return Columns([0])
     id_column = _named(names, options.id_column, "id_column") if options.id_column else _guess_id(names)
-    if wanted := table.content_names[0] if table.content_names else options.text_column:
-        return Columns(_named(names, wanted, "text_column"), id_column)
-    contents = {
-        column: [row[column] for row in table.sample if column < len(row) and row[column].strip()]
-        for column in range(len(names))
-        if column != id_column
-    }
-    return Columns(_guess_text(names, contents), id_column)
+    category = _named(names, options.category_column, "category_column") if options.category_column else None
+    kept = _all_named(names, [name for name in options.keep_columns if name != "*"], "keep_columns")
+    if options.text_columns:
+        texts = _all_named(names, options.text_columns, "text_columns")
+    elif wanted := table.content_names[0] if table.content_names else options.text_column:
+        texts = [_named(names, wanted, "text_column")]
+    else:
+        contents = {
+            column: _filled(table, column)
+            for column, name in enumerate(names)
+            if column not in (id_column, category) and (column not in kept or plain_name(name) in TEXT_NAMES)
+        }
+        texts = [_guess_text(names, contents)]
+    if "*" in options.keep_columns:
+        taken = {*texts, id_column, *kept}
+        kept += [
+            column
+            for column, name in enumerate(names)
+            if column not in taken
+            and name not in table.content_names
+            and (name.strip() or _filled(table, column))
+        ]
+    return Columns(texts, id_column, category, kept)
 
 
 def listing(names: Sequence[str]) -> str:
     shown = [repr(name.strip()[:40]) for name in names if name.strip()]
     return ", ".join(shown[:20]) + (", ..." if len(shown) > 20 else "")
+
+
+def _filled(table: Table, column: int) -> list[str]:
+    return [row[column] for row in table.sample if column < len(row) and row[column].strip()]
+
+
+def _all_named(names: Sequence[str], lists: Sequence[str], option: str) -> list[int]:
+    """A comma separates names, unless it is part of one."""
+    known = set(map(plain_name, names))
+    wanted = chain.from_iterable([each] if plain_name(each) in known else each.split(",") for each in lists)
+    return list(dict.fromkeys(_named(names, name.strip(), option) for name in wanted if name.strip()))
 
 
 def _named(names: Sequence[str], wanted: str, option: str) -> int:

@@ -55,7 +55,7 @@ def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
         widest_yet = all(above.n_filled < row.n_filled for above in top[:at])
         stands_out = widest_yet or at in after_gaps or (at <= 3 and usual_width == 1)
         if recognised == 2 or (
-            recognised and (options.text_column or (stands_out and row.n_filled + 1 >= usual_width))
+            recognised and (options.text_names or (stands_out and row.n_filled + 1 >= usual_width))
         ):
             exact = len({"id", "text"}.intersection(map(plain_name, row.cells)))
             leads_rows = at + 1 not in after_gaps
@@ -99,7 +99,7 @@ def table_below_header(rows: Iterator[Row], options: ReadOptions, *, delimited: 
         for position, (number, cells) in enumerate(below, 1):
             if len(cells) != width:
                 if delimited:
-                    _check_fit(Row(number, cells), width, columns.text)
+                    _check_fit(Row(number, cells), width, min(columns.texts))
                 cells = [*cells, *[""] * (width - len(cells))]
             yield position, cells
 
@@ -116,7 +116,7 @@ def _is_header(sample: Sequence[Row], options: ReadOptions) -> bool:
         return options.header_row > 0
     if recognised_names(first.cells, options) or _looks_like_names(first):
         return True
-    if options.text_column and not options.text_column.isdecimal():
+    if options.text_names and not options.text_names[0].isdecimal():
         return True
     # Names above a column of numbers make a header, however long a survey's questions are.
     for column, cell in enumerate(first.cells):

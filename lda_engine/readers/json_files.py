@@ -86,7 +86,7 @@ def _list_values(source: Source) -> Iterator[Any]:
 def _list_key(source: Source) -> str | None:
     """The key under which an object holds its documents, or None if the object is a document."""
     wanted = source.options.sheet
-    content_names = (plain_name(source.options.text_column or "text"), "tokens", "counts")
+    content_names = (*map(plain_name, source.options.text_names or ["text"]), "tokens", "counts")
     lists: list[str] = []
     key = previous = ""
     for depth, kind, value in _events(source):

@@ -1,8 +1,8 @@
 """What a caller can say about a file, each option settling one kind of ambiguity."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from lda_engine.errors import UnreadableFileError
 
@@ -25,9 +25,21 @@ class ReadOptions(BaseModel):
         description="The column or JSON field that holds the text. Case and spaces do not matter. "
         "In a table with no header, its number from 1.",
     )
+    text_columns: list[str] = Field(
+        default=[],
+        description="Several columns of text, such as `subject,body`, to be joined in this order.",
+    )
     id_column: str | None = Field(
         default=None,
         description="The column or JSON field that holds the ids. Without one, documents are numbered.",
+    )
+    category_column: str | None = Field(
+        default=None, description="The column that holds each document's category. A blank cell means none."
+    )
+    keep_columns: list[str] = Field(
+        default=[],
+        description="Columns to keep as each document's `fields`, such as `date,product`; "
+        "`*` keeps all but the text and the ids.",
     )
     encoding: str | None = Field(
         default=None,
@@ -53,8 +65,34 @@ class ReadOptions(BaseModel):
         description="The worksheet of a workbook, or the key of a JSON object, that holds the documents.",
     )
 
+    @property
+    def text_names(self) -> list[str]:
+        """Whatever the caller may have meant as the name of a column of text."""
+        parts = [part.strip() for names in self.text_columns for part in names.split(",")]
+        return [self.text_column] if self.text_column else [*parts, *self.text_columns]
+
+    @model_validator(mode="after")
+    def _has_one_text_option(self) -> Self:
+        if self.text_column and self.text_columns:
+            raise ValueError("give `text_column` or `text_columns`, not both")
+        return self
+
+    @field_validator("text_columns", "keep_columns", mode="before")
+    @classmethod
+    def _as_list(cls, value: object) -> object:
+        # Commas are left for when the columns are known, as a name may hold one.
+        names = [value] if isinstance(value, str) else [] if value is None else value
+        return [name for name in names if name != ""] if isinstance(names, list | tuple) else names
+
     @field_validator(
-        "text_column", "id_column", "encoding", "file_format", "delimiter", "sheet", mode="before"
+        "text_column",
+        "id_column",
+        "category_column",
+        "encoding",
+        "file_format",
+        "delimiter",
+        "sheet",
+        mode="before",
     )
     @classmethod
     def _blank_is_omitted(cls, value: object) -> object:

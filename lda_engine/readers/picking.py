@@ -1,12 +1,15 @@
 """The one step from a table's rows to documents, whatever format they came from."""
 
-from collections.abc import Iterator, Sequence
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from lda_engine.documents import Document, as_document
 from lda_engine.errors import InvalidDocumentError, LDAError
 from lda_engine.readers.columns import (
     TEXT_NAMES,
+    Columns,
     Table,
     cell_text,
     choose_columns,
@@ -16,27 +19,101 @@ from lda_engine.readers.columns import (
 from lda_engine.readers.source import Source
 
 _LIST_OF_OBJECTS = "Save the file as a list of objects, one a document"
+_Picker = Callable[[Any, str | None], Document]
+"""Makes a document of a row, given the id to use if it has none."""
 
 
 def pick_documents(table: Table, source: Source) -> Iterator[Document]:
-    text_at, id_at = columns = choose_columns(table, source.options)
-    id_name = None if id_at is None else table.names[id_at]
-    contents = table.content_names or table.names[text_at : text_at + 1]
+    columns = choose_columns(table, source.options)
+    has_ids = columns.id is not None and bool(table.names[columns.id])
+    pick = (_record_picker if table.has_records else _cell_picker)(table, columns, source)
     for number, row in table.rows(columns):
-        stand_in = None if id_name else source.stand_in_id(number)
-        if not table.has_records:
-            yield Document(stand_in if id_at is None else row[id_at].strip() or None, row[text_at].strip())
-            continue
         try:
-            if isinstance(row, dict):
-                document = _from_object(row, _id(row, id_name or "id") or stand_in, contents, source)
-            elif isinstance(row, list):
-                document = Document(stand_in, tokens=row)
-            else:
-                document = Document(stand_in, _text(row))
-            yield as_document(document, source.limits)
+            yield pick(row, None if has_ids else source.stand_in_id(number))
         except LDAError as error:
             raise type(error)(f"Record {number}: {error.detail}") from None
+
+
+def _cell_picker(table: Table, columns: Columns, source: Source) -> _Picker:
+    (text_at, *more_texts), id_at, category_at, _ = columns
+    kept = _field_names(table.names, columns.kept).items()
+
+    def pick(row: Sequence[str], stand_in: str | None) -> Document:
+        id = stand_in if id_at is None else row[id_at].strip() or None
+        text = _joined(row[at] for at in columns.texts) if more_texts else row[text_at].strip()
+        if category_at is None and not kept:
+            return Document(id, text)
+        category = None if category_at is None else row[category_at]
+        fields = {name: row[at].strip() or None for name, at in kept}
+        return as_document(Document(id, text, category=category, fields=fields), source.limits)
+
+    return pick
+
+
+def _record_picker(table: Table, columns: Columns, source: Source) -> _Picker:
+    names = table.names
+    id_name = "id" if columns.id is None else names[columns.id]
+    contents = table.content_names or [names[at] for at in columns.texts]
+    kept = _field_names(names, columns.kept).items()
+    keeps_all = "*" in source.options.keep_columns
+    sampled = {*map(plain_name, [*names, *contents, id_name])}
+
+    def pick(row: Any, stand_in: str | None) -> Document:
+        if not isinstance(row, dict):
+            content = {"tokens": row} if isinstance(row, list) else {"text": _text(row)}
+            return as_document({"id": stand_in, **content}, source.limits)
+        document: dict[str, Any] = {"id": _id(row, id_name) or stand_in}
+        if len(columns.texts) > 1:
+            document["text"] = _joined(_paragraphs(row, name) for name in contents)
+        else:
+            document |= _content(row, contents, source)
+        if columns.category is not None:
+            category = _field(row, names[columns.category])
+            document["category"] = category if isinstance(category, dict | list) else cell_text(category)
+        if kept or keeps_all:
+            fields = {name: _field(row, names[at]) for name, at in kept}
+            if keeps_all:
+                fields |= {
+                    name: row[name] for name in row if name.strip() and plain_name(name) not in sampled
+                }
+            # The API's form holds them in one object.
+            if isinstance(fields.get("fields"), dict | None):
+                fields |= fields.pop("fields", None) or {}
+            document["fields"] = {name: _kept(value) for name, value in fields.items()}
+        return as_document(document, source.limits)
+
+    return pick
+
+
+def _field_names(names: Sequence[str], kept: Sequence[int]) -> dict[str, int]:
+    """A column with no name of its own goes by its number."""
+    positions: dict[str, int] = {}
+    for at in kept:
+        name = names[at].strip() or str(at + 1)
+        positions[f"{name} ({at + 1})" if name in positions else name] = at
+    return positions
+
+
+def _kept(value: object) -> object:
+    if isinstance(value, dict) and list(value) in (["$date"], ["$oid"]):
+        (value,) = value.values()  # as MongoDB exports them
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return cell_text(value).strip() or None
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return "\n".join(filter(None, map(str.strip, texts)))
+
+
+def _paragraphs(record: dict[str, Any], name: str) -> str:
+    value = _field(record, name)
+    parts = value if isinstance(value, list) else [value]
+    if any(isinstance(part, dict | list) for part in parts):
+        raise InvalidDocumentError(f"{name!r} holds an object, not text. Leave it out of `text_columns`.")
+    return _joined(map(_text, parts))
 
 
 def _id(record: dict[str, Any], name: str) -> str:
@@ -50,27 +127,27 @@ def _id(record: dict[str, Any], name: str) -> str:
     return cell_text(id).strip()
 
 
-def _from_object(record: dict[str, Any], id: str | None, contents: Sequence[str], source: Source) -> Document:
+def _content(record: dict[str, Any], contents: Sequence[str], source: Source) -> dict[str, Any]:
     for name in contents:
         value = _field(record, name)
         if isinstance(value, dict):
-            if plain_name(name) != "counts" and not source.options.text_column:
+            if plain_name(name) != "counts" and not source.options.text_names:
                 raise InvalidDocumentError(f"{name!r} holds an object, not text. {_LIST_OF_OBJECTS}.")
-            return Document(id, counts=value)
+            return {"counts": value}
         if isinstance(value, list):
             strings = all(isinstance(item, str) for item in value)
             paragraphs = strings and plain_name(name) != "tokens" and any(map(reads_like_prose, value))
-            return Document(id, "\n".join(value)) if paragraphs else Document(id, tokens=value)
+            return {"text": "\n".join(value)} if paragraphs else {"tokens": value}
         if value is not None:
-            return Document(id, _text(value))
-    if not source.options.text_column and not any(name in record for name in contents):
+            return {"text": _text(value)}
+    if not source.options.text_names and not any(name in record for name in contents):
         for name, value in record.items():
             if plain_name(name) in TEXT_NAMES and isinstance(value, str):
                 raise InvalidDocumentError(
                     f"It has no {contents[0]!r}, but has {name!r}. "
                     "Use one name throughout, or set `text_column` to the one to read."
                 )
-    return Document(id, "")
+    return {"text": ""}
 
 
 def _field(record: dict[str, Any], name: str) -> Any:

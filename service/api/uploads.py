@@ -22,7 +22,7 @@ _CURE = "Send one file as the part `file`. With curl: -F file=@documents.csv"
 class UploadedFile(NamedTuple):
     path: Path
     filename: str
-    fields: dict[str, str]
+    fields: dict[str, Any]
 
     def documents(self, query: ReadOptions, limits: Limits) -> Iterator[Document]:
         """The options for reading may come in the query or as fields of the form."""
@@ -40,7 +40,7 @@ class Upload(NamedTuple):
 
     def unpack(self, *, field_names: tuple[str, ...] = tuple(ReadOptions.model_fields)) -> UploadedFile:
         files: list[tuple[Path, str]] = []
-        fields: dict[str, str] = {}
+        fields: dict[str, Any] = {}
 
         def on_field(field: Any) -> None:
             name = _text(field.field_name)
@@ -48,7 +48,8 @@ class Upload(NamedTuple):
                 raise _malformed(
                     f"The form's field {name[:60]!r} belongs in the query, or is not sent as a file."
                 )
-            fields[name] = _text(field.value)
+            value = _text(field.value)
+            fields[name] = [*fields.get(name, ()), value] if name.endswith("_columns") else value
 
         def on_file(file: Any) -> None:
             opened.callback(file.close)

@@ -40,7 +40,8 @@ def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer a flag for each field of `ReadOptions`, in place of the command's closing `**read_flags`."""
     *parameters, _ = signature(command).parameters.values()
     for name, field in ReadOptions.model_fields.items():
-        kind: Any = int | None if field.annotation == int | None else str | None
+        kinds: dict[Any, Any] = {int | None: int | None, list[str]: list[str] | None}
+        kind: Any = kinds.get(field.annotation, str | None)
         annotation = Annotated[kind, flag(ReadOptions, name)]
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from lda_engine import Document, DocumentLike, InvalidDocumentError, Limits, as_documents
 from service.errors import CorruptDataError
 
-_HEADER = {"format": "lda-service corpus", "version": 1}
+# Version 2 adds `category` and `fields`.
+_HEADERS = [{"format": "lda-service corpus", "version": version} for version in (1, 2)]
 
 
 class Written(NamedTuple):
@@ -24,7 +25,7 @@ def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) 
     digest = hashlib.sha256()
     count = 0
     with gzip.open(path, "wt", encoding="ascii", compresslevel=1) as file:
-        file.write(json.dumps(_HEADER) + "\n")
+        file.write(json.dumps(_HEADERS[-1]) + "\n")
         for document in as_documents(documents, limits):
             line = json.dumps(_as_json(document)) + "\n"
             file.write(line)
@@ -37,7 +38,7 @@ def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) 
 
 def read_corpus(path: Path) -> Iterator[Document]:
     with gzip.open(path, "rt", encoding="ascii") as file:
-        if json.loads(next(file)) != _HEADER:
+        if json.loads(next(file)) not in _HEADERS:
             raise CorruptDataError(
                 "The stored corpus is in a format that this release does not know. "
                 "Upgrade the workers, or upload the corpus again.",
@@ -55,4 +56,8 @@ def _as_json(document: Document) -> dict[str, Any]:
         fields["counts"] = {word: int(count) for word, count in document.counts.items()}
     else:
         fields["text"] = document.text
+    if document.category is not None:
+        fields["category"] = document.category
+    if document.fields:
+        fields["fields"] = document.fields
     return fields
