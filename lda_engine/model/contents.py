@@ -20,6 +20,8 @@ class Contents:
     """The words that each topic had when it got its key."""
     info: ModelInfo
     labels: Mapping[str, str] = field(default_factory=dict)
+    categories: Mapping[str, str] = field(default_factory=dict)
+    """By topic key, as the labels are. A topic may have none."""
     changes: Changes | None = None
 
     @classmethod

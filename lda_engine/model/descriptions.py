@@ -26,6 +26,7 @@ class Topic(FrozenRecord):
     topic_key: str = Field(description="Follows the topic through retraining; never given to another topic.")
     label: str = Field(description="A user's name for the topic, else its top words.")
     named: bool = Field(description="Whether a user gave the label.")
+    category: str | None = Field(None, description="The category that the topic belongs to, if any.")
     alpha: float = Field(description="The topic's document-topic prior.")
     share: float = Field(description="The topic's share of the training tokens.")
     coherence: float | None = Field(description="NPMI of the ten top words, -1 to 1. Null for an import.")
@@ -102,6 +103,7 @@ class TopicRef(FrozenRecord):
     topic_key: str = Field(description="The topic's key.")
     label: str = Field(description="The topic's label when the versions were compared.")
     named: bool = Field(description="Whether a user gave that label.")
+    category: str | None = Field(None, description="The topic's category at that time, if it had one.")
     words: tuple[str, ...] = Field(description="The topic's ten top words.")
 
 

@@ -19,7 +19,7 @@ from lda_engine.model.parameters import Parameters, check_parameters
 from lda_engine.options import Label, TrainOptions
 from lda_engine.text import TextPipeline
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _TENSOR_TYPES = {
     "lda_format": "I64",
@@ -48,6 +48,7 @@ class Manifest(FrozenRecord):
     pipeline: dict[str, JsonValue]
     topic_keys: tuple[Annotated[str, StringConstraints(pattern=KEY_PATTERN)], ...]
     labels: dict[str, Label]
+    categories: dict[str, Label] = Field(default_factory=dict)
     origins: tuple[_StoredOrigin, ...]
     info: ModelInfo
     changes: Changes | None
@@ -57,8 +58,8 @@ class Manifest(FrozenRecord):
         keys, info = self.topic_keys, self.info
         if len(set(keys)) != len(keys):
             raise ValueError("two topics have the same key")
-        if not {*self.labels, *info.seeded.values()} <= set(keys):
-            raise ValueError("a label or seed names a key that no topic has")
+        if not {*self.labels, *self.categories, *info.seeded.values()} <= set(keys):
+            raise ValueError("a label, category or seed names a key that no topic has")
         if len(self.origins) != len(keys) or (
             info.quality and len(info.quality.topic_coherence) != len(keys)
         ):
@@ -80,6 +81,7 @@ def encode(contents: Contents) -> bytes:
         pipeline=parameters.pipeline.to_dict(),
         topic_keys=contents.topic_keys,
         labels=dict(contents.labels),
+        categories=dict(contents.categories),
         origins=contents.origins,
         info=contents.info,
         changes=contents.changes,
@@ -123,6 +125,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         origins=manifest.origins,
         info=manifest.info,
         labels=manifest.labels,
+        categories=manifest.categories,
         changes=manifest.changes,
     )
 
@@ -149,9 +152,9 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
             "This safetensors file is not a topic model. Make one from its arrays with `Model.from_arrays`."
         )
     version = int.from_bytes(stored["lda_format"]["data"][:8], "little")
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise InvalidModelError(
-            f"The model file has format version {version}, and this release reads version {FORMAT_VERSION}. "
+            f"The model file has format version {version}, and this release reads 1 to {FORMAT_VERSION}. "
             "Upgrade lda-service."
         )
     found = {name: tensor["dtype"] for name, tensor in stored.items()}

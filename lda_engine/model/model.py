@@ -1,12 +1,13 @@
 """The trained model."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 import numpy as np
@@ -18,14 +19,15 @@ from lda_engine.errors import InvalidOptionsError, first_problem
 from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model import converters, file, views
+from lda_engine.model.confidence import confidence
 from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
 from lda_engine.model.parameters import Parameters
-from lda_engine.model.results import Inference
+from lda_engine.model.results import Grouping, Inference
 from lda_engine.options import Label
 
-_LABELS = TypeAdapter(dict[str, Label])
+_NAMES = TypeAdapter(dict[str, Label])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,6 +41,8 @@ class Model:
     info: ModelInfo
     labels: Mapping[str, str] = field(default_factory=dict)
     """Users' labels, by topic key."""
+    categories: Mapping[str, str] = field(default_factory=dict)
+    """The category of each topic that has one, by topic key."""
     changes: Changes | None = None
     """Each topic's fate against the model that this one followed."""
     _parameters: Parameters
@@ -46,6 +50,7 @@ class Model:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "labels", MappingProxyType(dict(self.labels)))
+        object.__setattr__(self, "categories", MappingProxyType(dict(self.categories)))
 
     @classmethod
     def _of(cls, contents: Contents) -> Self:
@@ -53,6 +58,7 @@ class Model:
             topic_keys=contents.topic_keys,
             info=contents.info,
             labels=contents.labels,
+            categories=contents.categories,
             changes=contents.changes,
             _parameters=contents.parameters,
             _origins=contents.origins,
@@ -118,17 +124,27 @@ class Model:
     def _shown_labels(self) -> tuple[str, ...]:
         return tuple(map(self.labels.get, self.topic_keys, self.default_labels))
 
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return Grouping([self.categories.get(key) for key in self.topic_keys])
+
     def label(self, topic_id: int) -> str:
         """A user's name for the topic, else its top words."""
         return self._shown_labels[topic_id]
 
     def with_labels(self, labels: Mapping[str, str]) -> Self:
         """A copy with these users' labels and no others. Keys of other models' topics are ignored."""
+        return replace(self, labels=self._checked("label", labels))
+
+    def with_categories(self, categories: Mapping[str, str]) -> Self:
+        """A copy with these categories, by topic key, and no others. Other models' keys are ignored."""
+        return replace(self, categories=self._checked("category", categories))
+
+    def _checked(self, kind: str, names: Mapping[str, str]) -> dict[str, str]:
         try:
-            checked = _LABELS.validate_python({key: labels[key] for key in self.topic_keys if key in labels})
+            return _NAMES.validate_python({key: names[key] for key in self.topic_keys if key in names})
         except ValidationError as error:
-            raise InvalidOptionsError(f"A label is not valid: {first_problem(error)}.") from None
-        return replace(self, labels=checked)
+            raise InvalidOptionsError(f"A {kind} is not valid: {first_problem(error)}.") from None
 
     def warm_up(self) -> None:
         """Build the tables and compile the kernels now, so that the first request does not wait for them."""
@@ -139,18 +155,36 @@ class Model:
         self,
         documents: Iterable[DocumentLike],
         *,
+        include: Collection[Literal["confidence"]] = (),
+        min_confidence: float | None = None,
         n_threads: int | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> Inference:
-        """Run the variational E-step: one result a document, in order, whatever else is in the batch."""
+        """Run the variational E-step: one result a document, in order, whatever else is in the batch.
+
+        `min_confidence` includes the confidence too, and an answer below it has the status `uncertain`.
+        """
+        if include and set(include) != {"confidence"}:
+            raise InvalidOptionsError(f'`include` is {include!r}. Give ["confidence"], or leave it out.')
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise InvalidOptionsError(f"`min_confidence` is {min_confidence}. Give a number from 0 to 1.")
         batch = list(as_documents(documents, limits))
         parameters = self._parameters
         encoded = parameters.encoder.encode(batch, n_threads)
         gamma, converged = parameters.e_step(encoded.counts, n_threads=n_threads)
         ids = [document.id for document in batch]
-        return Inference(
+        inference = Inference(
             ids, gamma, encoded.n_tokens, encoded.n_known, converged, self.topic_keys, self._shown_labels
         )
+        probability = None
+        if self.categories:
+            inference.category, inference.category_probability, probability = self._grouping.choose(inference)
+        if include or min_confidence is not None:
+            if probability is None:
+                probability = gamma.max(axis=1) / gamma.sum(axis=1)
+            inference.confidence = confidence(parameters, encoded, probability)
+            inference.min_confidence = min_confidence
+        return inference
 
     def explain(
         self,
@@ -187,6 +221,7 @@ class Model:
             topic_key=key,
             label=self.label(topic_id),
             named=key in self.labels,
+            category=self.categories.get(key),
             alpha=self.alpha[topic_id],
             share=self.shares[topic_id],
             coherence=quality.topic_coherence[topic_id] if quality else None,
@@ -221,7 +256,7 @@ class Model:
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         # The kernels cannot be pickled, and the file outlasts upgrades.
-        return loads, (self.to_bytes(),)
+        return _unpickle, (self.to_bytes(),)
 
     def __repr__(self) -> str:
         return f"Model({self.n_topics} topics, {len(self.vocabulary):,} words)"
@@ -239,6 +274,7 @@ def contents_of(model: Model) -> Contents:
         origins=model._origins,
         info=model.info,
         labels=model.labels,
+        categories=model.categories,
         changes=model.changes,
     )
 
@@ -251,6 +287,11 @@ def loads(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Model:
 def load(path: str | os.PathLike[str], *, limits: Limits = DEFAULT_LIMITS) -> Model:
     """Read and fully validate a model file."""
     return loads(Path(path).read_bytes(), limits=limits)
+
+
+def _unpickle(data: bytes) -> Model:
+    """Pickles name this function, so it stays here. Limits guard against files; a pickle is trusted."""
+    return loads(data, limits=Limits(**dict.fromkeys(asdict(DEFAULT_LIMITS), sys.maxsize)))
 
 
 def _require_positive(**sizes: int) -> None:

@@ -66,6 +66,7 @@ def _references(model: Contents) -> list[TopicRef]:
             topic_key=key,
             label=labels.get(key, parameters.default_labels[k]),
             named=key in labels,
+            category=model.categories.get(key),
             words=parameters.top_words[k],
         )
         for k, key in enumerate(model.topic_keys)

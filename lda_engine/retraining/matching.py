@@ -1,4 +1,4 @@
-"""Which of a model's topics are an earlier model's, and giving them its ids, keys and labels."""
+"""Which of a model's topics are an earlier model's, and giving them its ids, keys and names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +53,10 @@ def match(
 
 
 def align(model: Model, parent: Model) -> Model:
-    """`model` with `changes`, and each surviving topic under its earlier key, label and (if K allows) id."""
+    """`model` with `changes`, and each surviving topic under its earlier key, label and (if K allows) id.
+
+    A surviving topic also takes its earlier category, unless `model` gives it one.
+    """
     return model_of(align_contents(contents_of(model), contents_of(parent)))
 
 
@@ -72,11 +75,15 @@ def align_contents(model: Contents, parent: Contents) -> Contents:
         keys[new], origins[new] = parent.topic_keys[old], matching.origins[old]
         if label := _label(keys[new], own_label, model, parent):
             labels[keys[new]] = label
+    renamed = dict(zip(model.topic_keys, keys, strict=True))
+    categories = {key: parent.categories[key] for key in keys if key in parent.categories}
+    categories |= {renamed[key]: category for key, category in model.categories.items()}
 
     aligned = Contents(
         topic_keys=tuple(keys[k] for k in order),
-        info=_reordered(model.info, order, dict(zip(model.topic_keys, keys, strict=True))),
+        info=_reordered(model.info, order, renamed),
         labels=labels,
+        categories=categories,
         parameters=parameters.reordered(order),
         origins=tuple(origins[k] for k in order),
     )

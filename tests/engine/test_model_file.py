@@ -93,7 +93,7 @@ def test_another_kind_of_file_is_named(data, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"lda_format": lambda version: version + 1}, "version 2.*Upgrade"),
+        ({"lda_format": lambda version: version + 2}, "version 3.*Upgrade"),
         ({"alpha": None}, "'alpha' is missing"),
         ({"extra": lambda _: np.ones(1)}, "'extra'"),
         ({"beta": lambda beta: beta.astype(np.float16)}, "'beta'"),
@@ -112,6 +112,7 @@ def test_another_kind_of_file_is_named(data, cause):
         (manifest(topic_keys=["t-000000000000"] * 3), "same key"),
         (manifest(topic_keys=["0", "1", "2"]), "topic_keys"),
         (manifest(labels={"t-000000000000": "x"}), "no topic has"),
+        (manifest(categories={"t-000000000000": "x"}), "no topic has"),
         (manifest(origins=[]), "one entry a topic"),
         (manifest(pipeline={"version": 99}), "pipeline"),
         (manifest(info={"source": "trained", "requested": {"seed": "x"}}), "seed"),

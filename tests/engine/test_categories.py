@@ -1,0 +1,79 @@
+"""Categories, confidence and evaluation, on a model whose every word belongs to one topic."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from lda_engine import InvalidOptionsError, Limits, Model, align, loads
+
+WORDS = ["card", "pin", "loan", "roast"]
+PLAIN = Model.from_arrays(np.eye(4), 0.01, WORDS)
+CARD, PIN, LOAN, ROAST = PLAIN.topic_keys
+SORTED = PLAIN.with_categories({CARD: "Cards", PIN: "Cards", LOAN: "Loans", "t-of-another": "Other"})
+
+
+def test_a_category_is_the_sum_of_its_topics_and_may_differ_from_the_likeliest_topics():
+    result = SORTED.infer(["card card pin pin loan loan loan"])[0]
+
+    assert (result.topic_key, result.category) == (LOAN, "Cards")
+    assert result.category_probability == pytest.approx(result.theta[:2].sum())
+    assert [topic.category for topic in SORTED.topics()] == ["Cards", "Cards", "Loans", None]
+
+
+def test_topics_without_a_category_compete_one_by_one():
+    model = PLAIN.with_categories({LOAN: "Loans"})
+    inference = model.infer(["loan loan card pin roast", "loan roast roast", "zzz"], include=["confidence"])
+
+    assert inference.category == ["Loans", None, None]
+    assert [result.category_probability for result in inference] == [pytest.approx(0.4, abs=0.01), None, None]
+    np.testing.assert_allclose(inference.confidence, [0.4, 1 / 3, 0], atol=0.01)
+    assert model.infer([]).category == []
+
+
+def test_a_result_is_still_a_tuple_of_nine():
+    plain, result = PLAIN.infer(["card"])[0], SORTED.infer(["card"], include=["confidence"])[0]
+
+    assert len(plain) == len(result) == 9
+    assert (plain.category, plain.category_probability, plain.confidence) == (None, None, None)
+    assert pickle.loads(pickle.dumps(result)).category == "Cards"
+
+
+def test_only_min_confidence_makes_an_answer_uncertain():
+    texts = ["card card", "card zzz yyy xxx", "zzz"]
+    inference = PLAIN.infer(texts, min_confidence=0.5)
+
+    np.testing.assert_allclose(inference.confidence, [*inference.probability[:2] * [1, 0.25], 0])
+    assert (
+        inference.status == [result.status for result in inference] == ["ok", "uncertain", "no_known_words"]
+    )
+    assert inference[1].topic_key == CARD
+    assert PLAIN.infer(texts, include=["confidence"]).status == ["ok", "ok", "no_known_words"]
+
+
+@pytest.mark.parametrize("options", [{"min_confidence": 50}, {"min_confidence": np.nan}, {"include": ["x"]}])
+def test_a_bad_option_is_named(options):
+    with pytest.raises(InvalidOptionsError, match=f"`{next(iter(options))}` is"):
+        PLAIN.infer(["card"], **options)
+
+
+def test_categories_are_saved_and_checked():
+    assert loads(SORTED.to_bytes()).categories == {CARD: "Cards", PIN: "Cards", LOAN: "Loans"}
+    with pytest.raises(InvalidOptionsError, match="A category is not valid"):
+        PLAIN.with_categories({CARD: " "})
+
+
+def test_a_models_own_category_wins_over_its_parents_which_is_else_carried():
+    model = Model.from_arrays(np.eye(4), 0.01, ["rocket", "loan", "pin", "card"])
+    rocket, _, pin, _ = model.topic_keys
+    parent = SORTED.with_categories({**SORTED.categories, ROAST: "Food"})
+
+    aligned = align(model.with_categories({rocket: "Space", pin: "Security"}), parent)
+
+    assert aligned.categories == {CARD: "Cards", PIN: "Security", LOAN: "Loans", rocket: "Space"}
+    assert [topic.category for topic in aligned.changes.gone] == ["Food"]
+
+
+def test_a_model_made_under_raised_limits_unpickles():
+    model = Model.from_arrays(np.ones((2001, 1)), 1, ["word"], limits=Limits(max_topics=2001))
+    assert pickle.loads(pickle.dumps(model)).topic_keys == model.topic_keys
