@@ -21,14 +21,14 @@ def in_shards(matrix, n_shards):
 @pytest.mark.parametrize("n_shards", [1, 7])
 def test_coherence_is_npmi_by_its_definition_however_the_corpus_is_cut(n_shards):
     present = PLANTED.counts(2_500) > 0
-    words = np.array([[0, 1, 2, 3], [0, 20, 41, 62]])
+    words = np.array([[0, 1, 2, 3], [0, 20, 41, 102]])
 
     def npmi(first, second):
         joint = np.mean(present[:, first] & present[:, second])
         return np.log(joint / present[:, first].mean() / present[:, second].mean()) / -np.log(joint)
 
     expected = [np.mean([npmi(*pair) for pair in combinations(row, 2)]) for row in words]
-    np.testing.assert_allclose(measures.coherence(words, 100, in_shards(present, n_shards)), expected)
+    np.testing.assert_allclose(measures.coherence(words, 120, in_shards(present, n_shards)), expected)
 
 
 def test_coherence_at_its_extremes():
@@ -42,8 +42,8 @@ def test_diversity_counts_distinct_words():
 
 
 def test_the_perplexity_of_a_uniform_model_is_the_size_of_its_vocabulary():
-    uniform = np.full((3, 100), 0.01, np.float32)
-    assert measures.perplexity(uniform, np.ones(3), in_shards(PLANTED.counts(50), 2)) == pytest.approx(100)
+    uniform = np.full((3, 120), 1 / 120, np.float32)
+    assert measures.perplexity(uniform, np.ones(3), in_shards(PLANTED.counts(50), 2)) == pytest.approx(120)
 
 
 def test_perplexity_predicts_tokens_that_inference_did_not_see():
@@ -90,8 +90,8 @@ def test_dead_and_duplicate_topics_are_named():
     dead, twins = replace(parameters, topic_tokens=np.array([500.0, 500, 500, 500, 1])).topic_warnings()
 
     assert (dead.code, twins.code) == ("dead_topics", "duplicate_topics")
-    assert ": 4." in dead.detail
-    assert ": 1 and 3." in twins.detail
+    assert dead.detail == "These topics have almost no tokens: 4. Try a smaller `n_topics`."
+    assert twins.detail == "These topics have nearly the same words: 1 and 3. Try a smaller `n_topics`."
 
 
 def test_a_good_run_has_no_warning_and_a_cut_one_says_so():

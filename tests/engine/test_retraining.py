@@ -24,23 +24,17 @@ def retrain(parent, topics, *, n_documents=300, data=1, **options):
     return loads(train(documents, TrainOptions(**options), parent=parent).to_bytes())
 
 
-def recovered(parent, topics, **options):
-    """As `retrain`, passing over a random start that ends with two planted topics merged, as a few do."""
-    models = (retrain(parent, topics, seed=seed, n_topics=len(topics), **options) for seed in range(1, 5))
-    return next(model for model in models if len({topic_of(model, k) for k in topics}) == len(topics))
-
-
 def ids(topics):
     return [topic.topic_id for topic in topics]
 
 
 @pytest.fixture(scope="module")
 def parent():
-    return named(recovered(None, range(4), data=0))
+    return named(retrain(None, range(4), n_topics=4, data=0))
 
 
 def test_alignment_undoes_a_shuffle_of_topics_and_words():
-    before = named(made_of(0, 1, 2))
+    before = named(Model.from_arrays(PLANTED.beta[:3], [1, 2, 3], PLANTED.vocabulary))
     shuffled = Model.from_arrays(PLANTED.beta[[2, 0, 1], ::-1], [3, 1, 2], PLANTED.vocabulary[::-1])
     model = align(shuffled, before)
 
@@ -112,7 +106,7 @@ def test_a_label_does_not_creep_by_small_steps():
         step = made_of((1 - share) * PLANTED.beta[0] + share * PLANTED.beta[2], 1)
         model = loads(align(step, model).to_bytes())
         labelled.append("was 0" in model.labels.values())
-    assert labelled == [True] * 4 + [False] * 4
+    assert labelled == [True] * 5 + [False] * 3
 
 
 def test_an_upload_cannot_bring_back_a_key_for_another_topic():
@@ -124,8 +118,8 @@ def test_an_upload_cannot_bring_back_a_key_for_another_topic():
 
 
 def test_keys_are_not_reused_by_siblings_after_a_rollback_or_by_the_same_seed(parent):
-    siblings = [recovered(parent, [0, 1, 2, newcomer]) for newcomer in (4, 5)]
-    stranger = recovered(None, range(6, 10), data=0)
+    siblings = [retrain(parent, [0, 1, 2, newcomer], n_topics=4) for newcomer in (4, 5)]
+    stranger = retrain(None, range(6, 10), n_topics=4, data=0)
 
     keys = [*parent.topic_keys, *stranger.topic_keys, *(t.topic_key for m in siblings for t in m.changes.new)]
     assert len(set(keys)) == len(keys) == 10
@@ -134,11 +128,9 @@ def test_keys_are_not_reused_by_siblings_after_a_rollback_or_by_the_same_seed(pa
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("mode", ["fresh", "refit", "update"])
 def test_ids_keys_and_labels_survive_retraining(parent, mode, algorithm):
-    if mode == "fresh":
-        model = recovered(parent, range(4), algorithm=algorithm)
-    else:
-        model = retrain(parent, range(4), mode=mode, seed=7, algorithm=algorithm)
+    model = retrain(parent, range(4), n_topics=4, mode=mode, seed=7, algorithm=algorithm)
 
+    assert len({topic_of(model, k) for k in range(4)}) == 4
     assert (model.topic_keys, model.labels) == (parent.topic_keys, parent.labels)
     assert [topic_of(model, k) for k in range(4)] == [topic_of(parent, k) for k in range(4)]
 
@@ -199,9 +191,9 @@ def test_an_update_weighs_earlier_counts_by_the_stated_decay(parent, decay, appl
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"text": {"stem": True}}, "text.stem"),
-        ({"n_topics": 3}, "from 4 up"),
-        ({"n_topics": "auto"}, "refit"),
+        ({"text": {"stem": True}}, "text.stem differs from the model's"),
+        ({"n_topics": 3}, "`n_topics` must be a number from 4 up"),
+        ({"n_topics": "auto"}, 'for `auto`, use `"mode": "refit"`'),
     ],
 )
 def test_an_update_refuses_what_it_cannot_do(parent, options, cause):

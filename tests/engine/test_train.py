@@ -47,7 +47,7 @@ def test_given_priors_stay_fixed():
     by_sum = train(DOCUMENTS, TrainOptions(n_topics=5, alpha_sum=50, eta_sum=200, max_iter=3))
     by_value = train(DOCUMENTS, TrainOptions(n_topics=2, alpha=[0.5, 2], eta=0.25, max_iter=3))
 
-    assert (by_sum.alpha.tolist(), by_sum.eta) == ([10] * 5, 2)
+    assert (by_sum.alpha.tolist(), by_sum.eta) == ([10] * 5, 200 / len(PLANTED.vocabulary))
     assert (by_value.alpha.tolist(), by_value.eta) == ([0.5, 2], 0.25)
 
 
@@ -79,7 +79,6 @@ def test_progress_goes_through_the_stages_and_can_stop_training():
         {"n_topics": True},
         {"topics": 5},
         {"alpha": 0},
-        {"alpha": 1, "alpha_sum": 1},
         {"eta": float("nan")},
         {"tol": float("inf")},
         {"holdout": 1},
@@ -88,18 +87,24 @@ def test_progress_goes_through_the_stages_and_can_stop_training():
     ],
 )
 def test_malformed_options_are_refused(options):
-    with pytest.raises(ValidationError):
+    with pytest.raises(ValidationError) as caught:
         TrainOptions(**options)
+    assert {fault["loc"][0] for fault in caught.value.errors()} == set(options)
+
+
+def test_a_prior_is_not_given_in_two_ways():
+    with pytest.raises(ValidationError, match="give `alpha` or `alpha_sum`, not both"):
+        TrainOptions(alpha=1, alpha_sum=1)
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"mode": "refit"}, "there is none"),
-        ({"decay": 0.5}, "decay"),
-        ({"n_topics": 3, "alpha": [1, 2]}, "2 values"),
-        ({"n_topics": 3, "candidates": [2, 3]}, "candidates"),
-        ({"n_topics": 1, "seed_topics": {"a": ["x"], "b": ["y"]}}, "seed_topics"),
+        ({"mode": "refit"}, "`refit` continues from a live model, and there is none"),
+        ({"decay": 0.5}, '`decay` applies only to `"mode": "update"`'),
+        ({"n_topics": 3, "alpha": [1, 2]}, "has 2 values, and `n_topics` is 3"),
+        ({"n_topics": 3, "candidates": [2, 3]}, '`candidates` applies only to `"n_topics": "auto"`'),
+        ({"n_topics": 1, "seed_topics": {"a": ["x"], "b": ["y"]}}, "names 2 topics, more than the 1 asked"),
     ],
 )
 def test_options_that_cannot_work_are_refused_without_documents(options, cause):
@@ -108,9 +113,9 @@ def test_options_that_cannot_work_are_refused_without_documents(options, cause):
 
 
 @pytest.mark.parametrize("options", [{"n_topics": 5}, {"candidates": [2, 5]}])
-@pytest.mark.parametrize("limit", [{"max_topics": 4}, {"max_model_cells": 499}])
+@pytest.mark.parametrize("limit", [{"max_topics": 4}, {"max_model_cells": 5 * 120 - 1}])
 def test_a_model_past_a_limit_is_not_trained(options, limit):
-    with pytest.raises(LimitExceededError, match=next(iter(limit)).upper()):
+    with pytest.raises(LimitExceededError, match=f"raise LDA_{next(iter(limit)).upper()}"):
         train(DOCUMENTS, TrainOptions(**options), limits=Limits(**limit))
 
 
@@ -134,7 +139,7 @@ def test_auto_chooses_among_candidates_with_the_other_trainers(algorithm):
 
 
 def test_auto_on_one_document_asks_for_a_number():
-    with pytest.raises(InvalidOptionsError, match="too few documents"):
+    with pytest.raises(InvalidOptionsError, match="too few documents for `auto`"):
         train(["hello world"], TrainOptions(n_topics="auto"))
 
 
@@ -151,8 +156,8 @@ def test_seeds_name_their_topics_and_leave_the_rest_free(algorithm):
     assert sorted(model.labels.values()) == ["billing", "login"]
     assert PLANTED.worst_error(model.beta, model.vocabulary) < 0.15
     partly, wholly = (notice.detail for notice in model.info.warnings if notice.code == "seed_words_missing")
-    assert "'nowhere'" in partly
-    assert "no topic has this label" in wholly
+    assert "of 'billing' are not in the vocabulary: 'nowhere'. The others guide the topic." in partly
+    assert "of 'lost' are not in the vocabulary: 'absent'. None is left, so no topic has" in wholly
 
 
 @pytest.mark.parametrize("partner", [1, 2, 3])

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 WORDS_PER_TOPIC = 20
+SHARED_WEIGHT = 0.3
+"""Of every topic. If each word had one topic, a trainer could find them all and never weigh a word."""
 
 
 def word(topic, rank):
@@ -15,7 +17,10 @@ def word(topic, rank):
 
 @dataclass(frozen=True)
 class Planted:
-    """Topic `k` has the words `word(k, 0)`, `word(k, 1)`, ..., heaviest first."""
+    """Topic `k` alone has the words `word(k, 0)`, `word(k, 1)`, ..., heaviest first.
+
+    The vocabulary ends with as many words that all topics share, each with weights of its own.
+    """
 
     beta: np.ndarray
     vocabulary: list[str]
@@ -24,7 +29,10 @@ class Planted:
     def with_topics(cls, n_topics):
         weights = 1 / np.arange(2, WORDS_PER_TOPIC + 2)
         vocabulary = [word(k, rank) for k in range(n_topics) for rank in range(WORDS_PER_TOPIC)]
-        return cls(np.kron(np.eye(n_topics), weights / weights.sum()), vocabulary)
+        vocabulary += [f"shared{chr(97 + rank)}" for rank in range(WORDS_PER_TOPIC)]
+        own = np.kron(np.eye(n_topics), weights / weights.sum())
+        shared = np.random.default_rng(0).dirichlet(np.full(WORDS_PER_TOPIC, 2), n_topics)
+        return cls(np.hstack([(1 - SHARED_WEIGHT) * own, SHARED_WEIGHT * shared]), vocabulary)
 
     def counts(self, n_documents, *, topics=None, length=40, alpha=0.1, seed=0):
         """A dense (documents, words) matrix drawn from `topics` (default: all)."""
