@@ -1,4 +1,4 @@
-"""The E-step in plain float64, straight from Blei, Ng & Jordan (2003), figure 6."""
+"""Variational EM in plain float64, straight from Blei, Ng & Jordan (2003), figure 6 and section 5.3."""
 
 import numpy as np
 from scipy.special import digamma, gammaln, softmax
@@ -18,8 +18,18 @@ def gamma_of(counts, beta, alpha, rounds=20_000, tol=1e-9):
     return gamma
 
 
+def log_theta_of(gamma):
+    return digamma(gamma) - digamma(gamma.sum(axis=-1, keepdims=True))
+
+
+def training_e_step(counts, beta, alpha, rounds=10):
+    """Each document's gamma, and the K x V expected counts."""
+    gamma = np.array([gamma_of(row, beta, alpha, rounds, tol=1e-3) for row in counts])
+    return gamma, sum(phi_of(g, beta) * row for g, row in zip(gamma, counts, strict=True))
+
+
 def bound_of(counts, beta, alpha, gamma):
-    phi, log_theta = phi_of(gamma, beta), digamma(gamma) - digamma(gamma.sum())
+    phi, log_theta = phi_of(gamma, beta), log_theta_of(gamma)
     words = (phi * (log_theta[:, None] + np.log(beta) - np.log(phi))).sum(axis=0) @ counts
     normalisers = gammaln(alpha.sum()) - gammaln(alpha).sum() - gammaln(gamma.sum()) + gammaln(gamma).sum()
     return words + (alpha - gamma) @ log_theta + normalisers

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from scipy.special import digamma
 
 from lda_engine.counts import Counts
-from lda_engine.inference import EStep
+from lda_engine.inference import DEFAULT_TOL, EStep
 from lda_engine.kernels.table import Topics, by_word, pad_alpha
 from lda_engine.training.expectation import Piece, expect
 from tests.engine.training import reference
@@ -22,6 +21,24 @@ def test_theta_is_that_of_the_float64_reference(n_topics):
     assert converged.all()
     assert np.median(errors) < 1e-3
     assert np.quantile(errors, 0.95) < 0.01
+
+
+@pytest.mark.parametrize("alpha", [0.1, 1.0])
+def test_a_converged_gamma_stands_still_in_a_round_over_all_topics(alpha):
+    beta, alpha, counts = reference.random_problem(100, 400, 200, length=20, alpha=alpha)
+    gamma, converged = EStep(beta, alpha)(Counts.from_sparse(counts))
+    again = np.array([alpha + reference.phi_of(g, beta) @ row for g, row in zip(gamma, counts, strict=True)])
+    assert converged.all()
+    assert np.abs(theta(again) - theta(gamma)).sum(axis=1).max() < 1.5 * DEFAULT_TOL
+
+
+def test_a_document_that_runs_out_of_rounds_says_so_and_keeps_its_gamma(monkeypatch):
+    monkeypatch.setattr("lda_engine.inference.MAX_ROUNDS", 2)
+    beta, alpha, counts = reference.random_problem(7, 400, 10, length=200)
+    gamma, converged = EStep(beta, alpha)(Counts.from_sparse(counts), tol=0)
+    wanted = [reference.gamma_of(row, beta, alpha, rounds=2, tol=0) for row in counts]
+    assert not converged.any()
+    np.testing.assert_allclose(gamma, wanted, rtol=1e-3)
 
 
 def test_gamma_sums_to_alpha_plus_tokens_and_an_empty_document_gets_alpha():
@@ -58,17 +75,16 @@ def test_a_word_that_no_topic_has_gives_no_nan():
     np.testing.assert_allclose(gamma, [[6.1, 0.1], [1.1, 1.1]], atol=1e-3)
 
 
-def test_training_statistics_are_those_of_the_reference():
+def test_training_statistics_are_those_of_the_reference(monkeypatch):
+    monkeypatch.setattr("lda_engine.training.expectation._DOCUMENT_CELLS", 400)  # a dozen documents at a time
     beta, alpha, counts = reference.random_problem(19, 150, 30, length=80, alpha=0.3)
     topics = Topics(by_word(beta), pad_alpha(alpha), 19)
     found = expect(Piece(0, Counts.from_sparse(counts)), topics, 3, None)
 
     gamma = found.gamma().astype(float)
-    wanted = [reference.gamma_of(row, beta, alpha, rounds=3, tol=1e-3) for row in counts]
+    wanted, expected = reference.training_e_step(counts, beta, alpha, rounds=3)
     np.testing.assert_allclose(gamma, wanted, rtol=1e-3, atol=1e-4)
-    expected = sum(reference.phi_of(g, beta) * row for g, row in zip(gamma, counts, strict=True))
     np.testing.assert_allclose(found.counts[:, :19].T, expected, rtol=1e-3, atol=1e-5)
-    log_theta = (digamma(gamma) - digamma(gamma.sum(axis=1, keepdims=True))).sum(axis=0)
-    np.testing.assert_allclose(found.log_theta, log_theta, rtol=1e-4)
+    np.testing.assert_allclose(found.log_theta, reference.log_theta_of(gamma).sum(axis=0), rtol=1e-4)
     bound = sum(reference.bound_of(row, beta, alpha, g) for g, row in zip(gamma, counts, strict=True))
     assert found.bound == pytest.approx(bound, rel=1e-4)

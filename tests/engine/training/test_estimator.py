@@ -40,11 +40,11 @@ def test_a_grid_search_finds_the_planted_number_of_topics():
 @pytest.mark.parametrize(
     ("options", "counts", "cause"),
     [
-        ({"alpha": [0.1, 0.2]}, [[1]], "alpha"),
-        ({"alpha": [0.1, 0.2, -1]}, [[1]], "alpha"),
-        ({"algorithm": "em"}, [[1]], "algorithm"),
-        ({}, [[0, 0]], "no words"),
-        ({}, [[1, -1]], "Negative"),
+        ({"alpha": [0.1, 0.2]}, [[1]], "alpha must be one number, or 3,"),
+        ({"alpha": [0.1, 0.2, -1]}, [[1]], "or 3, from 1e-6 to 1e6"),
+        ({"algorithm": "em"}, [[1]], "The 'algorithm' parameter of LDA must be one of"),
+        ({}, [[0, 0]], "X has no words"),
+        ({}, [[1, -1]], "Negative values in data passed to LDA"),
     ],
 )
 def test_bad_input_is_refused_by_name(options, counts, cause):

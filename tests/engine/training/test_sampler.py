@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy.special import gammaln, softmax
+from scipy.special import digamma, gammaln, softmax
 
 from lda_engine.counts import Counts
 from lda_engine.errors import LimitExceededError
@@ -79,6 +79,23 @@ def test_parallel_sweeps_keep_every_token_and_count():
     assert chain.perplexity() == pytest.approx(np.exp(-(counts * np.log(p)).sum() / counts.sum()), rel=1e-4)
 
 
+def test_the_priors_take_one_step_of_minkas_fixed_point():
+    _, alpha, counts = reference.random_problem(12, 300, 100, length=30)
+    chain = chain_on(counts, alpha, 0.05)
+    chain.sweep()
+    chain.learn_alpha()
+    chain.learn_eta()
+
+    def gain(tokens, prior):
+        return (digamma(tokens.astype(float) + prior) - digamma(prior)).sum(axis=0)
+
+    by_document, by_word = chain.document_topic[:, :12], chain.word_topic[:, :12]
+    wanted = alpha * gain(by_document, alpha) / gain(counts.sum(axis=1), alpha.sum())
+    np.testing.assert_allclose(chain.alpha, wanted, rtol=1e-3)
+    wanted = 0.05 * gain(by_word, 0.05).sum() / (300 * gain(by_word.sum(axis=0), 300 * 0.05))
+    assert chain.eta == pytest.approx(wanted, rel=1e-3)
+
+
 def test_counts_too_large_to_keep_exactly_are_refused():
-    with pytest.raises(LimitExceededError, match="one word or document"):
+    with pytest.raises(LimitExceededError, match="at most 16,777,216 tokens of one word or document"):
         chain_on([[2e7, 1]], [0.1, 0.1], 0.1)

@@ -3,7 +3,11 @@ import pytest
 
 from lda_engine.counts import Counts
 from lda_engine.training import FitOptions, Start, fit
+from lda_engine.training.chain import Chain
 from lda_engine.training.estimate import expected_log_theta, fit_alpha
+from lda_engine.training.online import Learner
+from lda_engine.training.warm_up import warm_up
+from tests.engine.training import reference
 from tests.support.planted import Planted
 
 each_trainer = pytest.mark.parametrize("algorithm", ["vem", "gibbs", "online"])
@@ -18,12 +22,89 @@ def fitted(counts, n_topics=6, *, n_shards=1, start=None, progress=lambda _: Non
 
 @each_trainer
 def test_planted_topics_and_their_alpha_are_recovered(algorithm):
-    counts = PLANTED.counts(1500, alpha=0.3)
-    found = fitted(counts, algorithm=algorithm)
-    assert PLANTED.worst_error(found.beta) < 0.06
-    np.testing.assert_allclose(found.alpha, 0.3, rtol=0.25)
-    assert found.topic_word.sum() == pytest.approx(counts.sum(), rel=1e-3)
+    alpha = np.array([0.1, 0.1, 0.2, 0.2, 0.3, 0.3])
+    counts = PLANTED.counts(700, length=80, alpha=alpha)
+    found = fitted(counts, algorithm=algorithm, n_shards=3)
+    assert PLANTED.worst_error(found.beta) < 0.07
+    ids = (found.beta @ PLANTED.beta.T).argmax(axis=0)
+    np.testing.assert_allclose(found.alpha[ids], alpha, rtol=0.25)
+    np.testing.assert_allclose(found.topic_word.sum(axis=0), counts.sum(axis=0), rtol=1e-3)
     assert found.converged
+
+
+@each_trainer
+@pytest.mark.parametrize("eta", [0.015, 0.3])
+def test_eta_is_learned(algorithm, eta):
+    rng = np.random.default_rng(0)
+    beta = rng.dirichlet(np.full(600, eta), 5)
+    counts = rng.multinomial(60, rng.dirichlet(np.full(5, 0.1), 200) @ beta)
+    assert fitted(counts, 5, algorithm=algorithm).eta == pytest.approx(eta, rel=0.3)
+
+
+@each_trainer
+def test_fractions_of_a_token_count_for_what_they_are(algorithm):
+    counts = PLANTED.counts(300) / 4
+    found = fitted(counts, algorithm=algorithm, max_iter=3)
+    assert found.topic_word.sum() == pytest.approx(counts.sum(), rel=0.05)
+
+
+def test_an_iteration_of_vem_is_that_of_the_reference():
+    counts, prior = PLANTED.counts(60, alpha=0.3), PLANTED.beta * 30
+    options = {"n_shards": 3, "start": Start(prior_counts=prior), "eta": 0.5, "tol": 0}
+    first, second, third = (fitted(counts, max_iter=n, **options) for n in (1, 2, 3))
+
+    before, _ = reference.training_e_step(counts, first.beta, first.alpha)
+    gamma, expected = reference.training_e_step(counts, second.beta, second.alpha)
+    smoothed = expected + prior + 0.5
+    np.testing.assert_allclose(third.beta, smoothed / smoothed.sum(axis=1, keepdims=True), rtol=5e-3)
+    # The likeliest Dirichlet is the one that expects the documents' mean log theta.
+    mean_log_theta = reference.log_theta_of(gamma).mean(axis=0)
+    np.testing.assert_allclose(reference.log_theta_of(third.alpha), mean_log_theta, rtol=1e-3)
+    assert third.history[-1].gamma_change == pytest.approx(np.sqrt(np.mean((gamma - before) ** 2)), rel=0.05)
+
+
+def test_a_step_of_online_is_that_of_the_reference():
+    batch, alpha, before = PLANTED.counts(25, alpha=0.2), np.full(6, 0.3), PLANTED.beta * 500
+    learner = Learner.from_counts(before, alpha, 0.5, learns_alpha=True)
+    learner.learn(Counts.from_sparse(batch), 1)
+
+    beta = (before + 0.5) / (before + 0.5).sum(axis=1, keepdims=True)
+    gamma, expected = reference.training_e_step(batch, beta, alpha)
+    step = (1000 / (3000 + 1000)) ** 0.6  # the batch's tokens, of all seen
+    wanted = (1 - step) * before + step * expected * 3000 / 1000
+    np.testing.assert_allclose(learner.estimate.word_topic().T, wanted, rtol=5e-3, atol=1e-3)
+    wanted = (1 - step) * reference.log_theta_of(alpha) + step * reference.log_theta_of(gamma).mean(axis=0)
+    np.testing.assert_allclose(reference.log_theta_of(learner.estimate.alpha), wanted, rtol=1e-3)
+
+
+def test_gibbs_gives_the_mean_of_every_fourth_sample_after_burn_in(monkeypatch):
+    samples, sweep = {}, Chain.sweep
+
+    def watched(chain):
+        sweep(chain)
+        samples[len(samples) + 1] = chain.word_topic[:, :6].T.copy()
+
+    monkeypatch.setattr(Chain, "sweep", watched)
+    found = fitted(PLANTED.counts(50), algorithm="gibbs", max_iter=24)
+    np.testing.assert_allclose(found.topic_word, np.mean([samples[n] for n in (16, 20, 24)], axis=0), 1e-6)
+
+
+def test_the_warm_up_samples_every_shard_and_stands_for_the_whole_corpus():
+    shards = [Counts.from_sparse(PLANTED.counts(100, topics=[topic], seed=topic)) for topic in range(6)]
+    start, options = Start(prior_counts=PLANTED.beta * 1000), FitOptions(n_topics=6)
+    estimate, sample = warm_up(shards, 140, options, start, lambda: None, most_tokens=6000)
+    assert sample.data.sum() == pytest.approx(6000, rel=0.2)
+    assert estimate.word_topic().sum() == pytest.approx(24_000 + 6000, rel=0.01)
+    np.testing.assert_allclose(estimate.word_topic().sum(axis=0), 5000, rtol=0.4)
+
+
+@pytest.mark.parametrize("algorithm", ["vem", "online"])
+def test_training_stops_at_the_first_change_of_gamma_under_the_tolerance(algorithm):
+    found = fitted(PLANTED.counts(100, alpha=0.5), algorithm=algorithm, tol=0.06)
+    *earlier, last = (record.gamma_change for record in found.history)
+    assert len(earlier) > 1
+    assert last < 0.06 <= min(earlier)
+    assert (found.stop_reason, found.converged) == ("tolerance", True)
 
 
 @each_trainer
