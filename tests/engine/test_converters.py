@@ -38,7 +38,7 @@ def test_a_scikit_learn_model_gives_its_own_answers_on_raw_text(settings):
 
 @pytest.mark.parametrize("name", ["tokenizer", "preprocessor", "analyzer"])
 def test_a_custom_callable_is_refused_by_name(name):
-    with pytest.raises(InvalidModelError, match=name):
+    with pytest.raises(InvalidModelError, match=f"vectorizer's {name} is a custom callable"):
         Model.from_sklearn(LatentDirichletAllocation(), CountVectorizer(**{name: str.split}))
 
 
@@ -47,9 +47,9 @@ def test_objects_that_do_not_belong_together_are_refused():
     lda = LatentDirichletAllocation(2, max_iter=1).fit(np.ones((2, 5)))
     for arguments, cause in [
         ((lda, vectorizer), "5 words and the vectoriser 3"),
-        ((LatentDirichletAllocation(), vectorizer), "not a fitted"),
-        ((lda, CountVectorizer()), "not fitted"),
-        ((lda, TfidfVectorizer()), "TfidfVectorizer"),
+        ((LatentDirichletAllocation(), vectorizer), "not a fitted LatentDirichletAllocation"),
+        ((lda, CountVectorizer()), "vectoriser is not fitted"),
+        ((lda, TfidfVectorizer()), "not a TfidfVectorizer"),
     ]:
         with pytest.raises(InvalidModelError, match=cause):
             Model.from_sklearn(*arguments)
@@ -69,16 +69,16 @@ def test_arrays_are_copied_and_counts_become_probabilities():
     ("beta", "alpha", "vocabulary", "cause"),
     [
         ([[-1, -2]], 1, ["a", "b"], "logarithms"),
-        ([[np.nan, 1]], 1, ["a", "b"], "NaN"),
-        ([[1, 1], [0, 0]], 1, ["a", "b"], "Row 1"),
+        ([[np.nan, 1]], 1, ["a", "b"], "negative, NaN or infinite entry"),
+        ([[1, 1], [0, 0]], 1, ["a", "b"], "Row 1 of beta is all zeros"),
         ([[1, 1], [1]], 1, ["a", "b"], "rectangular"),
         ([1, 1], 1, ["a", "b"], "topics x words"),
         ([[1], [1]], 1, ["a", "b"], "transpose"),
-        ([[1, 1]], 0, ["a", "b"], "alpha"),
+        ([[1, 1]], 0, ["a", "b"], "alpha ranges from 0"),
         ([[1, 1]], [1, 1], ["a", "b"], "alpha has the shape"),
         ([[1, 1]], 1, ["a", "a"], "more than once"),
-        ([[1, 1]], 1, ["a", 2], "string"),
-        ([[1, 1]], 1, {"b": 1, "a": 0}, "order"),
+        ([[1, 1]], 1, ["a", 2], "must be a string"),
+        ([[1, 1]], 1, {"b": 1, "a": 0}, "in the order of beta's columns"),
     ],
 )
 def test_wrong_arrays_are_refused_with_the_cause(beta, alpha, vocabulary, cause):

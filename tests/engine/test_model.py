@@ -43,7 +43,7 @@ def test_no_documents_give_no_results(model):
 
 
 def test_a_lone_string_is_not_read_as_a_list_of_letters(model):
-    with pytest.raises(InvalidDocumentError, match="list"):
+    with pytest.raises(InvalidDocumentError, match="Give a list of documents"):
         model.infer("court")
 
 
@@ -93,7 +93,7 @@ def test_labels_are_replaced_as_a_whole_and_show_everywhere(model):
 
 @pytest.mark.parametrize("label", ["", "  ", "a\0", "x" * 201, "\ud800", 5])
 def test_a_label_that_could_not_be_stored_is_refused(model, label):
-    with pytest.raises(InvalidOptionsError, match="label"):
+    with pytest.raises(InvalidOptionsError, match="A label is not valid"):
         model.with_labels({model.topic_keys[0]: label})
 
 

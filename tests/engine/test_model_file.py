@@ -95,26 +95,26 @@ def test_another_kind_of_file_is_named(data, cause):
     [
         ({"lda_format": lambda version: version + 2}, "version 3.*Upgrade"),
         ({"alpha": None}, "'alpha' is missing"),
-        ({"extra": lambda _: np.ones(1)}, "'extra'"),
-        ({"beta": lambda beta: beta.astype(np.float16)}, "'beta'"),
+        ({"extra": lambda _: np.ones(1)}, "'extra' is missing, unknown"),
+        ({"beta": lambda beta: beta.astype(np.float16)}, "'beta' is missing, unknown or of the wrong type"),
         ({"beta": lambda beta: beta * np.nan}, "beta ranges"),
         ({"beta": lambda beta: beta / 2}, "sum to 1"),
         ({"beta": lambda beta: beta.T}, "transpose"),
         ({"beta": lambda beta: beta.ravel()}, "topics x words"),
         ({"alpha": lambda alpha: -alpha}, "alpha ranges"),
         ({"alpha": lambda alpha: alpha[1:]}, "alpha has the shape"),
-        ({"topic_scale": lambda scale: 0 * scale}, "topic_scale"),
-        ({"topic_tokens": lambda tokens: tokens * np.inf}, "topic_tokens"),
+        ({"topic_scale": lambda scale: 0 * scale}, "topic_scale ranges"),
+        ({"topic_tokens": lambda tokens: tokens * np.inf}, "topic_tokens ranges"),
         ({"vocabulary": as_json(lambda words: words[:1] + words[:-1])}, "more than once"),
-        ({"vocabulary": as_json(lambda words: [1, *words[1:]])}, "string"),
+        ({"vocabulary": as_json(lambda words: [1, *words[1:]])}, "must be a string|valid string"),
         ({"manifest": lambda _: np.frombuffer(b"[" * 10_000, np.uint8)}, "not valid"),
-        (manifest(eta=-1), "eta"),
+        (manifest(eta=-1), "eta is -1"),
         (manifest(topic_keys=["t-000000000000"] * 3), "same key"),
         (manifest(topic_keys=["0", "1", "2"]), "topic_keys"),
         (manifest(labels={"t-000000000000": "x"}), "no topic has"),
         (manifest(categories={"t-000000000000": "x"}), "no topic has"),
         (manifest(origins=[]), "one entry a topic"),
-        (manifest(pipeline={"version": 99}), "pipeline"),
+        (manifest(pipeline={"version": 99}), "text pipeline is not of version"),
         (manifest(info={"source": "trained", "requested": {"seed": "x"}}), "seed"),
         (manifest(info={"source": "trained", "history": [{"iteration": 1, "seconds": np.nan}]}), "history"),
     ],
@@ -126,5 +126,5 @@ def test_a_well_formed_file_with_wrong_contents_is_refused(changes, cause):
 
 @pytest.mark.parametrize("limit", ["max_topics", "max_model_cells"])
 def test_a_model_past_a_limit_is_refused_by_name(limit):
-    with pytest.raises(LimitExceededError, match=limit.upper()):
+    with pytest.raises(LimitExceededError, match=f"raise LDA_{limit.upper()}"):
         loads(DATA, limits=Limits(**{limit: 2}))
