@@ -8,9 +8,9 @@ import { checkbox, feedbackArea, field, notice, onSubmit, select } from "../widg
 
 const ALGORITHMS = [
   ["", "Default"],
-  ["vem", "Variational EM"],
+  ["vem", "Gibbs warm-up, then variational EM"],
   ["gibbs", "Gibbs sampling"],
-  ["online", "Online"],
+  ["online", "Online (stepwise EM)"],
 ];
 const MODES = [
   ["fresh", "Start afresh"],
