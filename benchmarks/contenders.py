@@ -22,16 +22,21 @@ def ours(algorithm: str, counts: csr_matrix, n_topics: int, seed: int, n_threads
     return train
 
 
-def scikit_learn(counts: csr_matrix, n_topics: int, seed: int, n_threads: int) -> Training:
+def scikit_learn(counts: csr_matrix, n_topics: int, seed: int, n_threads: int, **priors: float) -> Training:
     from sklearn.decomposition import LatentDirichletAllocation
 
     def train():
-        lda = LatentDirichletAllocation(n_topics, max_iter=30, n_jobs=n_threads, random_state=seed).fit(
-            counts
-        )
-        return lda.components_, np.full(n_topics, lda.doc_topic_prior_)
+        lda = LatentDirichletAllocation(n_topics, max_iter=30, n_jobs=n_threads, random_state=seed, **priors)
+        return lda.fit(counts).components_, np.full(n_topics, lda.doc_topic_prior_)
 
     return train
+
+
+def scikit_learn_with_our_priors(counts: csr_matrix, n_topics: int, seed: int, n_threads: int) -> Training:
+    """It cannot learn priors, so it is given those that `vem` learns, outside its time."""
+    lda = LDA(n_topics, algorithm="vem", random_state=seed, n_jobs=n_threads).fit(counts)
+    alpha = min(float(lda.alpha_.mean()), 1.0)  # It takes one value for all topics, and none above 1.
+    return scikit_learn(counts, n_topics, seed, n_threads, doc_topic_prior=alpha, topic_word_prior=lda.eta_)
 
 
 def gensim(counts: csr_matrix, n_topics: int, seed: int, n_threads: int) -> Training:
@@ -86,4 +91,10 @@ def _in_word_order(beta, words, counts: csr_matrix) -> np.ndarray:
 
 
 OURS = {algorithm: partial(ours, algorithm) for algorithm in ("vem", "gibbs", "online")}
-CONTENDERS = OURS | {"scikit-learn": scikit_learn, "gensim": gensim, "tomotopy": tomotopy, "topica": topica}
+CONTENDERS = OURS | {
+    "scikit-learn": scikit_learn,
+    "scikit-learn-our-priors": scikit_learn_with_our_priors,
+    "gensim": gensim,
+    "tomotopy": tomotopy,
+    "topica": topica,
+}

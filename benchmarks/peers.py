@@ -2,6 +2,7 @@
 
     uv run --group benchmarks python -m benchmarks.peers corpus.txt --topics 100 --output results
 
+Our trainers learn their priors and scikit-learn's are fixed, so it runs twice: with its own, and with ours.
 Prints each run, then the medians. The folder gets the figures, every beta and alpha, and a chart.
 """
 
@@ -20,7 +21,7 @@ Runs = dict[str, list[dict[str, float]]]
 
 
 def line(name: str, figures: dict[str, float]) -> str:
-    return f"{name:<22}" + "".join(f"  {figure} {value:<8.5g}" for figure, value in figures.items())
+    return f"{name:<32}" + "".join(f"  {figure} {value:<8.5g}" for figure, value in figures.items())
 
 
 def draw(runs: Runs, title: str, path: Path) -> None:
