@@ -16,6 +16,7 @@ from lda_engine.errors import (
     UnreadableFileError,
 )
 from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.model.accuracy import Evaluation
 from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.explanation import Explanation
 from lda_engine.model.model import Model, load, loads
@@ -40,6 +41,7 @@ __all__ = [
     "Document",
     "DocumentLike",
     "EmptyVocabularyError",
+    "Evaluation",
     "Explanation",
     "Inference",
     "InvalidDocumentError",

@@ -11,6 +11,7 @@ with lasting_imports():
 
     from service.api import (
         corpus_routes,
+        evaluate_routes,
         infer_routes,
         model_routes,
         probe_routes,
@@ -51,7 +52,15 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
     # Not `include_router`, which matches each request twice and hides the routes from a 405's `Allow`.
-    for group in (train_routes, topic_routes, infer_routes, model_routes, corpus_routes, probe_routes):
+    for group in (
+        train_routes,
+        topic_routes,
+        infer_routes,
+        evaluate_routes,
+        model_routes,
+        corpus_routes,
+        probe_routes,
+    ):
         app.routes.extend(group.router.routes)
     busiest = next(
         route for route in app.routes if isinstance(route, GuardedRoute) and route.path == "/infer"

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from math import isnan
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ from pydantic_core import to_json
 from lda_engine import DEFAULT_LIMITS, Document, Inference, LDAError, Limits, Model
 
 OutputFormat = Literal["csv", "jsonl"]
-Extra = Literal["text", "gamma"]
+Extra = Literal["text", "gamma", "confidence", "n_tokens", "n_known"]
 
 MEDIA_TYPES: dict[OutputFormat, str] = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 COLUMNS = ("id", "topic_id", "topic_key", "label", "probability", "top_words", "status")
@@ -34,6 +35,7 @@ def score(
     *,
     format: OutputFormat,
     include: Collection[Extra] = (),
+    min_confidence: float | None = None,
     on_batch: Callable[[Inference], None] | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Iterator[bytes]:
@@ -42,11 +44,18 @@ def score(
     A failure in the first batch raises before any output. A later one adds a last row that says so,
     and then raises: whoever misses the exception still cannot take the output for complete.
     """
+    if min_confidence is not None:
+        include = [*include, "confidence"]
     output = (Csv if format == "csv" else JsonLines)(model, include)
     header, n_scored = output.header(), 0
     try:
         for batch in _batches(documents, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)):
-            inference = model.infer(batch, limits=limits)
+            inference = model.infer(
+                batch,
+                include=["confidence"] if "confidence" in include else [],
+                min_confidence=min_confidence,
+                limits=limits,
+            )
             if on_batch:
                 on_batch(inference)
             yield (b"" if n_scored else header) + output.batch(batch, inference)
@@ -80,9 +89,20 @@ def _batches(documents: Iterable[Document], max_documents: int) -> Iterator[list
         yield batch
 
 
+def _added_columns(model: Model, include: Collection[Extra]) -> list[str]:
+    """What follows `COLUMNS`. Each is named as the attribute of `Inference` that holds it."""
+    names = ["category", "category_probability"] if model.categories else []
+    return names + [name for name in ("confidence", "n_tokens", "n_known") if name in include]
+
+
+def _column(inference: Inference, name: str) -> list[Any]:
+    values = getattr(inference, name)
+    return values if isinstance(values, list) else [None if isnan(one) else one for one in values.tolist()]
+
+
 class JsonLines:
     def __init__(self, model: Model, include: Collection[Extra]) -> None:
-        self.include = include
+        self.include, self.added = include, _added_columns(model, include)
         self.topics: list[tuple[Any, ...]] = [
             (topic.topic_id, topic.topic_key, topic.label, [entry.word for entry in topic.words])
             for topic in model.topics(N_TOP_WORDS)
@@ -93,6 +113,9 @@ class JsonLines:
 
     def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
         records = [dict(zip(COLUMNS, row, strict=True)) for row in self._rows(inference)]
+        for name in self.added:
+            for record, value in zip(records, _column(inference, name), strict=True):
+                record[name] = value
         if "text" in self.include:
             for record, document in zip(records, documents, strict=True):
                 record["text"] = _text(document)
@@ -117,6 +140,7 @@ class JsonLines:
 class Csv:
     def __init__(self, model: Model, include: Collection[Extra]) -> None:
         self.include, self.n_topics = include, model.n_topics
+        self.added = _added_columns(model, include)
         topics = model.topics(N_TOP_WORDS)
         # A topic's cells are most of a row, so they are quoted once.
         self.names = _lines(
@@ -128,7 +152,7 @@ class Csv:
     def header(self) -> bytes:
         text = ["text"] if "text" in self.include else []
         gamma = [f"gamma_{k}" for k in range(self.n_topics)] if "gamma" in self.include else []
-        return _csv([*COLUMNS, *text, *gamma])
+        return _csv([*COLUMNS, *self.added, *text, *gamma])
 
     def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
         ids = _lines([spreadsheet_safe(id)] if id else [] for id in inference.ids)
@@ -139,6 +163,11 @@ class Csv:
             )
         ]
         columns: list[Sequence[str]] = [ids, topics, inference.status]
+        for name in self.added:
+            values = _column(inference, name)
+            if name == "category":
+                values = [value and spreadsheet_safe(value) for value in values]
+            columns.append(_lines([] if value is None else [value] for value in values))
         if "text" in self.include:
             texts = map(_text, documents)
             columns.append(_lines([spreadsheet_safe(text)] if text else [] for text in texts))

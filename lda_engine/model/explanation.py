@@ -80,8 +80,13 @@ def explain_document(
         for topic, row in zip(leading, tokens, strict=True)
     ]
     topic_of = dict(zip(words.tolist(), likeliest.tolist(), strict=True))
+    # An imported vectoriser may know a word that it did not count here, as one that counts only pairs.
     found = parameters.encoder.spans(text) if text else []
     return Explanation(
         topics=[topic for topic in topics if topic.words],
-        spans=[Span(start=start, end=end, topic_id=topic_of[word]) for start, end, word in found],
+        spans=[
+            Span(start=start, end=end, topic_id=topic_of[word])
+            for start, end, word in found
+            if word in topic_of
+        ],
     )

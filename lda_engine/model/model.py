@@ -18,7 +18,7 @@ from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import InvalidOptionsError, first_problem
 from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model import converters, file, views
+from lda_engine.model import accuracy, converters, file, views
 from lda_engine.model.confidence import confidence
 from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
@@ -185,6 +185,24 @@ class Model:
             inference.confidence = confidence(parameters, encoded, probability)
             inference.min_confidence = min_confidence
         return inference
+
+    def evaluate(
+        self,
+        documents: Iterable[DocumentLike],
+        *,
+        scratch: Path | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> accuracy.Evaluation:
+        """Compare the answers with the documents' `category`, reading them once and in bounded memory.
+
+        A model without categories gets suggestions, for which the documents are spooled under `scratch`.
+        """
+
+        def infer(batch: Iterable[DocumentLike], categories: Mapping[str, str]) -> Inference:
+            return replace(self, categories=categories).infer(batch, include=["confidence"], limits=limits)
+
+        checked = as_documents(documents, limits)
+        return accuracy.evaluate(infer, self.topic_keys, self.categories, checked, limits, scratch)
 
     def explain(
         self,

@@ -67,7 +67,7 @@ def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -
     tokens = _surviving_topics(run, parent, earlier)
     if not tokens:
         return fit_fresh(run, n_topics, seeds)
-    named = {*parent.labels, *parent.info.seeded.values()}
+    named = {*parent.labels, *parent.categories, *parent.info.seeded.values()}
     survivors = sorted(tokens, key=lambda k: (parent.topic_keys[k] not in named, -tokens[k]))[:n_topics]
     gaps = iter(sorted(set(range(n_topics)) - set(survivors)))
     row_of = {k: k if k < n_topics else next(gaps) for k in survivors}

@@ -2,9 +2,11 @@
 
 import re
 import warnings
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, Literal, Self
+from unicodedata import combining
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,8 +95,15 @@ class VectorizerAnalyzer:
         """Single words only, as n-grams overlap."""
         if self._pattern:
             text = _UNSTORABLE.sub("\ufffd", text)
-            for start, end in self._pattern.spans(text):
-                yield self._preprocess(text[start:end]), start, end
+            # Words are found after preprocessing, which drops and expands characters: "don’t" may be "dont".
+            prepared = self._preprocess(text)
+            sizes = {character: len(self._preprocess(character)) for character in set(text)}
+            ends = [*accumulate(map(sizes.__getitem__, text))]
+            for start, end in self._pattern.spans(prepared):
+                stop = bisect_left(ends, end) + 1
+                while stop < len(text) and combining(text[stop]) and not sizes[text[stop]]:
+                    stop += 1
+                yield prepared[start:end], bisect_right(ends, start), stop
 
     def term(self, word: str) -> str | None:
         return word or None

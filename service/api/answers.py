@@ -9,7 +9,14 @@ from pydantic_core import to_json
 
 from lda_engine import Explanation, Inference, Limits, as_documents
 from service.api.metrics import Traffic
-from service.api.schemas import DOCUMENTS_HELP, REFERENCE_HELP, AnyDocument, Body, FromVersion
+from service.api.schemas import (
+    DOCUMENTS_HELP,
+    MIN_CONFIDENCE_HELP,
+    REFERENCE_HELP,
+    AnyDocument,
+    Body,
+    FromVersion,
+)
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 from service.storage.registry import LoadedModel
 
@@ -28,20 +35,22 @@ class InferRequest(Body):
     top_k: int | None = Field(
         None, ge=1, le=1_000_000, strict=True, description="Adds `top_topics`, with at most this many."
     )
-    include: list[Literal["theta", "explain"]] = Field(
+    include: list[Literal["theta", "explain", "confidence"]] = Field(
         default_factory=list, fail_fast=True, description="Extra fields for each result."
     )
+    min_confidence: float | None = Field(None, ge=0, le=1, strict=True, description=MIN_CONFIDENCE_HELP)
 
 
 class TopTopic(BaseModel):
     """One of a document's likeliest topics."""
 
     topic_id: int = Field(description="The topic's index in gamma.")
+    topic_key: str = Field(description="The topic's key, which follows it through retraining.")
     probability: float = Field(description="The topic's share of the document (theta).")
 
 
 class InferResult(BaseModel):
-    """One document's topics. Check `status` first, and store or route on `topic_key`."""
+    """One document's topics. Check `status` first, and store or route on `category` or `topic_key`."""
 
     id: str | None = Field(description="The document's id, if it had one.")
     topic_id: int | None = Field(description="The likeliest topic's index in gamma; null with no known word.")
@@ -51,9 +60,17 @@ class InferResult(BaseModel):
     gamma: list[float] = Field(description="The variational Dirichlet parameters, one a topic.")
     n_tokens: int = Field(description="Tokens after the text pipeline.")
     n_known: int = Field(description="Those of them in the vocabulary. Gamma sums to this plus alpha's sum.")
-    status: Literal["ok", "no_known_words", "not_converged"] = Field(
-        description="With `not_converged` the fields are filled, but less exact."
+    status: Literal["ok", "no_known_words", "not_converged", "uncertain"] = Field(
+        description="With `not_converged` the fields are filled, but less exact. "
+        "`uncertain` comes only with `min_confidence`, and its fields are filled too."
     )
+    category: str | None = Field(
+        None,
+        description="If the model has categories: the likeliest, by theta summed over its topics. "
+        "Null with no known word, or if one topic without a category outweighs it.",
+    )
+    category_probability: float | None = Field(None, description="That sum; null if `category` is.")
+    confidence: float | None = Field(None, description="If included: how far to trust the answer, 0 to 1.")
     top_topics: list[TopTopic] | None = Field(
         None, description="With `top_k`: the likeliest topics, best first; empty with no known word."
     )
@@ -78,9 +95,15 @@ def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: 
     yield b'{"model":%b,"version":%d,"results":[' % (to_json(loaded.name), loaded.version)
     for start in range(0, len(documents), size):
         batch = documents[start : start + size]
-        inference = model.infer(batch, n_threads=1, limits=limits)
+        inference = model.infer(
+            batch,
+            include=["confidence"] if "confidence" in request.include else [],
+            min_confidence=request.min_confidence,
+            n_threads=1,
+            limits=limits,
+        )
         traffic.add(inference)
-        results = _results(request, inference)
+        results = _results(request, inference, model.topic_keys)
         if "explain" in request.include:
             explanations = model.explain(batch, top_k=request.top_k or _EXPLAINED_TOPICS, limits=limits)
             for result, explanation in zip(results, explanations, strict=True):
@@ -89,17 +112,23 @@ def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: 
     yield b"]}"
 
 
-def _results(request: InferRequest, inference: Inference) -> list[dict[str, Any]]:
+def _results(request: InferRequest, inference: Inference, keys: tuple[str, ...]) -> list[dict[str, Any]]:
     results = []
     for result in inference:
         fields = result._asdict()
         fields["gamma"] = result.gamma.tolist()
+        if inference.category is not None:
+            fields.update(category=result.category, category_probability=result.category_probability)
+        if inference.confidence is not None:
+            fields["confidence"] = result.confidence
         if request.top_k:
             theta = result.theta
             best = (
                 np.argsort(-result.gamma, kind="stable")[: request.top_k].tolist() if result.n_known else []
             )
-            fields["top_topics"] = [{"topic_id": k, "probability": theta.item(k)} for k in best]
+            fields["top_topics"] = [
+                {"topic_id": k, "topic_key": keys[k], "probability": theta.item(k)} for k in best
+            ]
         if "theta" in request.include:
             fields["theta"] = result.theta.tolist()
         results.append(fields)

@@ -32,3 +32,12 @@ INFER = {
         {"id": "note-8", "text": "The telescope found a new planet."},
     ],
 }
+
+EVALUATE = {
+    "model": MODEL,
+    "documents": [
+        {"text": "Bake the bread until the dough turns golden.", "category": "Food"},
+        {"text": "Our team scored the only goal of the match.", "category": "Sport"},
+        {"text": "The telescope found a new planet.", "category": "Science"},
+    ],
+}

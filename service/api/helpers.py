@@ -23,6 +23,7 @@ from service.logs import RemoteError, describe_exception
 from service.settings import Settings
 from service.storage.backend import Backend
 from service.storage.disk import naming_a_full_disk
+from service.storage.model_file import TopicNames
 from service.storage.registry import LoadedModel
 from service.storage.versions import VersionRecord
 
@@ -45,7 +46,7 @@ class _Handover(NamedTuple):
     """How a helper gets the very version that the serving process chose for a request."""
 
     record: VersionRecord
-    labels: dict[str, str]
+    names: TopicNames
     limits: Limits
     path: Path
 
@@ -101,7 +102,7 @@ class HelperPool:
     ) -> Outcome:
         """Stops the helper if the caller hangs up. The request's body must have been read."""
         path = folder / f"{loaded.name}@{loaded.version}"
-        handover = _Handover(loaded.record, dict(loaded.model.labels), self._backend.settings.limits, path)
+        handover = _Handover(loaded.record, TopicNames.of(loaded.model), self._backend.settings.limits, path)
         with anyio.CancelScope() as scope:
             watcher = asyncio.create_task(_cancel_on_disconnect(request, scope))
             try:
@@ -163,4 +164,4 @@ def _with_model(handover: _Handover, task: Callable[[LoadedModel], Outcome]) -> 
             raise _ModelNotHeld
         _held.clear()
         _held[key] = load(handover.path, limits=handover.limits)
-    return task(LoadedModel(handover.record, _held[key].with_labels(handover.labels)))
+    return task(LoadedModel(handover.record, handover.names.given_to(_held[key])))

@@ -19,7 +19,7 @@ from service.api.guards import READ, guarded_router
 from service.api.helpers import CallAgain
 from service.api.metrics import Traffic
 from service.api.runtime import Runtime, Service
-from service.api.schemas import ModelQuery
+from service.api.schemas import MIN_CONFIDENCE_HELP, ModelQuery
 from service.api.uploads import Upload, receive_upload
 from service.scoring import MEDIA_TYPES, Extra, OutputFormat, score
 from service.settings import Settings
@@ -47,6 +47,7 @@ class ScoreOptions(ReadOptions):
     model: ModelQuery = DEFAULT_MODEL
     format: OutputFormat = Field("csv", description="The format of the answer.")
     include: list[Extra] = Field(default_factory=list, description="Extra columns.")
+    min_confidence: float | None = Field(None, ge=0, le=1, description=MIN_CONFIDENCE_HELP)
 
     @field_validator("include", mode="before")
     @classmethod
@@ -201,6 +202,7 @@ def _score_upload(
         documents,
         format=options.format,
         include=options.include,
+        min_confidence=options.min_confidence,
         on_batch=traffic.add,
         limits=limits,
     )

@@ -49,6 +49,11 @@ class ModelDetail(ModelRecord, VersionRecord, ModelInfo):
 
     alpha: list[float] = Field(description="The document-topic prior, one value a topic.")
     eta: float | None = Field(description="The topic-word prior; null for a model made from arrays.")
+    imported_from: str | None = Field(
+        None,
+        description="The source that the model file records, such as `scikit-learn` or `arrays`; "
+        "null if this package trained the model.",
+    )
 
 
 class LiveRequest(Body):
@@ -91,6 +96,8 @@ def get_model(runtime: Service, ref: Ref) -> ModelDetail:
     model, record = loaded.model, runtime.backend.catalog.get(loaded.name)
     fields = dict(model.info) | dict(loaded.record) | dict(record)
     fields["live"] = record.live_version == loaded.version
+    # The version's `source` says how it reached this service, and hides the file's.
+    fields["imported_from"] = None if model.info.source == "trained" else model.info.source
     return ModelDetail(**fields, alpha=model.alpha.tolist(), eta=model.eta)
 
 
@@ -114,7 +121,7 @@ def delete_model(
     openapi_extra=READ,
 )
 def download_model(runtime: Service, ref: Ref) -> Response:
-    """A safetensors file with the current labels, for `lda_engine.load` or another server."""
+    """A safetensors file with the current labels and categories, for `lda_engine.load` or another server."""
     record, data = runtime.backend.catalog.download(ref)
     return Response(
         data, media_type=_BINARY, headers=bodies.attachment(f"{record.name}-{record.version}.safetensors")

@@ -15,10 +15,11 @@ from starlette.staticfiles import StaticFiles
 from lda_engine import TextOptions, TrainOptions
 from service.api import guards, problems
 from service.api.answers import InferRequest
+from service.api.evaluate_routes import EvaluateRequest
 from service.api.problems import Problem
 from service.api.train_routes import TrainRequest
 
-DECLARED_BODIES = (InferRequest, TrainRequest, Problem)
+DECLARED_BODIES = (InferRequest, EvaluateRequest, TrainRequest, Problem)
 """Schemas that FastAPI cannot find in a route's signature."""
 
 _DESCRIPTION = """\

@@ -1,9 +1,9 @@
 """/topics."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from fastapi import Path, Query, Response
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lda_engine import Label, LimitExceededError, Topic, WordTopic
 from service.api import bodies
@@ -53,12 +53,25 @@ class TopicDetail(Topic, FromVersion):
 
 
 class LabelRequest(Body):
-    """A user's name for a topic."""
+    """A user's name for a topic, and its category. A field left out stays as it is."""
 
     label: Label | Literal[""] | None = Field(
+        None,
         description="Follows the topic's key through retraining. Null or empty removes the name.",
         examples=["Baking"],
     )
+    category: Label | Literal[""] | None = Field(
+        None,
+        description="What /infer answers for this topic and the others that share it. "
+        "Follows the key too. Null or empty removes it.",
+        examples=["Food"],
+    )
+
+    @model_validator(mode="after")
+    def _check_something_is_given(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError("give `label`, `category` or both")
+        return self
 
 
 @router.get(
@@ -117,17 +130,16 @@ def get_topic(
     return _detail(loaded, _topic_id(loaded, topic), top_n, relevance)
 
 
-@router.patch("/topics/{topic}", summary="Name a topic", openapi_extra=WRITE)
+@router.patch("/topics/{topic}", summary="Name a topic, or set its category", openapi_extra=WRITE)
 def label_topic(
     runtime: Service, topic: TopicPath, body: LabelRequest, model: ModelQuery = DEFAULT_MODEL
 ) -> TopicDetail:
-    """The label follows the topic's key into every version, and travels in downloads."""
+    """Both follow the topic's key into every version, and travel in downloads."""
     loaded = runtime.backend.registry.get(model)
     topic_id = _topic_id(loaded, topic)
     pinned = f"{loaded.name}@{loaded.version}"
-    return _detail(
-        runtime.backend.catalog.set_label(pinned, loaded.model.topic_keys[topic_id], body.label), topic_id
-    )
+    key, changes = loaded.model.topic_keys[topic_id], body.model_dump(exclude_unset=True)
+    return _detail(runtime.backend.catalog.name_topic(pinned, key, **changes), topic_id)
 
 
 def _topic_id(loaded: LoadedModel, id_or_key: str) -> int:

@@ -27,10 +27,14 @@ def as_csv(topics: Sequence[Topic]) -> str:
     text = io.StringIO()
     text.write("\ufeff")
     writer = csv.writer(text)
-    writer.writerow(["topic_id", "topic_key", "label", "share", "alpha", "coherence", "words"])
+    extra = ["category"] if any(topic.category for topic in topics) else []
+    writer.writerow(["topic_id", "topic_key", "label", "share", "alpha", "coherence", "words", *extra])
     for topic in topics:
         key, label, words = map(spreadsheet_safe, (topic.topic_key, topic.label, _words(topic)))
-        writer.writerow([topic.topic_id, key, label, topic.share, topic.alpha, topic.coherence, words])
+        category = [spreadsheet_safe(topic.category or "")] if extra else []
+        writer.writerow(
+            [topic.topic_id, key, label, topic.share, topic.alpha, topic.coherence, words, *category]
+        )
     return text.getvalue()
 
 

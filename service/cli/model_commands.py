@@ -1,6 +1,7 @@
-"""`infer` and `topics`, which use a trained model."""
+"""`infer`, `evaluate` and `topics`, which use a trained model."""
 
 import gc
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,16 +9,21 @@ from typing import Annotated
 import typer
 from pydantic_core import to_json
 
-from lda_engine import Inference, Model, Progress
+from lda_engine import Evaluation, Inference, Model, Progress
 from service.cli import inputs
 from service.cli.terminal import check_destination, printable, progress_bar, say, write_output
 from service.scoring import Extra, OutputFormat, score
 from service.settings import Settings
 
+_SHOWN_CONFUSIONS = 10  # the report stays about a screen long
+
 
 class Include(StrEnum):
     text = "text"
     gamma = "gamma"
+    confidence = "confidence"
+    n_tokens = "n_tokens"
+    n_known = "n_known"
 
 
 @inputs.with_read_flags
@@ -27,7 +33,11 @@ def infer(
     format: Annotated[
         OutputFormat | None, typer.Option(help="Default: csv, or jsonl for an --output named so.")
     ] = None,
-    include: Annotated[list[Include] | None, typer.Option(help="More columns. Repeat it for both.")] = None,
+    include: Annotated[list[Include] | None, typer.Option(help="More columns. Repeatable.")] = None,
+    min_confidence: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="Include the confidence, and mark answers below this `uncertain`."),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
     ] = None,
@@ -40,27 +50,78 @@ def infer(
     format = format or ("jsonl" if output and output.suffix.lower() in (".jsonl", ".ndjson") else "csv")
     found = inputs.find_model(model, settings)
     gc.freeze()  # Else every few batches set off a walk through all that is imported and loaded.
-    n_documents = n_unknown = 0
+    n_documents = n_unknown = n_uncertain = 0
 
     # A bar would garble results that go to the same terminal.
     with progress_bar(visible=output is not None) as show:
 
         def count(inference: Inference) -> None:
-            nonlocal n_documents, n_unknown
+            nonlocal n_documents, n_unknown, n_uncertain
             n_documents += len(inference)
             n_unknown += int((inference.n_known == 0).sum())
+            n_uncertain += inference.status.count("uncertain")
             show(Progress(stage="scoring", iteration=n_documents))
 
         documents = inputs.documents_of(file, read_flags, settings.limits)
         extras: list[Extra] = [extra.value for extra in include or ()]
         chunks = score(
-            found, documents, format=format, include=extras, on_batch=count, limits=settings.limits
+            found,
+            documents,
+            format=format,
+            include=extras,
+            min_confidence=min_confidence,
+            on_batch=count,
+            limits=settings.limits,
         )
         write_output(chunks, output)
     if output:
         say(f"Scored {n_documents:,} documents into {output}.")
+    if n_uncertain:
+        say(f"{n_uncertain:,} of {n_documents:,} answers are uncertain.")
     if n_unknown:
         say(f"Warning: {n_unknown:,} of {n_documents:,} documents have no known word, so no topic.")
+
+
+@inputs.with_read_flags
+def evaluate(
+    file: inputs.File,
+    model: inputs.ModelOrPath = "default",
+    as_json: Annotated[bool, typer.Option("--json", help="Every field, as /evaluate gives it.")] = False,
+    **read_flags: object,
+) -> None:
+    """Check a model against a file whose --category-column holds the right answers."""
+    settings = Settings()
+    documents = inputs.documents_of(file, read_flags, settings.limits)
+    found = inputs.find_model(model, settings).evaluate(documents, limits=settings.limits)
+    if as_json:
+        write_output([to_json(found, indent=2), b"\n"], None)
+    else:
+        write_output((f"{printable(line)}\n".encode() for line in _report(found)), None)
+    for warning in found.warnings:
+        say(f"Warning: {warning.detail}")
+
+
+def _report(found: Evaluation) -> Iterator[str]:
+    def percent(share: float | None) -> str:
+        return "-" if share is None else f"{share:.1%}"
+
+    skipped = f"; skipped {found.n_skipped:,} without a category" if found.n_skipped else ""
+    yield f"Accuracy {found.accuracy:.1%} on {found.n_documents:,} documents{skipped}."
+    yield from ("", "precision  recall  support  category")
+    for one in found.categories:
+        yield f"{percent(one.precision):>9}  {percent(one.recall):>6}  {one.support:>7,}  {one.category}"
+    if found.confusions:
+        yield from ("", "documents  commonest confusions")
+    for mistake in found.confusions[:_SHOWN_CONFUSIONS]:
+        yield f"{mistake.count:>9,}  {mistake.category} taken for {mistake.predicted or 'no category'}"
+    yield from ("", "min-confidence  coverage  accuracy")
+    for step in found.thresholds:
+        yield f"{step.min_confidence:>14.2f}  {step.coverage:>8.1%}  {step.accuracy:>8.1%}"
+    if found.suggested_categories:
+        yield from ("", "  id  key             documents   share  suggested category")
+    for topic in found.suggested_categories or ():
+        counts = f"{topic.n_documents:>9,}  {percent(topic.share):>6}"
+        yield f"{topic.topic_id:>4}  {topic.topic_key}  {counts}  {topic.category or '-'}"
 
 
 def topics(
@@ -83,8 +144,11 @@ def print_topics(model: Model, top_n: int = 10, relevance: float = 1.0) -> None:
     lines = [f"{'id':>4}  {'key':<{len(model.topic_keys[0])}}  {'share':>6}  words"]
     for topic in model.topics(top_n, relevance):
         label = f"[{topic.label}] " if topic.named else ""
+        category = f"{topic.category}: " if topic.category else ""
         words = ", ".join(entry.word for entry in topic.words)
         lines.append(
-            printable(f"{topic.topic_id:>4}  {topic.topic_key}  {topic.share:>6.1%}  {label}{words}")
+            printable(
+                f"{topic.topic_id:>4}  {topic.topic_key}  {topic.share:>6.1%}  {category}{label}{words}"
+            )
         )
     write_output((f"{line}\n".encode() for line in lines), None)

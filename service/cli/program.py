@@ -8,7 +8,7 @@ import typer
 from pydantic import ValidationError
 
 from lda_engine import LDAError
-from service.cli.model_commands import infer, topics
+from service.cli.model_commands import evaluate, infer, topics
 from service.cli.serve_commands import serve, worker
 from service.cli.terminal import say
 from service.cli.train_command import train
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, worker, train, infer, topics):
+for command in (serve, worker, train, infer, evaluate, topics):
     app.command()(command)
 
 

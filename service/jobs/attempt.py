@@ -16,6 +16,7 @@ from service.jobs.trainer_process import TrainerProcess, failure_from_exit, fail
 from service.logs import Outage
 from service.storage import layout
 from service.storage.backend import Backend
+from service.storage.model_file import TopicNames
 from service.storage.versions import PendingVersion
 
 logger = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ class Attempt:
                 blob=blob,
                 summary=outcome.summary,
                 parent_version=lease.parent.record.version if lease.parent else None,
-                parent_labels=lease.parent.labels if lease.parent else {},
+                parent_names=lease.parent.names if lease.parent else TopicNames(),
                 job_id=lease.job_id,
             )
             self._publish(pending, outcome.warnings)
@@ -89,7 +90,7 @@ class Attempt:
         lease, parent = self._lease, None
         if lease.parent is not None:
             reference = f"{lease.name}@{lease.parent.record.version}"
-            parent = Parent(reference=reference, blob=lease.parent.blob, labels=lease.parent.labels)
+            parent = Parent(reference=reference, blob=lease.parent.blob, names=lease.parent.names)
         return TrainerTask(
             options=lease.options,
             documents=lease.documents,

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from lda_engine import LDAError, Limits, Notice, Progress
 from service.errors import UnavailableError
 from service.storage.blobs import Blob
-from service.storage.model_file import ModelSummary
+from service.storage.model_file import ModelSummary, TopicNames
 
 HEARTBEAT_SECONDS = 0.5  # far below any sensible LDA_TRAINER_SILENCE_SECONDS
 LESS_MEMORY = "Give the worker more memory, or lower `n_topics` or `text.max_features`."
@@ -18,7 +18,7 @@ LESS_MEMORY = "Give the worker more memory, or lower `n_topics` or `text.max_fea
 class Parent(BaseModel):
     reference: str
     blob: Blob
-    labels: dict[str, str]
+    names: TopicNames
 
 
 class TrainerTask(BaseModel):

@@ -23,7 +23,7 @@ with lasting_imports():
         failure_from_exception,
     )
     from service.storage.blobs import Blobs, BlobShardStore
-    from service.storage.corpus_file import read_corpus
+    from service.storage.corpus_file import fetch_corpus
     from service.storage.disk import naming_a_full_disk
     from service.storage.model_file import ModelSummary, read_model
 
@@ -55,16 +55,12 @@ def _train(task: TrainerTask, progress: ProgressCallback) -> Trained:
     parent = None
     if task.parent is not None:
         stored = read_model(blobs, task.parent.blob, reference=task.parent.reference, limits=task.limits)
-        parent = stored.with_labels(task.parent.labels)
-    # Copied first, so that the checksum is known to be right before a document is used.
-    documents = task.scratch / "documents"
-    with documents.open("wb") as file:
-        file.writelines(blobs.chunks(task.documents, what="The job's corpus", code="corrupt_corpus"))
+        parent = task.parent.names.given_to(stored)
     cluster = None
     if task.dask_scheduler is not None:
         cluster = Cluster(scheduler=task.dask_scheduler, store=BlobShardStore(blobs, task.shard_folder))
     model = train(
-        read_corpus(documents),
+        fetch_corpus(blobs, task.documents, task.scratch),
         TrainOptions.model_validate(task.options),
         parent=parent,
         limits=task.limits,

@@ -12,7 +12,7 @@ from service.errors import ConflictError, InvalidRequestError, NotFoundError
 from service.storage import layout
 from service.storage.blobs import Blobs
 from service.storage.database import Database, Page, read_page
-from service.storage.model_file import ModelSummary
+from service.storage.model_file import ModelSummary, TopicNames
 from service.storage.references import Promote, Reference, check_name, parse_reference
 from service.storage.registry import LoadedModel, Registry
 from service.storage.tables import job_is_unfinished, jobs, models, versions
@@ -27,6 +27,7 @@ from service.storage.versions import (
     change_model,
     find_version,
     look_up,
+    name_topic,
     no_such_model,
 )
 
@@ -73,7 +74,7 @@ class Catalog:
         return self._add(replace(self._store(name, model, parent), source="uploaded"), promote)
 
     def download(self, reference: str) -> tuple[VersionRecord, bytes]:
-        """The model file, with the labels as they are now."""
+        """The model file, with the labels and categories as they are now."""
         with self._database.read() as connection:
             stored = find_version(connection, parse_reference(reference))
         loaded = self._load(stored)
@@ -90,10 +91,10 @@ class Catalog:
         self._registry.refresh(name)
         return record
 
-    def set_label(self, reference: str, topic_key: str, label: str | None) -> LoadedModel:
-        """Name a topic in every version that has it. None or a blank label removes the name."""
+    def name_topic(self, reference: str, topic_key: str, **changes: str | None) -> LoadedModel:
+        """Set a topic's `label` or `category` in every version that has it. None or a blank removes one."""
         parsed = parse_reference(reference)
-        label = _checked_label(label)
+        changes = {kind: _checked_name(kind, name) for kind, name in changes.items()}
         with self._database.write() as connection:
             stored = find_version(connection, parsed)
             if topic_key not in stored.topic_keys:
@@ -101,11 +102,7 @@ class Catalog:
                     f"{reference} has no topic {topic_key[:80]!r}. GET /topics lists its topics.",
                     "topic_not_found",
                 )
-            labels = connection.execute(
-                select(models.c.labels).where(models.c.name == parsed.name)
-            ).scalar_one()
-            labels.pop(topic_key, None)
-            change_model(connection, parsed.name, labels=labels | ({topic_key: label} if label else {}))
+            name_topic(connection, parsed.name, topic_key, changes)
             stored = find_version(connection, parsed)
         self._registry.refresh(parsed.name)
         return self._load(stored)
@@ -135,7 +132,7 @@ class Catalog:
             blob=self._blobs.put(layout.model_key(layout.new_id()), model.to_bytes()),
             summary=ModelSummary.of(model),
             parent_version=parent.version if parent else None,
-            parent_labels=parent.model.labels if parent else {},
+            parent_names=TopicNames.of(parent.model) if parent else TopicNames(),
         )
 
     def _add(self, pending: PendingVersion, promote: Promote) -> Publication:
@@ -185,11 +182,11 @@ def _check_deletable(connection: Connection, reference: Reference, force: bool) 
         raise ConflictError(f"Job {user} uses {reference}. Wait for it to end, or cancel it.", "model_in_use")
 
 
-def _checked_label(label: str | None) -> str | None:
-    """By the engine's own rule: a stored label that it refused would keep the model from loading."""
+def _checked_name(kind: str, name: str | None) -> str | None:
+    """By the engine's own rule: a stored name that it refused would keep the model from loading."""
     try:
-        return _LABEL.validate_python((label or "").strip() or None)
+        return _LABEL.validate_python((name or "").strip() or None)
     except ValidationError as error:
         raise InvalidRequestError(
-            f"The label is not valid: {error.errors()[0]['msg']}.", "invalid_label"
+            f"The {kind} is not valid: {error.errors()[0]['msg']}.", "invalid_label"
         ) from None

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, delete, insert, select
 from lda_engine import DocumentLike, Limits
 from service.errors import ConflictError, NotFoundError
 from service.storage import layout
-from service.storage.blobs import Blobs
+from service.storage.blobs import Blob, Blobs
 from service.storage.corpus_file import write_corpus
 from service.storage.database import Database, Page, RowModel, read_page
 from service.storage.disk import Scratch
@@ -67,6 +67,10 @@ class Corpora:
     def get(self, corpus_id: str) -> CorpusRecord:
         with self._database.read() as connection:
             return CorpusRecord.model_validate(find_corpus(connection, corpus_id))
+
+    def blob(self, corpus_id: str) -> Blob:
+        with self._database.read() as connection:
+            return Blob.from_row(find_corpus(connection, corpus_id))
 
     def list(self, *, limit: int = 100, offset: int = 0) -> Page[CorpusRecord]:
         """Newest first."""

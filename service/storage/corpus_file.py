@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from lda_engine import Document, DocumentLike, InvalidDocumentError, Limits, as_documents
 from service.errors import CorruptDataError
+from service.storage.blobs import Blob, Blobs
 
 # Version 2 adds `category` and `fields`.
 _HEADERS = [{"format": "lda-service corpus", "version": version} for version in (1, 2)]
@@ -34,6 +35,14 @@ def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) 
     if count == 0:
         raise InvalidDocumentError("There are no documents. Give at least one.", "empty_corpus")
     return Written(count, digest.hexdigest())
+
+
+def fetch_corpus(blobs: Blobs, blob: Blob, folder: Path) -> Iterator[Document]:
+    """Copied into `folder` first, so that the checksum is known to be right before a document is used."""
+    path = folder / "documents"
+    with path.open("wb") as file:
+        file.writelines(blobs.chunks(blob, what="The corpus", code="corrupt_corpus"))
+    return read_corpus(path)
 
 
 def read_corpus(path: Path) -> Iterator[Document]:

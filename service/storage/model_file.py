@@ -1,6 +1,6 @@
 """Stored model files: reading one back, and the little that the database keeps of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from lda_engine import InvalidModelError, Limits, Model, loads
@@ -9,14 +9,29 @@ from service.storage.blobs import Blob, Blobs
 
 
 @dataclass(frozen=True, slots=True)
+class TopicNames:
+    """What users can change of a version, by topic key. The database's copy overrides the file's."""
+
+    labels: dict[str, str] = field(default_factory=dict)
+    categories: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        return cls(dict(model.labels), dict(model.categories))
+
+    def given_to(self, model: Model) -> Model:
+        return model.with_labels(self.labels).with_categories(self.categories)
+
+
+@dataclass(frozen=True, slots=True)
 class ModelSummary:
     topic_keys: list[str]
-    labels: dict[str, str]
+    names: TopicNames
     n_words: int
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls(list(model.topic_keys), dict(model.labels), len(model.vocabulary))
+        return cls(list(model.topic_keys), TopicNames.of(model), len(model.vocabulary))
 
 
 def read_model(blobs: Blobs, blob: Blob, *, reference: str, limits: Limits) -> Model:

@@ -38,7 +38,7 @@ _RETRY_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class LoadedModel:
-    """One version, warmed, with its labels. It never changes, so one request sees one version."""
+    """One version, warmed, with its topics' names. It never changes, so one request sees one version."""
 
     record: VersionRecord
     model: Model
@@ -166,16 +166,16 @@ class Registry:
             return entry.loaded
 
     def model_of(self, stored: StoredVersion) -> Model:
-        """The model with its labels, from memory if it is there. This does not add it to the cache."""
+        """The model with its topics' names, from memory if it is there. This does not add it to the cache."""
         for entry in self._entries.values():
             if entry.stored.blob == stored.blob:
-                return entry.loaded.model.with_labels(stored.labels)
+                return stored.names.given_to(entry.loaded.model)
         name, version = stored.record.name, stored.record.version
         model = read_model(
             self._blobs, stored.blob, reference=f"{name}@{version}", limits=self._settings.limits
         )
         logger.info("Loaded a model", extra={"model": name, "version": version})
-        return model.with_labels(stored.labels)
+        return stored.names.given_to(model)
 
     def _install(self, reference: Reference, entry: _Entry | None) -> None:
         with self._changed:

@@ -33,6 +33,9 @@ versions = Table(
     Column("n_topics", Integer, nullable=False),
     Column("n_words", Integer, nullable=False),
     Column("topic_keys", JSON, nullable=False),
+    # Not the name's, as labels are: training may move a topic to another category, and neither a version
+    # that is held back nor one that was rolled back may change where the live one routes.
+    Column("categories", JSON, nullable=False, server_default="{}"),
     Column("blob_key", String(128), nullable=False),
     Column("sha256", String(64), nullable=False),
     Column("size_bytes", BigInteger, nullable=False),

@@ -12,7 +12,7 @@ from lda_engine import Notice
 from service.errors import NotFoundError
 from service.storage.blobs import Blob
 from service.storage.database import RowModel
-from service.storage.model_file import ModelSummary
+from service.storage.model_file import ModelSummary, TopicNames
 from service.storage.references import Promote, Reference
 from service.storage.tables import models, versions
 
@@ -56,7 +56,7 @@ class StoredVersion:
     record: VersionRecord
     blob: Blob
     topic_keys: list[str]
-    labels: dict[str, str]
+    names: TopicNames
     revision: int
 
 
@@ -68,7 +68,7 @@ class PendingVersion:
     blob: Blob
     summary: ModelSummary
     parent_version: int | None
-    parent_labels: Mapping[str, str]
+    parent_names: TopicNames
     source: Literal["trained", "uploaded"] = "trained"
     job_id: str | None = None
 
@@ -83,7 +83,9 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
     wanted = models.c.live_version if reference.version is None else reference.version
     row = connection.execute(
         select(
-            *RECORD_COLUMNS, *versions.c["blob_key", "sha256", "topic_keys"], *models.c["labels", "revision"]
+            *RECORD_COLUMNS,
+            *versions.c["blob_key", "sha256", "topic_keys", "categories"],
+            *models.c["labels", "revision"],
         )
         .join_from(versions, models)
         .where(versions.c.name == reference.name, versions.c.version == wanted)
@@ -92,7 +94,9 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
         return None
     labels = {key: row.labels[key] for key in row.topic_keys if key in row.labels}
     record = VersionRecord.model_validate(row)
-    return StoredVersion(record, Blob.from_row(row), row.topic_keys, labels, row.revision)
+    return StoredVersion(
+        record, Blob.from_row(row), row.topic_keys, TopicNames(labels, row.categories), row.revision
+    )
 
 
 def find_version(connection: Connection, reference: Reference) -> StoredVersion:
@@ -133,6 +137,23 @@ def change_model(connection: Connection, name: str, **values: object) -> None:
     )
 
 
+def name_topic(connection: Connection, name: str, key: str, changes: Mapping[str, str | None]) -> None:
+    """Set the `label` or `category` in `changes` for every version that has the topic. None removes it."""
+    labels = _model_row(connection, name).labels
+    change_model(connection, name, labels=_edited(labels, {key: changes.get("label", labels.get(key))}))
+    if "category" in changes:
+        of_name = versions.c.name == name
+        rows = connection.execute(select(*versions.c["version", "topic_keys", "categories"]).where(of_name))
+        for row in rows.all():
+            if key in row.topic_keys:
+                one = update(versions).where(of_name, versions.c.version == row.version)
+                connection.execute(one.values(categories=_edited(row.categories, {key: changes["category"]})))
+
+
+def _edited(names: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
+    return {key: name for key, name in {**names, **changes}.items() if name is not None}
+
+
 def add_version(
     connection: Connection, pending: PendingVersion, promote: Promote, now: ColumnElement[float]
 ) -> Publication:
@@ -151,6 +172,7 @@ def add_version(
             n_topics=len(summary.topic_keys),
             n_words=summary.n_words,
             topic_keys=summary.topic_keys,
+            categories=_merged_categories(connection, pending),
             created_at=now,
             **asdict(pending.blob),
         )
@@ -178,11 +200,20 @@ def _merged_labels(current: dict[str, str], pending: PendingVersion, promoted: b
     A version that is held back may name topics that have no name, but renames none.
     """
     merged = dict(current)
-    for key, label in pending.summary.labels.items():
-        untouched = current.get(key) == pending.parent_labels.get(key)
+    for key, label in pending.summary.names.labels.items():
+        untouched = current.get(key) == pending.parent_names.labels.get(key)
         if untouched and (promoted or key not in current):
             merged[key] = label
     return merged
+
+
+def _merged_categories(connection: Connection, pending: PendingVersion) -> dict[str, str]:
+    """The version's own, but what a user did to a category while it was being made stands."""
+    parent = pending.parent_version and look_up(connection, Reference(pending.name, pending.parent_version))
+    before = pending.parent_names.categories
+    now = parent.names.categories if parent else before
+    edits = {key: now.get(key) for key in pending.summary.topic_keys if now.get(key) != before.get(key)}
+    return _edited(pending.summary.names.categories, edits)
 
 
 def _model_row(connection: Connection, name: str) -> Row[Any]:
@@ -203,8 +234,19 @@ def _risks_of_promoting(pending: PendingVersion, live: StoredVersion | None) -> 
                 f"{live_version or 'none'} while this one was being made.",
             )
         )
-    kept = set(pending.summary.topic_keys)
-    gone = [label for key, label in live.labels.items() if key not in kept] if live else []
-    if gone:
-        risks.append(Notice("named_topic_gone", f"Named topics are gone: {', '.join(map(repr, gone))}."))
+    if live and (losses := _losses(pending.summary, live)):
+        risks.append(Notice("named_topic_gone", losses))
     return risks
+
+
+def _losses(new: ModelSummary, live: StoredVersion) -> str:
+    """The labels and categories of topics that are gone. A new topic of its category stands in for one."""
+    gone = set(live.topic_keys).difference(new.topic_keys)
+    renewed = {category for key, category in new.names.categories.items() if key not in live.topic_keys}
+    lost = {
+        "Named topics are gone": [label for key, label in live.names.labels.items() if key in gone],
+        "Topics are gone from the categories": sorted(
+            {category for key, category in live.names.categories.items() if key in gone} - renewed
+        ),
+    }
+    return " ".join(f"{what}: {', '.join(map(repr, names))}." for what, names in lost.items() if names)

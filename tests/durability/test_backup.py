@@ -28,7 +28,7 @@ def test_backup_and_restore(request, env, backend, open_backend, tmp_path):
     upload(backend, "sea", "law")
     upload(backend, "sea", "law", "art", promote="never")
     key = backend.registry.get("news").model.topic_keys[0]
-    backend.catalog.set_label("news", key, "Sailing")
+    backend.catalog.name_topic("news", key, label="Sailing")
     corpus = backend.corpora.add(documents_on("sea"))
     job = submit(backend, "sea", "law", name="queued")
     before = backend.catalog.get("news"), backend.catalog.download("news@2")

@@ -5,7 +5,15 @@ import pickle
 import numpy as np
 import pytest
 
-from lda_engine import InvalidOptionsError, Limits, Model, align, loads
+from lda_engine import (
+    InvalidDocumentError,
+    InvalidOptionsError,
+    LimitExceededError,
+    Limits,
+    Model,
+    align,
+    loads,
+)
 
 WORDS = ["card", "pin", "loan", "roast"]
 PLAIN = Model.from_arrays(np.eye(4), 0.01, WORDS)
@@ -77,3 +85,53 @@ def test_a_models_own_category_wins_over_its_parents_which_is_else_carried():
 def test_a_model_made_under_raised_limits_unpickles():
     model = Model.from_arrays(np.ones((2001, 1)), 1, ["word"], limits=Limits(max_topics=2001))
     assert pickle.loads(pickle.dumps(model)).topic_keys == model.topic_keys
+
+
+KNOWN = [
+    {"text": "card", "category": "Cards"},
+    {"text": "card card pin pin loan loan loan", "category": "Loans"},
+    {"text": "pin zzz", "category": "Cards"},
+    {"text": "loan", "category": "Loans"},
+    {"text": "zzz", "category": "Fees"},
+    "roast",
+]
+
+
+def rows(records):
+    return [tuple(dict(record).values()) for record in records]
+
+
+def test_evaluation_counts_what_infer_would_answer():
+    found = SORTED.evaluate(KNOWN)
+
+    assert (found.n_documents, found.n_skipped, found.accuracy) == (5, 1, 0.6)
+    assert rows(found.categories) == [("Cards", 2 / 3, 1, 2), ("Fees", None, 0, 1), ("Loans", 1, 0.5, 2)]
+    assert rows(found.confusions) == [("Fees", None, 1), ("Loans", "Cards", 1)]
+    assert rows(found.thresholds[i] for i in (0, 10, 12)) == [
+        (0, 0.8, 0.75),
+        (0.5, 0.6, 2 / 3),
+        (0.6, 0.4, 1),
+    ]
+    assert found.suggested_categories is None
+    assert [(one.code, "'Fees'" in one.detail) for one in found.warnings] == [
+        ("categories_without_topic", True)
+    ]
+
+
+def test_suggestions_are_scored_as_if_adopted_from_one_reading_of_many_batches():
+    found = PLAIN.evaluate(iter(KNOWN * 500))
+
+    assert [one.category for one in found.suggested_categories] == ["Cards", "Cards", "Loans", None]
+    assert [one.n_documents for one in found.suggested_categories] == [500, 500, 1000, 0]
+    assert (found.n_documents, found.n_skipped) == (2500, 500)
+    assert (found.accuracy, found.thresholds) == (0.6, SORTED.evaluate(KNOWN).thresholds)
+    assert "optimistic" in found.warnings[0].detail
+    assert PLAIN.evaluate(KNOWN[4:]).accuracy == 0
+
+
+@pytest.mark.parametrize("model", [PLAIN, SORTED])
+def test_evaluation_needs_some_categories_but_not_one_a_document(model):
+    with pytest.raises(InvalidDocumentError, match="None of the 2 documents has a category"):
+        model.evaluate(["card", {"text": "pin", "category": " "}])
+    with pytest.raises(LimitExceededError, match="number of categories"):
+        model.evaluate(KNOWN, limits=Limits(max_topics=2))

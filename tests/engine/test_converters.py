@@ -93,3 +93,26 @@ def test_an_imported_model_can_be_retrained(mode):
 
     assert model.topic_keys == parent.topic_keys
     assert [topic_of(model, k) for k in range(4)] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("settings", "text", "marked"),
+    [
+        ({"strip_accents": "ascii"}, "Don’t “stop”", ["Don’t", "stop"]),
+        ({"strip_accents": "ascii"}, "don—stop straße", ["don—stop", "straße"]),
+        (
+            {"strip_accents": "unicode"},
+            "ﬁne cafe\u0301 don\u0301t stop™",
+            ["ﬁne", "cafe\u0301", "don\u0301t", "stop™"],
+        ),
+        ({}, "İstop don", ["stop", "don"]),
+        ({"ngram_range": (2, 2), "vocabulary": ["don", "don stop"]}, "don stop", []),
+    ],
+)
+def test_an_explanation_marks_the_words_that_the_vectoriser_counted(settings, text, marked):
+    vectorizer = CountVectorizer(**settings)
+    lda = LatentDirichletAllocation(1, max_iter=1).fit(vectorizer.fit_transform(["don stop", text]))
+
+    [explanation] = Model.from_sklearn(lda, vectorizer).explain([text])
+
+    assert [text[span.start : span.end] for span in explanation.spans] == marked

@@ -19,6 +19,7 @@ from service.jobs.queue import JobQueue
 from service.scoring import BATCH_DOCUMENTS
 from service.settings import Settings
 from service.storage.backend import Backend
+from tests.support.api import model_of
 from tests.support.server import PROGRAM, ROOT, Server, wait_until
 from tests.support.tickets import THEMES, tickets, write_tickets
 
@@ -228,3 +229,21 @@ def test_the_demo_trains_once_and_prints_a_curl_line_that_works(tmp_path):
 def test_the_welcome_gives_an_address_that_can_be_opened():
     assert "http://127.0.0.1:81/docs" in demo.welcome("0.0.0.0", 81, needs_key=False)
     assert 'http://[::1]:81/infer -H "Authorization' in demo.welcome("::1", 81, needs_key=True)
+
+
+def test_evaluate_and_uncertain_answers(run, tmp_path):
+    model_of("baking", "space").save(tmp_path / "m.safetensors")
+    (tmp_path / "known.csv").write_text("text,queue\noven,Food\norbit zzz yyy,Science\nmoon,\n")
+    given = "known.csv --model m.safetensors"
+
+    report = run(f"evaluate {given} --category-column queue")
+    assert report.out.startswith("Accuracy 100.0% on 2 documents; skipped 1 without a category.")
+    assert "optimistic" in report.err
+    assert json.loads(run(f"evaluate {given} --category-column queue --json").out)["accuracy"] == 1
+    assert "--category-column" in run(f"evaluate {given}", status=1).err
+    rows = run(f"infer {given} --min-confidence 0.5 --include n_tokens").rows
+    assert [(row["status"], row["n_tokens"]) for row in rows] == [
+        ("ok", "1"),
+        ("uncertain", "3"),
+        ("ok", "1"),
+    ]

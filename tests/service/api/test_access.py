@@ -16,6 +16,7 @@ OPEN = {"GET /health/live", "GET /health/ready"}
 READABLE = {
     "POST /infer",
     "POST /infer/file",
+    "POST /evaluate",
     "GET /topics",
     "GET /topics/{topic}",
     "GET /models",

@@ -46,9 +46,12 @@ def test_one_result_for_each_document_in_every_form(server, themes):
 
 def test_extras_are_what_the_schema_says(server, themes):
     answer = infer(server, themes, ["goal oven goal", "zzz"], top_k=2, include=["theta", "explain"])
-    assert InferResponse.model_validate(answer).model_dump(mode="json") == answer
+    assert InferResponse.model_validate(answer).model_dump(mode="json", exclude_unset=True) == answer
     known, unknown = answer["results"]
-    assert known["top_topics"] == [{"topic_id": k, "probability": known["theta"][k]} for k in (1, 0)]
+    keys = model_of("baking", "football", "space").topic_keys
+    assert known["top_topics"] == [
+        {"topic_id": k, "topic_key": keys[k], "probability": known["theta"][k]} for k in (1, 0)
+    ]
     assert [(span["start"], span["topic_id"]) for span in known["explain"]["spans"]] == [
         (0, 1),
         (5, 0),

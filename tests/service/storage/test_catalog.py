@@ -16,7 +16,7 @@ def code_of(kind, call, *arguments, **options):
 
 def name_topic(backend, topic_id, label):
     key = backend.registry.get("news").model.topic_keys[topic_id]
-    return backend.catalog.set_label("news", key, label)
+    return backend.catalog.name_topic("news", key, label=label)
 
 
 @on_each_database
@@ -131,7 +131,7 @@ def test_what_is_missing_or_live_is_named(backend):
     catalog = backend.catalog
     assert code_of(NotFoundError, backend.registry.get, "news") == "no_live_version"
     assert code_of(NotFoundError, catalog.promote, "news", 999_999_999) == "version_not_found"
-    assert code_of(NotFoundError, catalog.set_label, "news@1", "t-\0", "x") == "topic_not_found"
+    assert code_of(NotFoundError, catalog.name_topic, "news@1", "t-\0", label="x") == "topic_not_found"
     assert code_of(NotFoundError, catalog.delete, "other", force=True) == "model_not_found"
     assert catalog.promote("news", 1).live_version == 1
     assert code_of(ConflictError, catalog.delete, "news") == "force_required"
@@ -167,3 +167,50 @@ def test_a_damaged_version_cannot_go_live_but_can_be_deleted(backend, damage, wo
     assert backend.registry.get("news").version == 1
     backend.catalog.delete("news@2")
     assert model_files(backend) == [good]
+
+
+def categorised(**categories):
+    """A model with one topic a theme, each in that category."""
+    model = model_of(*categories)
+    named = zip(model.topic_keys, categories.values(), strict=True)
+    return model.with_categories({key: category for key, category in named if category})
+
+
+def categories_of(backend, reference):
+    return [topic.category for topic in loads(backend.catalog.download(reference)[1]).topics()]
+
+
+@on_each_database
+def test_a_version_brings_its_own_categories_and_changes_no_others(backend):
+    backend.catalog.upload("news", categorised(sea="Leisure", law="Work", art=None).to_bytes())
+    second = categorised(art="Leisure", law=None, sea="Travel")
+    backend.catalog.upload("news", second.to_bytes(), promote="never")
+
+    assert categories_of(backend, "news") == ["Leisure", "Work", None]
+    assert categories_of(backend, "news@2") == ["Travel", "Work", "Leisure"]
+    backend.catalog.name_topic("news", backend.registry.get("news").model.topic_keys[1], category=None)
+    assert categories_of(backend, "news@2") == ["Travel", None, "Leisure"]
+
+
+def test_what_a_user_does_to_categories_during_training_stands(backend):
+    backend.catalog.upload("news", categorised(sea="Leisure", law="Work", art=None).to_bytes())
+    parent = backend.catalog.live("news")
+    for key, category in zip(parent.model.topic_keys[1:], [None, "Culture"], strict=True):
+        backend.catalog.name_topic("news", key, category=category)
+
+    backend.catalog.publish("news", align(model_of("sea", "law", "art"), parent.model), parent=parent)
+
+    assert categories_of(backend, "news@2") == ["Leisure", None, "Culture"]
+
+
+@pytest.mark.parametrize("category_of_new_topic", [None, "Culture", "Work"])
+def test_losing_a_topic_of_a_category_holds_a_version_back_unless_a_new_one_has_it(
+    backend, category_of_new_topic
+):
+    backend.catalog.upload("news", categorised(sea="Work", law="Work").to_bytes())
+
+    publication = backend.catalog.upload("news", categorised(sea=None, art=category_of_new_topic).to_bytes())
+
+    assert publication.promoted == (category_of_new_topic == "Work")
+    warnings = [(warning.code, "'Work'" in warning.detail) for warning in publication.warnings]
+    assert warnings == ([] if publication.promoted else [("named_topic_gone", True)])

@@ -11,7 +11,7 @@ from service.jobs.cleanup import clean_up
 from service.jobs.leases import LeaseLost, Leases, Report
 from service.jobs.queue import JobProgress, JobQueue
 from service.storage import layout
-from service.storage.model_file import ModelSummary
+from service.storage.model_file import ModelSummary, TopicNames
 from service.storage.versions import PendingVersion
 from tests.support.infrastructure import on_each_database
 from tests.support.server import wait_until
@@ -33,7 +33,7 @@ def pending_version(backend, lease):
         blob=backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), model.to_bytes()),
         summary=ModelSummary.of(model),
         parent_version=lease.parent and lease.parent.record.version,
-        parent_labels={},
+        parent_names=TopicNames(),
         job_id=lease.job_id,
     )
 

@@ -19,7 +19,7 @@ def test_a_process_reads_its_own_writes_without_waiting_for_a_refresh(open_backe
     assert registry.peek("news").version == 2
     backend.catalog.promote("news", 1)
     assert registry.peek("news").version == 1
-    backend.catalog.set_label("news@2", key, "Sailing")
+    backend.catalog.name_topic("news@2", key, label="Sailing")
     assert registry.peek("news").model.label(0) == registry.peek("news@1").model.label(0) == "Sailing"
     assert not registry.get("news@2").live
     backend.catalog.delete("news@2")
@@ -34,7 +34,7 @@ def test_another_process_follows_changes_in_the_background(backend, open_backend
 
     upload(backend, "sea", "law")
     wait_until(lambda: [loaded.version for loaded in replica.loaded()] == [2])
-    backend.catalog.set_label("news", key, "Sailing")
+    backend.catalog.name_topic("news", key, label="Sailing")
     wait_until(lambda: replica.get("news").model.label(0) == "Sailing")
     backend.catalog.delete("news", force=True)
     wait_until(lambda: replica.loaded() == [])

@@ -2,14 +2,42 @@
 
 import shutil
 
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, create_engine, make_url
+
 from lda_engine import TrainOptions
 from service.jobs.queue import JobQueue
+from tests.support.infrastructure import on_each_database
 from tests.support.server import ROOT
 from tests.support.stored import ended, working
 
 
+def copy_to_postgresql(sqlite_path, url):
+    """The fixture's rows, in the tables that the first release made there."""
+    source = create_engine(f"sqlite:///{sqlite_path}")
+    target = create_engine(make_url(url).set(drivername="postgresql+psycopg"))
+    with source.connect() as old, target.begin() as new:
+        config = Config(attributes={"connection": new})
+        config.set_main_option("script_location", "service.storage:migrations")
+        command.upgrade(config, "1")
+        tables = MetaData()
+        tables.reflect(old)
+        for table in tables.sorted_tables:
+            new.execute(table.delete())
+            for row in old.execute(table.select()).mappings():
+                new.execute(
+                    table.insert().values({name: one for name, one in row.items() if one is not None})
+                )
+    source.dispose()
+    target.dispose()
+
+
+@on_each_database
 def test_a_data_folder_of_version_1_opens_whole(env, open_backend):
     shutil.copytree(ROOT / "tests/fixtures/data-v1", env["LDA_DATA_DIR"])
+    if "LDA_DATABASE_URL" in env:
+        copy_to_postgresql(f"{env['LDA_DATA_DIR']}/lda.sqlite", env["LDA_DATABASE_URL"])
     backend = open_backend()
 
     [record] = backend.catalog.list().items
@@ -20,6 +48,10 @@ def test_a_data_folder_of_version_1_opens_whole(env, open_backend):
     for reference in ("news", "news@2"):
         model = backend.registry.get(reference).model
         assert model.label(model.infer([["seaa", "seab"]]).topic_id[0]) == "Sailing"
+        assert model.categories == {}
+    key = model.infer([["seaa"]])[0].topic_key
+    backend.catalog.name_topic("news", key, category="Leisure")
+    assert backend.registry.get("news@2").model.categories == {key: "Leisure"}
     [corpus] = backend.corpora.list().items
     assert (corpus.filename, corpus.n_documents) == ("forms.jsonl", 3)
     queued, trained = JobQueue(backend).list().items

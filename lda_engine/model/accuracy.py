@@ -1,0 +1,226 @@
+"""How well a model's categories agree with those that documents are known to have."""
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+from pydantic import Field
+
+from lda_engine.documents import Document
+from lda_engine.errors import InvalidDocumentError, Notice, listed
+from lda_engine.limits import Limits
+from lda_engine.model.descriptions import FrozenRecord
+from lda_engine.model.results import Inference
+
+_THRESHOLDS = np.arange(20) / 20  # finer steps would show the sample's noise
+_MOST_CONFUSIONS = 1_000  # the pairs grow with the square of the categories
+# A batch ends at either: its gamma or its text is then some megabytes.
+_BATCH_DOCUMENTS = 1_024
+_BATCH_LENGTH = 2**20
+
+Infer = Callable[[Sequence[Document], Mapping[str, str]], Inference]
+"""Answers a batch, with confidence, as the model would under these categories."""
+
+
+class CategoryScore(FrozenRecord):
+    """How well one category is found."""
+
+    category: str = Field(description="The category's name.")
+    precision: float | None = Field(description="The share of its answers that are right; null with none.")
+    recall: float | None = Field(description="The share of its documents that get it; null with none.")
+    support: int = Field(description="How many documents have it.")
+
+
+class Confusion(FrozenRecord):
+    """Documents of one category that got the same wrong answer."""
+
+    category: str = Field(description="The category that they have.")
+    predicted: str | None = Field(description="The category that they got; null for none.")
+    count: int = Field(description="How many documents.")
+
+
+class Threshold(FrozenRecord):
+    """What a caller gets by sending one `min_confidence`."""
+
+    min_confidence: float = Field(description="The value to send.")
+    coverage: float = Field(description="The share of documents that get a category and are not `uncertain`.")
+    accuracy: float = Field(description="The share of those that are right.")
+
+
+class SuggestedCategory(FrozenRecord):
+    """The category that a topic would stand for."""
+
+    topic_id: int = Field(description="The topic's index in gamma.")
+    topic_key: str = Field(description="The topic's key.")
+    category: str | None = Field(description="The commonest among its documents; null if it has none.")
+    n_documents: int = Field(description="The documents whose likeliest topic this is.")
+    share: float | None = Field(description="The share of them that have that category.")
+
+
+class Evaluation(FrozenRecord):
+    """A model's answers against the categories that the documents have. It holds none of their text."""
+
+    n_documents: int = Field(description="The documents that have a category. Every figure is of these.")
+    n_skipped: int = Field(description="The documents that have none.")
+    accuracy: float = Field(description="The share that get their category. Getting none counts as wrong.")
+    categories: list[CategoryScore] = Field(description="Each that a document has or got, by name.")
+    confusions: list[Confusion] = Field(description=f"The commonest first; at most {_MOST_CONFUSIONS:,}.")
+    thresholds: list[Threshold] = Field(description="From 0 in steps of 0.05, while any document is covered.")
+    suggested_categories: list[SuggestedCategory] | None = Field(
+        description="For a model without categories: one for each topic. The figures are as if they were set."
+    )
+    warnings: list[Notice] = Field(description="What to bear in mind, each with a stable `code`.")
+
+
+class _Sample:
+    """The documents that have a category, in batches, counted as they pass."""
+
+    def __init__(self, documents: Iterable[Document], limits: Limits) -> None:
+        self._documents, self._limits = documents, limits
+        self.support: Counter[str] = Counter()
+        self.n_skipped = 0
+
+    def __iter__(self) -> Iterator[list[Document]]:
+        batch: list[Document] = []
+        length = 0
+        for document in self._documents:
+            if document.category is None:
+                self.n_skipped += 1
+                continue
+            self.support[document.category] += 1
+            self._limits.check(
+                "max_topics", len(self.support), "The number of categories, each of which needs a topic,"
+            )
+            batch.append(document)
+            length += len(document.text or document.tokens or document.counts or ())
+            if len(batch) == _BATCH_DOCUMENTS or length >= _BATCH_LENGTH:
+                yield batch
+                batch, length = [], 0
+        if not self.support:
+            raise InvalidDocumentError(
+                f"None of the {self.n_skipped:,} documents has a category, so there is nothing to compare "
+                "with. Give each the field category, or read the file with `category_column`.",
+                "no_categories",
+            )
+        if batch:
+            yield batch
+
+
+def evaluate(
+    infer: Infer,
+    topic_keys: Sequence[str],
+    categories: Mapping[str, str],
+    documents: Iterable[Document],
+    limits: Limits,
+    scratch: Path | None,
+) -> Evaluation:
+    sample = _Sample(documents, limits)
+    if categories:
+        return _compare(infer, categories, sample, sample, None)
+
+    # The suggestions need every document, and the answers need the suggestions: two passes, through a file.
+    votes: list[Counter[str | None]] = [Counter() for _ in topic_keys]
+    with TemporaryFile(dir=scratch) as spool:
+        n_batches = 0
+        for batch in sample:
+            pickle.dump(batch, spool)
+            n_batches += 1
+            for document, topic_id in zip(batch, infer(batch, {}).topic_id.tolist(), strict=True):
+                if topic_id >= 0:
+                    votes[topic_id][document.category] += 1
+        suggested = [_suggest(k, key, votes[k]) for k, key in enumerate(topic_keys)]
+        adopted = {one.topic_key: one.category for one in suggested if one.category}
+        spool.seek(0)
+        return _compare(infer, adopted, (pickle.load(spool) for _ in range(n_batches)), sample, suggested)
+
+
+def _suggest(topic_id: int, key: str, votes: Counter[str | None]) -> SuggestedCategory:
+    # A tie goes by name, so that the documents' order does not matter.
+    category, total = max(sorted(votes, key=str), key=votes.__getitem__, default=None), votes.total()
+    return SuggestedCategory(
+        topic_id=topic_id,
+        topic_key=key,
+        category=category,
+        n_documents=total,
+        share=_share(votes[category], total),
+    )
+
+
+def _compare(
+    infer: Infer,
+    categories: Mapping[str, str],
+    batches: Iterable[list[Document]],
+    sample: _Sample,
+    suggested: list[SuggestedCategory] | None,
+) -> Evaluation:
+    pairs: Counter[tuple[str, str | None]] = Counter()
+    answered: Counter[str | None] = Counter()
+    covered, right = np.zeros((2, len(_THRESHOLDS)), np.int64)
+    for batch in batches:
+        inference = infer(batch, categories)
+        known = [str(document.category) for document in batch]
+        answers = inference.category or [None] * len(batch)
+        pairs.update(zip(known, answers, strict=True))
+        answered.update(answers)
+        got = np.array(answers, object)
+        passes = np.less_equal.outer(_THRESHOLDS, np.asarray(inference.confidence)) & got.astype(bool)
+        covered += passes.sum(axis=1)
+        right += (passes & (got == np.array(known, object))).sum(axis=1)
+
+    support, total = sample.support, sample.support.total()
+    mistakes = sorted(
+        (pair for pair in pairs if pair[0] != pair[1]), key=lambda pair: (-pairs[pair], str(pair))
+    )
+    return Evaluation(
+        n_documents=total,
+        n_skipped=sample.n_skipped,
+        accuracy=right[0] / total,
+        categories=[
+            CategoryScore(
+                category=name,
+                precision=_share(pairs[name, name], answered[name]),
+                recall=_share(pairs[name, name], support[name]),
+                support=support[name],
+            )
+            for name in sorted({*support, *filter(None, answered)})
+        ],
+        confusions=[
+            Confusion(category=has, predicted=got, count=pairs[has, got])
+            for has, got in mistakes[:_MOST_CONFUSIONS]
+        ],
+        thresholds=[
+            Threshold(min_confidence=threshold, coverage=n_covered / total, accuracy=n_right / n_covered)
+            for threshold, n_covered, n_right in zip(_THRESHOLDS, covered, right, strict=True)
+            if n_covered
+        ],
+        suggested_categories=suggested,
+        warnings=list(_warnings(sorted(support.keys() - categories.values()), optimistic=bool(suggested))),
+    )
+
+
+def _warnings(missing: list[str], *, optimistic: bool) -> Iterator[Notice]:
+    if optimistic:
+        yield Notice(
+            "categories_suggested",
+            "The model has no categories, so each topic stands for the commonest among its documents. The "
+            "figures are optimistic, as those same documents are scored. "
+            "Set the categories, and evaluate other documents.",
+        )
+    if missing:
+        cure = (
+            "Train with more topics, or on these documents."
+            if optimistic
+            else "Check the spelling, or set them."
+        )
+        yield Notice(
+            "categories_without_topic",
+            "No topic has these categories, so their documents count as wrong: "
+            f"{listed([*map(repr, missing)])}. {cure}",
+        )
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
