@@ -23,7 +23,7 @@ from lda_engine.model.model import Model, load, loads
 from lda_engine.model.results import Inference, Result
 from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration, Progress, ProgressCallback
-from lda_engine.readers import ReadOptions, read_documents
+from lda_engine.readers import ReadOptions, ReadReport, read_documents
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.text import TextOptions
@@ -58,6 +58,7 @@ __all__ = [
     "Progress",
     "ProgressCallback",
     "ReadOptions",
+    "ReadReport",
     "Result",
     "ShardStore",
     "TextOptions",

@@ -8,13 +8,18 @@ _MOST_NAMED = 20  # a message stays readable
 
 
 class LDAError(ValueError):
-    """Something the caller can put right. `code` is stable; `detail` names the cause and the cure."""
+    """Something the caller can put right. `code` is stable; `detail` names the cause and the cure.
+
+    Where the cure is to choose, as among a file's columns, `choices` maps the option to its possible values.
+    """
 
     code = "lda_error"
 
-    def __init__(self, detail: str, code: str | None = None) -> None:
+    def __init__(
+        self, detail: str, code: str | None = None, choices: dict[str, list[str]] | None = None
+    ) -> None:
         super().__init__(detail)
-        self.detail = detail
+        self.detail, self.choices = detail, choices
         if code is not None:
             self.code = code
 

@@ -18,6 +18,7 @@ _VALIDATION_SHARE = 0.2  # most documents must go to the fits, or the best K wou
 _MOST_TOPICS = 200  # on real text perplexity keeps improving for long, so the search needs an end
 _GROWTH = 1.5  # reaches `_MOST_TOPICS` in about a dozen fits
 _REFINEMENTS = 2  # each halves the gaps, which leaves steps of about a tenth
+_MOST_TRIALS = 1 + math.ceil(math.log(_MOST_TOPICS / 2, _GROWTH)) + 2 * _REFINEMENTS
 _AS_GOOD = 0.02
 """Perplexities count as equal within this share of the best one's logarithmic gain over a single topic.
 
@@ -29,9 +30,10 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
     """The candidates that were tried, by size, with one chosen."""
     documents, validation = map(list, split([run.sample], _VALIDATION_SHARE, run.options.seed))
     tried: dict[int, Candidate] = {}
+    most_trials = len(set(run.options.candidates or ())) or _MOST_TRIALS
 
     def score(n_topics: int) -> Candidate:
-        report = Progress(stage="selecting", iteration=len(tried) + 1)
+        report = Progress(stage="selecting", iteration=len(tried) + 1, max_iter=most_trials)
         options = run.fit_options(n_topics)
         found = fit(documents, run.n_words, options, progress=lambda _: run.progress(report))
         beta = as_probabilities(found.beta)

@@ -1,5 +1,6 @@
 """Scoring a whole file into CSV or JSON Lines, for the API and the command line alike."""
 
+import codecs
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ Extra = Literal["text", "gamma", "confidence", "n_tokens", "n_known"]
 
 MEDIA_TYPES: dict[OutputFormat, str] = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 COLUMNS = ("id", "topic_id", "topic_key", "label", "probability", "top_words", "status")
+BOM_HELP = "Start a CSV file with a byte order mark, without which Excel garbles accents."
 N_TOP_WORDS = 10  # as GET /topics lists by default
 
 # A batch ends at the first of these: large enough to spread each call's cost, and a few megabytes at most.
@@ -36,6 +38,7 @@ def score(
     format: OutputFormat,
     include: Collection[Extra] = (),
     min_confidence: float | None = None,
+    bom: bool = False,
     on_batch: Callable[[Inference], None] | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Iterator[bytes]:
@@ -48,6 +51,8 @@ def score(
         include = [*include, "confidence"]
     output = (Csv if format == "csv" else JsonLines)(model, include)
     header, n_scored = output.header(), 0
+    if bom and format == "csv":
+        header = codecs.BOM_UTF8 + header
     try:
         for batch in _batches(documents, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)):
             inference = model.infer(

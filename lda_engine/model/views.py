@@ -5,12 +5,14 @@ from numpy.typing import NDArray
 
 from lda_engine.evaluation.top_words import top_indices
 from lda_engine.model.descriptions import WordTopic, WordWeight
-from lda_engine.model.parameters import Parameters
+from lda_engine.model.parameters import SMALLEST_PROBABILITY, Parameters
 
 _MAP_WORDS = 10_000  # the rest are light in every topic, and hardly move a distance
 _MAP_ROUNDS = 200  # a picture needs no exact optimum
 _MAP_WORK = 10_000_000
 """Pairs of topics x rounds: about a tenth of a second."""
+_LEAST_OCCURRENCES = 0.5  # expected counts are fractions; under this they round to none
+_LEAST_SHARE = 0.01  # for an import, which has no counts to tell use from smoothing
 
 
 def ranked_words(parameters: Parameters, topic_id: int, top_n: int, relevance: float) -> list[WordWeight]:
@@ -53,13 +55,27 @@ def _distances(products: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def topics_of_word(parameters: Parameters, word: str, top_k: int) -> list[WordTopic]:
-    """The word is tried as a token, then read as text, so "Courts" finds the stem "court"."""
+    """The word is tried as a token, then read as text, so "Courts" finds the stem "court".
+
+    Smoothing gives every topic some weight for every word. Only the topics that really use it are listed.
+    """
     if not (found := sorted(set(parameters.encoder.word_ids(word)))):
         return []
     weights = parameters.beta[:, found].astype(np.float64)
-    occurrences = weights * parameters.shares[:, None]
+    if parameters.topic_tokens.any():
+        eta = parameters.eta or 0.0
+        sizes = parameters.topic_tokens + eta * len(parameters.vocabulary)
+        occurrences = np.maximum(weights * sizes[:, None] - eta, SMALLEST_PROBABILITY)
+        least = _LEAST_OCCURRENCES
+    else:
+        occurrences = weights * parameters.shares[:, None]
+        occurrences /= occurrences.sum(axis=0)
+        least = _LEAST_SHARE
     shares = occurrences / occurrences.sum(axis=0)
-    topics, columns = np.unravel_index(top_indices(weights.ravel(), top_k), weights.shape)
+    # A word that is spread thinly still has a home.
+    used = (occurrences >= least) | (occurrences == occurrences.max(axis=0))
+    best = top_indices((weights * used).ravel(), min(top_k, int(used.sum())))
+    topics, columns = np.unravel_index(best, weights.shape)
     return [
         WordTopic(topic_id=int(k), word=parameters.word(found[i]), weight=weights[k, i], share=shares[k, i])
         for k, i in zip(topics, columns, strict=True)

@@ -5,5 +5,6 @@
 
 from lda_engine.readers.options import ReadOptions
 from lda_engine.readers.reading import read_documents
+from lda_engine.readers.report import ReadReport
 
-__all__ = ["ReadOptions", "read_documents"]
+__all__ = ["ReadOptions", "ReadReport", "read_documents"]

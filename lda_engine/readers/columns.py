@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -13,6 +14,7 @@ from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 
 # Enough to see past a sparse start, and few enough to hold in memory and to parse in several dialects.
 SAMPLE_ROWS = 200
+_LONGEST_NAME = 500  # a survey's questions differ well before this
 
 # The three fields of a document, in order of preference, and the type of each.
 DOCUMENT_FIELDS = {"text": str, "tokens": list, "counts": dict}
@@ -94,7 +96,7 @@ def _plain(name: str) -> str:
 
 def plain_name(name: str) -> str:
     """A column's name without case, underscores and stray spaces."""
-    return _plain(name[:500])
+    return _plain(name[:_LONGEST_NAME])
 
 
 def cell_text(value: object) -> str:
@@ -118,6 +120,9 @@ def reads_like_prose(cell: str) -> bool:
 def recognised_names(cells: Sequence[str], options: ReadOptions) -> int:
     """How much a row looks like a header: 0, 1 if it names the text, 2 if it names the ids as well."""
     names = {plain_name(cell) for cell in cells}
+    if options.text_names and any(map(reads_like_prose, cells)):
+        # A column may be asked for by its number, which a document's cell can happen to equal.
+        names -= set(map(str, range(1, len(cells) + 1)))
     if names.isdisjoint(map(plain_name, options.text_names) if options.text_names else TEXT_NAMES):
         return 0
     if options.id_column:
@@ -166,6 +171,15 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(shown[:20]) + (", ..." if len(shown) > 20 else "")
 
 
+def column_titles(names: Sequence[str]) -> list[str]:
+    """What an option can call each column: its name, or its number where the name is blank or repeated."""
+    uses = Counter(names)
+    return [
+        name[:_LONGEST_NAME] if name.strip() and uses[name] == 1 else str(at)
+        for at, name in enumerate(names, 1)
+    ]
+
+
 def _filled(table: Table, column: int) -> list[str]:
     return [row[column] for row in table.sample if column < len(row) and row[column].strip()]
 
@@ -189,7 +203,10 @@ def _named(names: Sequence[str], wanted: str, option: str) -> int:
         return found[0]
     if wanted in map(str, range(1, len(names) + 1)):
         return int(wanted) - 1
-    raise UnreadableFileError(f"There is no column {wanted!r}. Set `{option}` to one of: {listing(names)}.")
+    raise UnreadableFileError(
+        f"There is no column {wanted!r}. Set `{option}` to one of: {listing(names)}.",
+        choices={option: column_titles(names)[:MAX_FIELDS]},
+    )
 
 
 def _guess_id(names: Sequence[str]) -> int | None:
@@ -223,7 +240,16 @@ def _guess_text(names: Sequence[str], contents: dict[int, list[str]]) -> int:
         # Among several columns, one of names or codes is more likely a sign that the text was left out.
         if plain[only] in TEXT_NAMES or len(contents) == 1 or any(map(reads_like_prose, contents[only])):
             return only
-    choices = [names[column] or str(column + 1) for column in sorted(candidates)] or names
-    raise AmbiguousFileError(
-        f"It is not clear which column holds the text. Set `text_column` to one of: {listing(choices)}."
-    )
+    titles = column_titles(names)
+    likeliest = [titles[column] for column in sorted(candidates)]
+    choices = list(dict.fromkeys(likeliest + titles))[:MAX_FIELDS]
+    if any(column in prose or plain[column] in TEXT_NAMES for column in candidates):
+        advice = (
+            f"It is not clear which column holds the text. Set `text_column` to one of: {listing(likeliest)}."
+        )
+    else:
+        advice = (
+            "No column seems to hold sentences. Export the file with its text, "
+            f"or set `text_column` to one of: {listing(choices)}."
+        )
+    raise AmbiguousFileError(advice, choices={"text_column": choices})

@@ -48,7 +48,7 @@ class DialectFit(NamedTuple):
 
 def read_delimited(source: Source) -> Tables:
     dialect, _ = _best_dialect(source)
-    return table_below_header(_rows(source, dialect), source.options, delimited=True)
+    return table_below_header(_rows(source, dialect), source, delimited=True)
 
 
 def has_table_header(source: Source) -> bool:

@@ -1,7 +1,7 @@
 """The registry of formats, and which of them a file has."""
 
 import gzip
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import PurePath
 from typing import IO, NamedTuple, cast
@@ -29,7 +29,16 @@ class Format(NamedTuple):
 
 def _read_lines(source: Source) -> Tables:
     # With the line's number as id, a skipped blank line shifts no result.
-    yield Table(lambda _: ((number, [line]) for number, line in enumerate(source.lines(), 1) if line.strip()))
+    def rows(_: object) -> Iterator[tuple[int, list[str]]]:
+        last = 0
+        for number, line in enumerate(source.lines(), 1):
+            if line.strip():
+                if number > last + 1:
+                    yield from source.pass_over("blank_rows", range(last + 1, number), 1)
+                yield number, [line]
+                last = number
+
+    yield Table(rows)
 
 
 def _read_whole(source: Source) -> Tables:
@@ -67,10 +76,11 @@ def extension(name: str) -> str:
     return PurePath(name.strip().lower().removesuffix(".gz")).suffix
 
 
-def read_tables(source: Source, file_format: FileFormat | None) -> Tables:
+def read_tables(source: Source, file_format: FileFormat | None) -> tuple[FileFormat, Tables]:
     if source.head(2) == GZIP_SIGNATURE:
         source = _gunzipped(source)
-    return FORMATS[file_format or _format_of(source)].read(source)
+    file_format = file_format or _format_of(source)
+    return file_format, FORMATS[file_format].read(source)
 
 
 def format_of_zip(entries: Collection[str]) -> FileFormat | None:

@@ -17,6 +17,7 @@ from lda_engine.readers.columns import (
     recognised_names,
 )
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+from lda_engine.readers.source import Source
 
 # Room for a title and export details. Further down, a row that looks like a header is more likely data.
 MAX_ROWS_ABOVE_HEADER = 30
@@ -79,12 +80,14 @@ def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
     return start
 
 
-def table_below_header(rows: Iterator[Row], options: ReadOptions, *, delimited: bool = False) -> Tables:
+def table_below_header(rows: Iterator[Row], source: Source, *, delimited: bool = False) -> Tables:
     """In a `delimited` file, a row that does not fit was split wrongly."""
+    options = source.options
     sample = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
     if not sample:
         return
-    sample = sample[header_position(sample, options) :]
+    start = header_position(sample, options)
+    above, sample = sample[:start], sample[start:]
     if options.header_row and sample[0].number != options.header_row:
         raise UnreadableFileError(f"Row {options.header_row} is blank. Set `header_row` to the row of names.")
     header = sample[0].cells if _is_header(sample, options) else None
@@ -92,11 +95,23 @@ def table_below_header(rows: Iterator[Row], options: ReadOptions, *, delimited: 
     width = len(sample[0].cells) if delimited else max(len(row.cells) for row in sample)
     names = [str(column + 1) for column in range(width)] if header is None else list(header)
     names += [""] * (width - len(names))
+    while header is None and above and _is_short_row(above[-1], body[0]):
+        body.insert(0, above.pop())
+    titles = [row.number for row in above]
 
     def full_rows(columns: Columns) -> Iterator[tuple[int, Sequence[str]]]:
-        # Joining two exports repeats the header.
-        below = (row for row in chain(body, rows) if row.cells != header)
-        for position, (number, cells) in enumerate(below, 1):
+        source.report.note_passed("title_rows", titles, source.id_prefix)
+        # Places are held from below the header or, with none, below the titles.
+        position, last = 0, max(titles, default=0) if header is None else sample[0].number
+        for number, cells in chain(body, rows):
+            if number > last + 1:
+                yield from source.pass_over("blank_rows", range(last + 1, number), width)
+            last = number
+            # Joining two exports repeats the header.
+            if cells == header:
+                yield from source.pass_over("repeated_headers", [number], width)
+                continue
+            position += 1
             if len(cells) != width:
                 if delimited:
                     _check_fit(Row(number, cells), width, min(columns.texts))
@@ -104,6 +119,13 @@ def table_below_header(rows: Iterator[Row], options: ReadOptions, *, delimited: 
             yield position, cells
 
     yield Table(full_rows, names, [row.cells for row in body])
+
+
+def _is_short_row(row: Row, full: Row) -> bool:
+    """Whether a row above a table with no header is one of its own, with the last cells empty."""
+    filled = [pair for pair in zip(row.cells, full.cells, strict=False) if pair[0].strip()]
+    alike = all(bool(_NUMBER.fullmatch(a.strip())) == bool(_NUMBER.fullmatch(b.strip())) for a, b in filled)
+    return len(filled) > 1 and alike and any(reads_like_prose(cell) for cell, _ in filled)
 
 
 def _looks_like_names(row: Row) -> bool:

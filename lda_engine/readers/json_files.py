@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
+from lda_engine.documents import MAX_FIELDS
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import SAMPLE_ROWS, Tables, listing, plain_name, record_table
 from lda_engine.readers.options import AmbiguousFileError
@@ -93,6 +94,7 @@ def _list_key(source: Source) -> str | None:
         if depth == 1 and kind == "map_key":
             key = value
         elif depth == 1 and kind == "start_array" and key == (wanted or "documents"):
+            source.report.note_sheet(key, lists)
             return key
         elif (
             depth == 1
@@ -110,13 +112,20 @@ def _list_key(source: Source) -> str | None:
             lists.append(key)
         previous = kind if depth == 1 else ""
     if wanted:
-        raise UnreadableFileError(f"There is no list {wanted!r}. Set `sheet` to one of: {listing(lists)}.")
+        raise UnreadableFileError(
+            f"There is no list {wanted!r}. Set `sheet` to one of: {listing(lists)}.",
+            choices={"sheet": lists[:MAX_FIELDS]},
+        )
     candidates = [name for name in lists if plain_name(name) in USUAL_LIST_NAMES] or lists
     if len(candidates) > 1:
         raise AmbiguousFileError(
-            f"Several lists could hold the documents. Set `sheet` to one of: {listing(candidates)}."
+            f"Several lists could hold the documents. Set `sheet` to one of: {listing(candidates)}.",
+            choices={"sheet": candidates[:MAX_FIELDS]},
         )
-    return candidates[0] if candidates else None
+    if not candidates:
+        return None
+    source.report.note_sheet(candidates[0], [name for name in lists if name not in candidates])
+    return candidates[0]
 
 
 def _values_at(item_depth: int, events: Iterator[Event], key: str | None) -> Iterator[Any]:

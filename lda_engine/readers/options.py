@@ -64,6 +64,11 @@ class ReadOptions(BaseModel):
         default=None,
         description="The worksheet of a workbook, or the key of a JSON object, that holds the documents.",
     )
+    keep_blank_rows: bool = Field(
+        default=False,
+        description="Give an empty document, with no id, for each row or line that is passed over among the "
+        "documents, so that scores line up with the file.",
+    )
 
     @property
     def text_names(self) -> list[str]:

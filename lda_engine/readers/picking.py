@@ -13,23 +13,30 @@ from lda_engine.readers.columns import (
     Table,
     cell_text,
     choose_columns,
+    column_titles,
     plain_name,
     reads_like_prose,
 )
-from lda_engine.readers.source import Source
+from lda_engine.readers.options import FileFormat
+from lda_engine.readers.source import PLACEHOLDER, Source
 
 _LIST_OF_OBJECTS = "Save the file as a list of objects, one a document"
 _Picker = Callable[[Any, str | None], Document]
 """Makes a document of a row, given the id to use if it has none."""
 
 
-def pick_documents(table: Table, source: Source) -> Iterator[Document]:
+def pick_documents(table: Table, source: Source, file_format: FileFormat) -> Iterator[Document]:
     columns = choose_columns(table, source.options)
     has_ids = columns.id is not None and bool(table.names[columns.id])
     pick = (_record_picker if table.has_records else _cell_picker)(table, columns, source)
+    report, titles = source.report, column_titles(table.names)
+    texts = [titles[at] for at in columns.texts if titles]
+    report.note_columns(file_format, texts, None if columns.id is None else titles[columns.id])
     for number, row in table.rows(columns):
+        is_document = number != PLACEHOLDER
+        report.n_documents += is_document
         try:
-            yield pick(row, None if has_ids else source.stand_in_id(number))
+            yield pick(row, source.stand_in_id(number) if is_document and not has_ids else None)
         except LDAError as error:
             raise type(error)(f"Record {number}: {error.detail}") from None
 

@@ -25,6 +25,7 @@ from lda_engine.readers.formats import (
 )
 from lda_engine.readers.options import AmbiguousFileError, FileFormat, ReadOptions
 from lda_engine.readers.picking import pick_documents
+from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
 
 _SYSTEM_FILE = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -39,21 +40,24 @@ def read_documents(
     *,
     filename: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    report: ReadReport | None = None,
 ) -> Iterator[Document]:
     """Stream the documents of a file, a zip or a folder, in order.
 
     `filename` is the name by which the user knows the file, where `path` is a temporary copy.
+    `report`, a new `ReadReport`, is filled in as the documents are read.
     A file that cannot be read raises an `LDAError` during iteration, and so does one with no documents.
     """
     path = Path(path)
-    source = Source(filename or path.name, _opener(path), options or ReadOptions(), limits)
-    position = 0
+    source = Source(
+        filename or path.name, _opener(path), options or ReadOptions(), limits, report or ReadReport()
+    )
     with _failures_named(source.name):
         for position, document in enumerate(_read(path, source), 1):
             if document.text is not None and len(document.text) > limits.max_document_length:
                 limits.check("max_document_length", len(document.text), f"The length of document {position}")
             yield document
-        if not position:
+        if not source.report.n_documents:
             raise UnreadableFileError("It holds no documents. Check that the export or copy is complete.")
 
 
@@ -81,9 +85,10 @@ def _read_members(members: list[Member]) -> Iterator[Document]:
 
 
 def _read_file(source: Source, file_format: FileFormat | None) -> Iterator[Document]:
-    with closing(read_tables(source, file_format)) as tables:
+    file_format, tables = read_tables(source, file_format)
+    with closing(tables):
         for table in tables:
-            yield from pick_documents(table, source)
+            yield from pick_documents(table, source, file_format)
 
 
 def _opener(path: Path) -> Callable[[], IO[bytes]]:
@@ -128,16 +133,22 @@ def _select(files: Iterable[tuple[str, Callable[[], IO[bytes]]]], parent: Source
     unsupported = []
     for name, open_bytes in sorted(files, key=lambda file: _natural_order(file[0])):
         suffix = extension(name)
-        if suffix in MEDIA_EXTENSIONS or any(map(_SYSTEM_FILE.fullmatch, PurePosixPath(name).parts)):
+        if any(map(_SYSTEM_FILE.fullmatch, PurePosixPath(name).parts)):
             continue
-        if suffix in UNSUPPORTED_EXTENSIONS or suffix == ".zip":
+        if suffix in MEDIA_EXTENSIONS:
+            parent.report.note_passed("files", [name])
+        elif suffix in UNSUPPORTED_EXTENSIONS or suffix == ".zip":
             unsupported.append(name)
         else:
             file = replace(parent, name=name, open_bytes=open_bytes)
             kinds.setdefault(EXTENSIONS.get(suffix, "document"), []).append(file)
 
     if wanted := parent.options.file_format:
-        return [(file, wanted) for file in kinds.get(wanted) or kinds.get("document", [])]
+        chosen = kinds.pop(wanted, None) or kinds.pop("document", [])
+        parent.report.note_passed(
+            "files", unsupported + [file.name for rest in kinds.values() for file in rest]
+        )
+        return [(file, wanted) for file in chosen]
     if unsupported:
         raise UnreadableFileError(
             f"These files cannot be read: {listing(unsupported)}. "
@@ -147,7 +158,8 @@ def _select(files: Iterable[tuple[str, Callable[[], IO[bytes]]]], parent: Source
     if len(kinds) > 1:
         raise AmbiguousFileError(
             f"There are files of several formats. Set `file_format` to one of: {listing(list(kinds))} "
-            "('document' takes each text file as one document)."
+            "('document' takes each text file as one document).",
+            choices={"file_format": list(kinds)},
         )
     return [(file, kind) for kind, group in kinds.items() for file in group]
 
@@ -163,7 +175,7 @@ def _failures_named(name: str) -> Iterator[None]:
     try:
         yield
     except LDAError as error:
-        raise type(error)(f"{shown[:200]}: {error.detail}", error.code) from None
+        raise type(error)(f"{shown[:200]}: {error.detail}", error.code, error.choices) from None
     except (FileNotFoundError, PermissionError) as error:
         raise UnreadableFileError(f"{shown[:200]}: {error.strerror}. Check the path.") from None
     except MemoryError:

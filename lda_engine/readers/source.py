@@ -1,20 +1,24 @@
 """One file's bytes, wherever they lie, and its text."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import IO
 
 from lda_engine.errors import LimitExceededError, UnreadableFileError
 from lda_engine.limits import Limits
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+from lda_engine.readers.report import PassedKind, ReadReport
 
 # Large, because a file's only accent may come late.
 ENCODING_SAMPLE_BYTES = 32 * 2**20
 # Room for the sample's rows, at a few pages each.
 PREVIEW_LENGTH = 2**20
+PLACEHOLDER = 0
+"""The number of a row that only holds a place. Documents count from 1."""
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Source:
     open_bytes: Callable[[], IO[bytes]]
     options: ReadOptions
     limits: Limits
+    report: ReadReport
     id_prefix: str = ""
     """Goes before the number of a document with no id, where several files are read together."""
 
@@ -95,6 +100,11 @@ class Source:
     def stand_in_id(self, number: int | None) -> str:
         """The id of a document that has none: its number, or the name of a file that is all one document."""
         return self.name if number is None else f"{self.id_prefix}{number}"
+
+    def pass_over(self, kind: PassedKind, rows: Sequence[int], width: int) -> Iterator[tuple[int, list[str]]]:
+        """Report the rows, and give what holds their places in a `Table`, if that is wanted."""
+        self.report.note_passed(kind, rows, self.id_prefix)
+        return repeat((PLACEHOLDER, [""] * width), len(rows) * self.options.keep_blank_rows)
 
     def check_unpacked(self, size: int, what: str = "The unpacked size in bytes") -> None:
         self.limits.check("max_unpacked_bytes", size, what)

@@ -35,7 +35,11 @@ def read_workbook(source: Source) -> Tables:
         source.check_unpacked(size, "The workbook's estimated size in memory, in bytes,")
         with closing(load_workbook(stream, read_only=True, data_only=True, keep_links=False)) as workbook:
             sheet = _choose_sheet(workbook.worksheets, source.options)
-            yield from table_below_header(_rows(sheet), source.options)
+            others = [
+                other.title for other in workbook.worksheets if other is not sheet and any(_rows(other))
+            ]
+            source.report.note_sheet(sheet.title, others)
+            yield from table_below_header(_rows(sheet), source)
 
 
 def _choose_sheet(sheets: list[Any], options: ReadOptions) -> Any:
@@ -43,9 +47,10 @@ def _choose_sheet(sheets: list[Any], options: ReadOptions) -> Any:
         for sheet in sheets:
             if plain_name(sheet.title) == plain_name(options.sheet):
                 return sheet
-        titles = listing([sheet.title for sheet in sheets])
+        titles = [sheet.title for sheet in sheets]
         raise UnreadableFileError(
-            f"There is no worksheet {options.sheet!r}. Set `sheet` to one of: {titles}."
+            f"There is no worksheet {options.sheet!r}. Set `sheet` to one of: {listing(titles)}.",
+            choices={"sheet": titles},
         )
     evidence = {}
     for sheet in sheets:
@@ -55,9 +60,10 @@ def _choose_sheet(sheets: list[Any], options: ReadOptions) -> Any:
         [sheet for sheet, names_text in evidence.items() if names_text] or list(evidence) or sheets[:1]
     )
     if len(candidates) != 1:
-        titles = listing([sheet.title for sheet in candidates])
+        titles = [sheet.title for sheet in candidates]
         raise AmbiguousFileError(
-            f"Several worksheets could hold the documents. Set `sheet` to one of: {titles}."
+            f"Several worksheets could hold the documents. Set `sheet` to one of: {listing(titles)}.",
+            choices={"sheet": titles},
         )
     return candidates[0]
 

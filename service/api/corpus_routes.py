@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query, Request
 from pydantic import Field
 
-from lda_engine import ReadOptions
+from lda_engine import ReadOptions, ReadReport
 from service.api import bodies
 from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Service
@@ -28,12 +28,18 @@ class CorpusList(Listing):
     corpora: list[CorpusRecord] = Field(description="Newest first.")
 
 
+class UploadedCorpus(CorpusRecord):
+    """Documents stored for training, and how their file was read."""
+
+    read: ReadReport = Field(description="The format, the columns, and what was passed over.")
+
+
 @router.post(
     "/corpora", summary="Upload documents", status_code=201, openapi_extra=WRITE | bodies.file_body(_FORMATS)
 )
 async def upload_corpus(
     request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
-) -> CorpusRecord:
+) -> UploadedCorpus:
     """Upload once, then train any number of times with the `corpus_id`."""
     async with runtime.helpers.folder() as folder:
         return await runtime.helpers.run_with_backend(
@@ -41,9 +47,10 @@ async def upload_corpus(
         )
 
 
-def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> CorpusRecord:
-    file = upload.unpack()
-    return backend.corpora.add(file.documents(options, backend.settings.limits), filename=file.filename)
+def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> UploadedCorpus:
+    file, report = upload.unpack(), ReadReport()
+    documents = file.documents(options, backend.settings.limits, report)
+    return UploadedCorpus(**dict(backend.corpora.add(documents, filename=file.filename)), read=report)
 
 
 @router.get("/corpora", summary="List corpora", openapi_extra=WRITE)

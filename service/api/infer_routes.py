@@ -1,9 +1,11 @@
 """/infer and /infer/file. A small request is answered here, and any other in a helper process."""
 
 import asyncio
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +14,7 @@ from anyio import to_thread
 from fastapi import Query, Request, Response
 from pydantic import Field, field_validator
 
-from lda_engine import LDAError, Limits, ReadOptions
+from lda_engine import LDAError, Limits, ReadOptions, ReadReport
 from service.api import bodies, examples
 from service.api.answers import InferRequest, InferResponse, answer
 from service.api.guards import READ, guarded_router
@@ -21,7 +23,7 @@ from service.api.metrics import Traffic
 from service.api.runtime import Runtime, Service
 from service.api.schemas import MIN_CONFIDENCE_HELP, ModelQuery
 from service.api.uploads import Upload, receive_upload
-from service.scoring import MEDIA_TYPES, Extra, OutputFormat, score
+from service.scoring import BOM_HELP, MEDIA_TYPES, Extra, OutputFormat, score
 from service.settings import Settings
 from service.storage.references import DEFAULT_MODEL, parse_reference
 from service.storage.registry import LoadedModel
@@ -39,6 +41,7 @@ _EXPLAIN_FACTOR = 20  # explaining goes word by word in Python, where inferring 
 _GLANCE_BYTES = 4096
 _MODEL_FIELD = re.compile(rb'"model"\s*:\s*"([\w@-]+)"')
 
+_READ_REPORT = "read-report.json"  # left by the helper, beside the upload
 _JSON = "application/json"
 _Answering = Callable[[LoadedModel, Traffic], Iterator[bytes]]
 
@@ -48,6 +51,7 @@ class ScoreOptions(ReadOptions):
     format: OutputFormat = Field("csv", description="The format of the answer.")
     include: list[Extra] = Field(default_factory=list, description="Extra columns.")
     min_confidence: float | None = Field(None, ge=0, le=1, description=MIN_CONFIDENCE_HELP)
+    bom: bool = Field(False, description=BOM_HELP)
 
     @field_validator("include", mode="before")
     @classmethod
@@ -97,7 +101,8 @@ async def infer(request: Request) -> Response:
     response_class=Response,
     responses={
         200: {
-            "description": "A row for each document. `X-Model` names the version that answered.",
+            "description": "A row for each document. `X-Model` names the version that answered, and "
+            "`X-Read-Report` is a `ReadReport` as JSON.",
             "content": {
                 kind.partition(";")[0]: {"schema": {"type": "string"}} for kind in MEDIA_TYPES.values()
             },
@@ -115,6 +120,7 @@ async def infer_file(
         output = await _in_helper(request, runtime, loaded, folder, scoring)
         headers = bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
         headers["X-Model"] = f"{loaded.name}@{loaded.version}"
+        headers["X-Read-Report"] = (folder / _READ_REPORT).read_text()
         return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
 
 
@@ -196,13 +202,16 @@ def _answer_spooled(
 def _score_upload(
     upload: Upload, options: ScoreOptions, limits: Limits, loaded: LoadedModel, traffic: Traffic
 ) -> Iterator[bytes]:
-    documents = upload.unpack().documents(options, limits)
-    return score(
+    report = ReadReport()
+    documents = upload.unpack().documents(options, limits, report)
+    yield from score(
         loaded.model,
         documents,
         format=options.format,
         include=options.include,
         min_confidence=options.min_confidence,
+        bom=options.bom,
         on_batch=traffic.add,
         limits=limits,
     )
+    upload.body.with_name(_READ_REPORT).write_text(json.dumps(asdict(report)))

@@ -9,7 +9,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from lda_engine import TextOptions, TrainOptions
@@ -99,10 +99,15 @@ async def _swagger_page(request: Request) -> Response:
     )
 
 
+async def _to_swagger_page(_: Request) -> Response:
+    return RedirectResponse("../docs", 308)
+
+
 def mount_docs(app: FastAPI) -> None:
     document = describe(app)
     app.openapi = lambda: document  # type: ignore[method-assign]
     app.add_route("/docs", _swagger_page, include_in_schema=False)
+    app.add_route("/docs/", _to_swagger_page, include_in_schema=False)
     app.mount(
         "/swagger", GZipMiddleware(StaticFiles(packages=[("fastapi_swagger", "resources")]), compresslevel=5)
     )

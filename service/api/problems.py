@@ -47,6 +47,11 @@ class Problem(BaseModel):
     code: str = Field(description="A stable name for the kind of error.")
     detail: str = Field(description="The cause and the cure.")
     request_id: str = Field(description="Finds this request in the service's log.")
+    choices: dict[str, list[str]] | None = Field(
+        None,
+        exclude_if=lambda choices: choices is None,
+        description="Where the cure is to choose, as among a file's columns: the option, and its values.",
+    )
 
 
 class Refusal(HTTPException):
@@ -90,17 +95,25 @@ async def respond(request: Request, error: Exception) -> Response:
     """The answer to any exception."""
     status, code, detail = _classify(request, error)
     request.scope["state"]["log_fields"]["code"] = code
+    choices = error.choices if isinstance(error, LDAError) else None
     problem = Problem(
         type="about:blank",
         title=HTTPStatus(status).phrase,
         status=status,
         code=code,
-        # A detail may quote a name with a lone surrogate, which UTF-8 cannot carry.
-        detail=detail.encode(errors="replace").decode(),
+        detail=_servable(detail),
         request_id=request_id.get() or "",
+        choices={option: list(map(_servable, values)) for option, values in choices.items()}
+        if choices
+        else None,
     )
     headers = {"Allow": ", ".join(_methods(request))} if status == 405 else _HEADERS.get(status)
     return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def _servable(text: str) -> str:
+    """A message may quote a name with a lone surrogate, which UTF-8 cannot carry."""
+    return text.encode(errors="replace").decode()
 
 
 def _classify(request: Request, error: Exception) -> tuple[int, str, str]:

@@ -92,7 +92,7 @@ def list_topics(
     word: Annotated[
         str | None,
         Query(
-            max_length=200, description="Only the ten topics in which this word weighs most; none if unknown."
+            max_length=200, description="Only topics that use this word, ten at most; none if it is unknown."
         ),
     ] = None,
 ) -> TopicList | Response:

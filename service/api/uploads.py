@@ -10,7 +10,7 @@ from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
 from starlette.requests import Request
 
-from lda_engine import Document, Limits, ReadOptions, read_documents
+from lda_engine import Document, Limits, ReadOptions, ReadReport, read_documents
 from service.api.bodies import spool
 from service.api.problems import invalid
 from service.errors import InvalidRequestError
@@ -24,14 +24,16 @@ class UploadedFile(NamedTuple):
     filename: str
     fields: dict[str, Any]
 
-    def documents(self, query: ReadOptions, limits: Limits) -> Iterator[Document]:
+    def documents(
+        self, query: ReadOptions, limits: Limits, report: ReadReport | None = None
+    ) -> Iterator[Document]:
         """The options for reading may come in the query or as fields of the form."""
         given = query.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
         try:
             options = ReadOptions.model_validate(given | self.fields)
         except ValidationError as error:
             raise invalid(error.errors()) from None
-        return read_documents(self.path, options, filename=self.filename, limits=limits)
+        return read_documents(self.path, options, filename=self.filename, limits=limits, report=report)
 
 
 class Upload(NamedTuple):

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +12,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from pydantic import BaseModel
 
-from lda_engine import Document, InvalidModelError, Limits, Model, ReadOptions, load, read_documents
+from lda_engine import (
+    Document,
+    InvalidModelError,
+    Limits,
+    Model,
+    ReadOptions,
+    ReadReport,
+    load,
+    read_documents,
+)
+from service.cli.terminal import say
 from service.settings import Settings
 from service.startup import lasting_imports
 
@@ -40,7 +50,7 @@ def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer a flag for each field of `ReadOptions`, in place of the command's closing `**read_flags`."""
     *parameters, _ = signature(command).parameters.values()
     for name, field in ReadOptions.model_fields.items():
-        kinds: dict[Any, Any] = {int | None: int | None, list[str]: list[str] | None}
+        kinds: dict[Any, Any] = {int | None: int | None, list[str]: list[str] | None, bool: bool | None}
         kind: Any = kinds.get(field.annotation, str | None)
         annotation = Annotated[kind, flag(ReadOptions, name)]
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
@@ -54,9 +64,17 @@ def given(options: type[BaseModel], flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def documents_of(file: Path, flags: Mapping[str, Any], limits: Limits) -> Iterator[Document]:
-    options = ReadOptions(**given(ReadOptions, flags))
+    """Says what was read, once all is."""
+    options, report = ReadOptions(**given(ReadOptions, flags)), ReadReport()
+    with _rereadable(file) as (path, name):
+        yield from read_documents(path, options, filename=name, limits=limits, report=report)
+    say(str(report))
+
+
+@contextmanager
+def _rereadable(file: Path) -> Iterator[tuple[Path, str]]:
     if str(file) != "-" and (file.is_file() or file.is_dir() or not file.exists()):
-        yield from read_documents(file, options, filename=file.name or str(file), limits=limits)
+        yield file, file.name or str(file)
         return
     # The reader looks at a file's start more than once, which a pipe does not allow.
     with TemporaryDirectory(prefix="lda-") as folder:
@@ -66,7 +84,7 @@ def documents_of(file: Path, flags: Mapping[str, Any], limits: Limits) -> Iterat
             nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as pipe,
         ):
             shutil.copyfileobj(pipe, target)
-        yield from read_documents(copy, options, filename="The input", limits=limits)
+        yield copy, "The input"
 
 
 def open_backend(settings: Settings) -> "Backend":

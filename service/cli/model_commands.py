@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from lda_engine import Evaluation, Inference, Model, Progress
 from service.cli import inputs
 from service.cli.terminal import check_destination, printable, progress_bar, say, write_output
-from service.scoring import Extra, OutputFormat, score
+from service.scoring import BOM_HELP, Extra, OutputFormat, score
 from service.settings import Settings
 
 _SHOWN_CONFUSIONS = 10  # the report stays about a screen long
@@ -41,6 +41,7 @@ def infer(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")
     ] = None,
+    bom: Annotated[bool, typer.Option("--bom", help=BOM_HELP)] = False,
     **read_flags: object,
 ) -> None:
     """Find the topic of every document in a file."""
@@ -70,6 +71,7 @@ def infer(
             format=format,
             include=extras,
             min_confidence=min_confidence,
+            bom=bom,
             on_batch=count,
             limits=settings.limits,
         )

@@ -8,7 +8,6 @@ from datetime import timedelta
 from pathlib import Path
 from uuid import uuid4
 
-import typer
 from rich import progress as bars
 from rich.console import Console
 
@@ -21,7 +20,8 @@ def printable(text: str) -> str:
 
 
 def say(line: str) -> None:
-    typer.echo(printable(line), err=True)
+    # A live bar stands in for `sys.stderr`, and keeps such lines above itself.
+    print(printable(line), file=sys.stderr)
 
 
 @contextmanager

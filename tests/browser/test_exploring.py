@@ -1,7 +1,6 @@
 """Looking at a model: charts, downloads, keyboard, phone, size, and users' text."""
 
-import csv
-import io
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,12 +8,27 @@ import pytest
 from playwright.sync_api import expect
 
 from lda_engine import Model
-from tests.browser.visit import PHONE, bar_words, chart, classify, downloaded, follow, rename, topic_rows
-from tests.support.tickets import tickets, write_tickets
+from tests.browser.visit import (
+    PHONE,
+    assert_accessible,
+    bar_words,
+    chart,
+    classify,
+    downloaded,
+    follow,
+    press,
+    rename,
+    scored_rows,
+    topic_rows,
+)
+from tests.support import api
+from tests.support.files import as_xlsx
+from tests.support.tickets import tickets
 
 pytestmark = pytest.mark.integration
 
-TICKETS = tickets("billing", "shipping", "login")
+TICKETS = [*tickets("billing", "shipping", "login"), *["invoice refund payment overdraft"] * 2]
+LONGEST_NAME = "ui-" + "w" * 61
 MARKUP = ["1984", "<b>bold</b>", "<img src=x>", '<a href="x">a</a>', "&amp;", r"$\input{x}$", "%{x}"]
 
 
@@ -26,8 +40,8 @@ def upload(server, name, beta, vocabulary):
 
 @pytest.fixture(scope="module")
 def address(server):
-    version = server.train(TICKETS, model="ui-tickets", n_topics=3)["version"]
-    return f"#model=ui-tickets&version={version}"
+    version = server.train(TICKETS, model=LONGEST_NAME, n_topics=3)["version"]
+    return f"#model={LONGEST_NAME}&version={version}"
 
 
 def test_the_relevance_slider_demotes_a_word_that_every_topic_uses(visit, server):
@@ -51,7 +65,69 @@ def test_a_bubble_opens_its_topic_and_the_address_keeps_it(visit, server, addres
     expect(page.locator("#topic-2")).to_have_attribute("aria-selected", "true")
 
 
-def test_tables_charts_and_scored_files_are_downloaded(visit, server, address, tmp_path):
+def test_an_address_outlives_retraining_and_back_retraces_each_step(visit, server):
+    api.upload(server, "ui-shared", "baking", "football", "space")
+    page = visit(server.url, "#model=ui-shared")
+    title = page.locator(".topic-detail h2")
+    for word in ("goal", "orbit"):
+        topic_rows(page).filter(has_text=word).click()
+    page.get_by_label("Relevance").press("ArrowLeft")
+    expect(page).to_have_url(re.compile("relevance"))
+    shared = page.url
+    for word in ("goal", "flour"):
+        page.go_back()
+        expect(title).to_contain_text(word)
+    for key in ("ArrowDown", "ArrowDown"):
+        page.get_by_role("listbox").press(key)
+    page.go_back()
+    expect(title).to_contain_text("flour")
+
+    api.upload(server, "ui-shared", "baking", "space")  # space takes the id that football had
+    page.goto(shared)
+    expect(page.get_by_role("heading", level=1)).to_have_text("ui-shared version 1 not live")
+    expect(title).to_contain_text("orbit")
+    expect(page.get_by_label("Relevance")).to_have_value("0.95")
+    page.get_by_label("Version", exact=True).select_option("2")
+    expect(page.locator(".topic-detail")).to_contain_text(re.compile("orbit.*Topic 1 ·"))
+    page.go_back()
+    topic_rows(page).filter(has_text="goal").click()
+    page.get_by_label("Version", exact=True).select_option("2")
+    expect(page.get_by_text("Version 2 does not have the topic")).to_be_visible()
+
+
+def test_a_search_lists_real_use_and_enter_opens_the_first(visit, server, address):
+    page = visit(server.url, address)
+    topic_rows(page).filter(has_text="parcel").click()
+    page.get_by_label("Find a word").fill("overdraft")
+    page.keyboard.press("Enter")
+    expect(topic_rows(page)).to_have_text([re.compile("100.0% of “overdraft”")])
+    expect(bar_words(page).filter(has_text="invoice")).to_be_visible()
+    assert len(server.client.get(f"/topics?model={LONGEST_NAME}&word=overdraft").json()["topics"]) == 1
+
+
+def test_a_slow_rename_drops_no_other_and_a_failed_text_keeps_no_bars(visit, server):
+    api.upload(server, "ui-slow", "baking", "football", "space")
+    page = visit(server.url, "#model=ui-slow", refusals=[404])
+    held = []
+    page.route(re.compile(r"/topics/[^?]+\?model=[^&]+$"), lambda route: held.append(route), times=1)
+    for topic_id, name in enumerate(["First\n", "Second\n", "Half typed"]):
+        page.locator(f"#topic-{topic_id}").click()
+        page.get_by_label("Topic name").press_sequentially(name)
+    held[0].continue_()
+    expect(topic_rows(page).locator(".name")).to_have_text(["First", "Second", re.compile("orbit")])
+    expect(page.get_by_label("Topic name")).to_have_value("Half typed")
+
+    mixture = classify(page, "flour")
+    expect(mixture).to_contain_text("First")
+    server.client.delete("/models/ui-slow?force=true").raise_for_status()
+    press(page, "Classify")
+    expect(page.get_by_role("alert")).to_have_text(
+        "There is no model named 'ui-slow'. Reload the page to see what there is now."
+    )
+    expect(mixture).not_to_contain_text("First")
+
+
+def test_tables_and_charts_are_downloaded(visit, server, address):
     page = visit(server.url, address)
     assert b"invoice" in downloaded(page, "Download topics as CSV")
     assert rb"\begin{" in downloaded(page, "Download topics as LaTeX")
@@ -62,12 +138,40 @@ def test_tables_charts_and_scored_files_are_downloaded(visit, server, address, t
     follow(page, "Versions")
     assert b"Change in gamma" in downloaded(page, "Download convergence chart as SVG")
 
-    follow(page, "Classify")
-    page.get_by_label("File to score").set_input_files(
-        write_tickets(tmp_path / "new.csv", ["my invoice", ""])
+
+def test_a_scored_sheet_lines_up_with_its_input_and_says_what_was_read(visit, server, address, tmp_path):
+    rows = [
+        ["March"],
+        ["Ticket ID", "State", "Words"],
+        ["007", "open", "café invoice"],
+        [],
+        ["009", "shut", "parcel"],
+    ]
+    (file := tmp_path / "new.xlsx").write_bytes(as_xlsx(Tickets=rows, Notes=[["Who"], ["Ann"]]))
+    page = visit(server.url, f"{address}&view=classify", refusals=[422])
+    page.get_by_label("File to score").set_input_files(file)
+    press(page, "Download scored file")
+    page.get_by_label("Choose the sheet").select_option("Tickets")
+    press(page, "Download scored file")
+    expect(page.get_by_role("alert")).to_contain_text("No column seems to hold sentences")
+    page.get_by_label("Choose the text column").select_option("Words")
+    assert_accessible(page)
+
+    scored = [(row["id"], row["text"], row["topic_id"] != "") for row in scored_rows(page)]
+    assert scored == [("007", "café invoice", True), ("", "", False), ("009", "parcel", True)]
+    expect(page.get_by_role("status").locator("p")).to_have_text(
+        [
+            "Read 2 documents as xlsx, sheet “Tickets”, text from “Words”, ids from “Ticket ID”.",
+            "Passed over sheets: Notes.",
+            "Passed over title rows: 1.",
+            "Passed over blank rows: 4.",
+        ]
     )
-    rows = list(csv.DictReader(io.StringIO(downloaded(page, "Download scored file").decode("utf-8-sig"))))
-    assert [(row["text"], row["topic_id"] != "") for row in rows] == [("my invoice", True), ("", False)]
+    assert downloaded(page, "Download scored file").startswith(b"\xef\xbb\xbfid,")
+    plain = server.client.post(
+        f"/infer/file?model={LONGEST_NAME}&sheet=Tickets&text_column=Words", files={"file": file.read_bytes()}
+    )
+    assert [line[:3] for line in plain.content.splitlines()] == [b"id,", b"007", b"009"]
 
 
 def test_the_keyboard_alone_opens_renames_and_classifies(visit, server, address):
@@ -96,21 +200,29 @@ def test_the_keyboard_alone_opens_renames_and_classifies(visit, server, address)
     expect(page.locator("mark")).to_have_text(["parcel"])
 
 
-def test_no_view_is_wider_than_a_phone(visit, server, address):
-    def assert_fits():
-        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+@pytest.mark.parametrize("screen", [{}, PHONE | {"color_scheme": "dark"}], ids=["desktop", "dark phone"])
+def test_every_view_fits_the_screen_and_is_accessible(visit, server, address, screen):
+    def assert_usable():
+        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+        assert_accessible(page)
 
-    page = visit(server.url, address, color_scheme="dark", **PHONE)
-    topic_rows(page).last.tap()
+    page = visit(server.url, address, **screen)
+    topic_rows(page).last.click()
     expect(bar_words(page).first).to_be_in_viewport()
+    for picker in ("Model", "Version"):
+        assert page.get_by_label(picker, exact=True).bounding_box()["width"] > 75
     rename(page, "W" * 200)
-    assert_fits()
+    assert_usable()
     expect(classify(page, "invoice parcel password " + "w" * 300).locator("mark")).to_have_count(3)
-    assert_fits()
-    for view, content in [("Versions", "Iterations"), ("Train", "Recent jobs")]:
-        follow(page, view)
-        expect(page.get_by_text(content, exact=True)).to_be_visible()
-        assert_fits()
+    assert_usable()
+    follow(page, "Versions")
+    expect(chart(page, "Convergence chart")).to_contain_text("Iteration")
+    assert_usable()
+    follow(page, "Train")
+    for summary in ("More options", "Columns and encoding"):
+        page.get_by_text(summary).click()
+    expect(page.get_by_text("Recent jobs")).to_be_visible()
+    assert_usable()
 
 
 def test_labels_words_and_documents_stay_text(visit, server):
@@ -155,7 +267,8 @@ def test_five_hundred_topics_are_listed_without_waiting_for_the_chart_library(vi
 
 
 def test_a_link_to_a_missing_model_says_so(visit, server, address):
-    page = visit(server.url, "#model=ui-tickets&version=999")
+    page = visit(server.url, f"#model={LONGEST_NAME}&version=999")
     expect(page.get_by_role("heading", name="No such model or version")).to_be_visible()
+    assert_accessible(page)
     follow(page, "Show another")
     expect(topic_rows(page).first).to_be_visible()

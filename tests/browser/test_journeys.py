@@ -1,14 +1,24 @@
 """What people come to the explorer to do, from start to end."""
 
-import csv
-import io
 import re
+from unittest.mock import ANY
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.proxy import behind_prefix
-from tests.browser.visit import bar_words, chart, classify, downloaded, follow, press, rename, topic_rows
+from tests.browser.visit import (
+    assert_accessible,
+    bar_words,
+    chart,
+    classify,
+    downloaded,
+    follow,
+    press,
+    rename,
+    scored_rows,
+    topic_rows,
+)
 from tests.support.server import Server
 from tests.support.tickets import tickets, write_tickets
 
@@ -30,13 +40,15 @@ def test_a_newcomer_uploads_trains_explores_renames_and_infers(visit, tmp_path):
     with Server(tmp_path) as server, behind_prefix(server, "/tools/lda") as url:
         page = visit(url)
         expect(page.get_by_role("heading", name="Train your first model")).to_be_visible()
+        assert_accessible(page)
         start_training(page, write_tickets(tmp_path / "tickets.csv", TICKETS))
         expect(page.get_by_text("Version 1 is ready and live")).to_be_visible()
+        expect(
+            page.get_by_text("Read 120 documents as csv, text from “text”, ids from “id”.")
+        ).to_be_visible()
         expect(chart(page, "Convergence chart")).to_contain_text(re.compile("Change in gamma.*Threshold"))
 
-        scored = list(
-            csv.DictReader(io.StringIO(downloaded(page, "Download scored file").decode("utf-8-sig")))
-        )
+        scored = scored_rows(page)
         assert [row["id"] for row in scored] == [f"{n:03}" for n in range(len(TICKETS))]
         assert len({row["topic_id"] for row in scored[::3]}) == 1
 
@@ -62,30 +74,56 @@ def test_a_newcomer_uploads_trains_explores_renames_and_infers(visit, tmp_path):
         page.close()
 
 
-def test_a_held_back_version_is_compared_promoted_and_rolled_back(visit, server, tmp_path):
+def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, server, tmp_path):
     def live_version():
         return server.client.get("/models/ui-versions").json()["version"]
 
-    server.train(TICKETS, model="ui-versions", n_topics=3)
-    page = visit(server.url, "#view=train")
-    page.get_by_label("Model name").fill("ui-versions")
-    page.get_by_label("Make it live").select_option("never")
+    text = {"stop_words": ["ticket", "best regards"], "keep_numbers": True}
+    first = server.train(TICKETS, model="ui-versions", n_topics=3, seed=7, text=text)
+    page = visit(server.url, f"#view=train&model=ui-versions&job={first['id']}")
+    expect(page.get_by_text("Version 1 is ready and live")).to_be_visible()
     page.get_by_text("More options").click()
+    expect(page.get_by_label("Words to ignore")).to_have_value("ticket, best regards")
+    page.get_by_label("Model name").fill("ui-another")
+    expect(page.get_by_label("Words to ignore")).to_have_value("")
+    page.get_by_label("Model name").fill("ui-versions")
+    expect(page.get_by_label("Number of topics")).to_have_value("3")
+    page.get_by_label("Keep numbers").uncheck()
+    page.get_by_label("Make it live").select_option("never")
     page.get_by_label("Algorithm").select_option("gibbs")
-    start_training(page, write_tickets(tmp_path / "later.csv", tickets("billing", "shipping", "hardware")))
+    later = write_tickets(tmp_path / "later.csv", tickets("billing", "shipping", "hardware"))
+    page.get_by_label("File of documents").set_input_files(later)
+    with page.expect_request("**/train") as sent:
+        press(page, "Start training")
+    assert sent.value.post_data_json == {
+        "model": "ui-versions",
+        "corpus_id": ANY,
+        "mode": "refit",
+        "promote": "never",
+        "n_topics": 3,
+        "algorithm": "gibbs",
+        "seed": 7,
+        "text": text | {"keep_numbers": False},
+    }
     expect(page.get_by_text("Version 2 is ready, but was held back")).to_be_visible()
-    expect(chart(page, "Convergence chart")).to_contain_text("Perplexity")
+    expect(chart(page, "Convergence chart").first).to_contain_text("Perplexity")
+    expect(page.get_by_label("Version", exact=True)).to_have_value("2")
+    expect(page.get_by_role("listitem").first).to_have_text(re.compile("ui-versions@2.*succeeded"))
+    server.client.put("/models/ui-versions/live", json={"version": 2}).raise_for_status()
+    expect(page.get_by_text("Version 1 is no longer live")).to_be_visible()
+    server.client.put("/models/ui-versions/live", json={"version": 1}).raise_for_status()
 
     follow(page, "Compare")
     changes = page.locator(".changes > li")
     expect(changes).to_have_text(
         [re.compile(f) for f in ("^gone.*password", "^new.*battery", "^kept", "^kept")]
     )
+    assert_accessible(page)
     assert live_version() == 1
-    press(page, "Promote version 2")
+    press(page, "Make live: version 2")
     expect(page.get_by_role("heading", level=1)).to_have_text("ui-versions version 2 live")
     assert live_version() == 2
-    press(page, "Roll back to version 1")
+    press(page, "Make live: version 1")
     expect(page.get_by_role("heading", level=1)).to_have_text("ui-versions version 1 live")
     assert live_version() == 1
 
@@ -95,32 +133,67 @@ def test_a_held_back_version_is_compared_promoted_and_rolled_back(visit, server,
     expect(topic_rows(page).filter(has_text="battery")).to_have_count(1)
 
 
-def test_a_running_job_shows_progress_survives_a_reload_and_is_cancelled(visit, server):
-    endless = {"model": "ui-endless", "algorithm": "gibbs", "max_iter": 1_000_000, "n_topics": 50}
+def test_every_active_job_shows_survives_a_reload_and_has_its_own_cancel(visit, server, tmp_path):
+    def card(model):
+        return page.get_by_role("article", name=f"Training {model}")
+
+    # With so long a first trial, the choice of K can be watched.
+    endless = {"model": "ui-endless", "algorithm": "gibbs", "max_iter": 1_000_000, "candidates": [2, 50]}
     job = server.client.post("/train", json={"documents": TICKETS * 20, **endless}).json()
     try:
         page = visit(server.url, "#view=train")
-        expect(page.get_by_text(re.compile(r"iteration [\d,]+ of at most 1,000,000"))).to_be_visible()
+        expect(card("ui-endless")).to_contain_text(re.compile("number of topics · trial 1 of at most 2"))
+        assert card("ui-endless").get_by_role("progressbar").evaluate("bar => bar.position") == 0.5
+        page.get_by_text("More options").click()
+        page.get_by_label("Algorithm").select_option("gibbs")
+        page.get_by_label("Most iterations").fill("1000000")
+        start_training(page, write_tickets(tmp_path / "t.csv", TICKETS * 20), name="ui-second", n_topics=50)
+        expect(card("ui-second")).to_be_visible()
         page.reload()
-        expect(chart(page, "Convergence chart")).to_contain_text("Perplexity")
-        assert 0 < page.get_by_role("progressbar").evaluate("bar => bar.position") < 1
-        press(page, "Cancel training")
-        expect(page.get_by_text("Training was cancelled")).to_be_visible()
+        card("ui-endless").get_by_role("button", name="Cancel training").click()
+        expect(card("ui-endless")).to_contain_text("Training was cancelled")
         assert server.client.get(f"/jobs/{job['id']}").json()["status"] == "cancelled"
+        expect(card("ui-second")).to_contain_text(re.compile(r"iteration [\d,]+ of at most 1,000,000"))
+        expect(chart(page, "Convergence chart")).to_contain_text("Perplexity")
+        assert_accessible(page)
+        press(page, "Cancel training")
+        expect(card("ui-second")).to_contain_text("Training was cancelled")
     finally:
-        server.client.post(f"/jobs/{job['id']}/cancel")
+        for model in ("ui-endless", "ui-second"):
+            for job in server.client.get("/jobs", params={"model": model}).json()["jobs"]:
+                server.client.post(f"/jobs/{job['id']}/cancel")
 
 
-def test_a_refused_file_shows_the_cause_and_can_be_corrected(visit, server, tmp_path):
-    page = visit(server.url, "#view=train", refusals=[422])
+def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic_k(visit, server, tmp_path):
+    page = visit(server.url, "#view=train&model=ui-new", refusals=[422, "ERR_UPLOAD_FILE_CHANGED"])
+    alert, file = page.get_by_role("alert"), tmp_path / "export.csv"
     page.get_by_text("Columns and encoding").click()
-    page.get_by_label("Text column").fill("bdoy")
-    start_training(page, write_tickets(tmp_path / "UI Corrected.csv", TICKETS))
-    expect(page.get_by_role("alert")).to_contain_text("bdoy")
-    page.get_by_label("Text column").fill("text")
+    page.get_by_label("Text column", exact=True).fill("bdoy")
+    start_training(page, write_tickets(file, TICKETS[:9]), name="ui-corrected", n_topics=99_999)
+    expect(alert).to_contain_text("There is no column 'bdoy'. Set “Text column” to one of")
+    page.get_by_label("Text column", exact=True).fill("text")
     press(page, "Start training")
-    expect(page.get_by_text("Version 1 is ready")).to_be_visible()
-    assert server.client.get("/models/ui-corrected").json()["n_topics"] == 3
+    expect(alert).to_contain_text("Reduce it, or ask whoever runs the service to raise the limit.")
+    page.get_by_text("More options").click()
+    page.get_by_label("Language").fill("klingon")
+    press(page, "Start training")
+    expect(alert).to_contain_text("give your own “Words to ignore”.")
+    page.get_by_label("Language").fill("")
+
+    write_tickets(file, TICKETS)
+    page.get_by_label("Number of topics").fill("auto")
+    press(page, "Start training")
+    expect(alert).to_have_text("export.csv has changed or moved since you chose it. Choose it again.")
+    start_training(page, file, n_topics="auto")
+    expect(page.get_by_text(re.compile(r"Version 1 is ready and live. It took \d"))).to_be_visible()
+    expect(page.get_by_label("Model", exact=True)).to_have_value("ui-corrected")
+    model = server.client.get("/models/ui-corrected").json()
+    assert model["corpus"]["n_documents"] == len(TICKETS)
+    tried = [f"{each['n_topics']} {'chosen' * each['chosen']}" for each in model["selection"]]
+    expect(page.get_by_role("rowheader")).to_have_text(tried)
+    follow(page, "Versions")
+    expect(page.get_by_text("Time of the last fit")).to_be_visible()
+    expect(page.get_by_role("rowheader")).to_have_text(tried)
 
 
 def test_a_key_is_asked_for_when_one_is_needed(visit, tmp_path):
@@ -143,6 +216,12 @@ def test_a_key_is_asked_for_when_one_is_needed(visit, tmp_path):
         page.reload()
         assert b"invoice" in downloaded(page, "Download topics as CSV")
         page.get_by_label("Topic name").fill("Named with a key")
+        press(page, "Rename")
+        give("mistyped", because="may only read")
+        expect(page.get_by_role("dialog")).to_contain_text("does not know that key")
+        assert_accessible(page)
+        press(page, "Cancel")
+        assert b"invoice" in downloaded(page, "Download topics as CSV")
         press(page, "Rename")
         give(writer, because="may only read")
         expect(topic_rows(page).filter(has_text="Named with a key")).to_have_count(1)

@@ -26,6 +26,9 @@ def test_the_examples_train_list_topics_and_infer_on_an_empty_server(visit, tmp_
     with Server(tmp_path) as server, behind_prefix(server, "/lda") as url:
         page = visit(url)
         page.get_by_role("link", name="API docs").click()
+        page.wait_for_url(f"{url}/docs")
+        page.goto(f"{url}/docs/")
+        expect(page).to_have_url(f"{url}/docs")
         assert try_it_out(page, "train")["status"] == "succeeded"
         topics = try_it_out(page, "list_topics")["topics"]
         results = try_it_out(page, "infer")["results"]

@@ -1,8 +1,11 @@
 """A watched browser page, and the steps that several tests take on it."""
 
+import csv
+import io
 import re
 from pathlib import Path
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
@@ -11,7 +14,8 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touc
 class Visit:
     """Gives a page, and checks on leaving that it logged no error and spoke only to the service.
 
-    Chromium logs every refused request as an error; `refusals` lists the statuses that the test provokes.
+    Chromium logs every refused request as an error; `refusals` lists the statuses, or the
+    network errors, that the test provokes.
     """
 
     def __init__(self, browser, url, *, refusals=(), **options):
@@ -30,10 +34,15 @@ class Visit:
 
     def __exit__(self, *_):
         self.context.close()
-        provoked = [f"the server responded with a status of {status}" for status in self.refusals]
+        provoked = [r if isinstance(r, str) else f"responded with a status of {r}" for r in self.refusals]
         assert [error for error in self.errors if not any(text in error for text in provoked)] == []
         assert self.requests
         assert [url for url in self.requests if not url.startswith((f"{self.url}/", "blob:", "data:"))] == []
+
+
+def assert_accessible(page):
+    results = Axe().run(page)
+    assert not results.violations_count, results.generate_report()
 
 
 def press(page, name):
@@ -49,6 +58,10 @@ def downloaded(page, button):
     with page.expect_download() as download:
         press(page, button)
     return Path(download.value.path()).read_bytes()
+
+
+def scored_rows(page):
+    return list(csv.DictReader(io.StringIO(downloaded(page, "Download scored file").decode("utf-8-sig"))))
 
 
 def topic_rows(page):

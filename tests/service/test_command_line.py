@@ -136,7 +136,7 @@ def test_a_mistake_gets_one_line_that_names_it(run, line, message):
     outcome = run(line, status=1)
     *stages, error = outcome.err.splitlines()
     assert re.match(f"Error: .*{message}", error)
-    assert (stages, outcome.out) in (([], ""), (["Reading..."], ""))
+    assert ([line for line in stages if not line.startswith("Read")], outcome.out) == ([], "")
 
 
 def test_a_bad_setting_is_named(run, monkeypatch):

@@ -30,7 +30,7 @@ def test_search_by_word(server, themes):
 
     best = search("Comet")[0]
     assert (best["topic_id"], best["match"]["word"]) == (2, "comet")
-    assert sorted(topic["topic_id"] for topic in search("comet oven")) == [0, 1, 2]
+    assert sorted(topic["topic_id"] for topic in search("comet oven")) == [0, 2]
     assert search("zzz") == []
 
 

@@ -1,7 +1,7 @@
 // The only module that talks to the service. Paths are relative to the page.
 
 import { el } from "./dom.js";
-import { askForKey, currentKey } from "./key.js";
+import { askForKey, currentKey, keepKey } from "./key.js";
 
 const PAGE_SIZE = 100;
 
@@ -28,8 +28,11 @@ async function send(path, { method = "GET", query, json, file, signal }, key) {
     return await fetch(address(path, query), { method, headers, body, signal });
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    const cure = file ? "Check that it is running, and choose the file again." : "Check that it is running.";
-    throw new Unavailable(`The service did not answer. ${cure}`);
+    // A browser may refuse to read a file that has changed since it was chosen.
+    await file?.stream().getReader().read().catch(() => {
+      throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
+    });
+    throw new Unavailable("The service did not answer. Check that it is running.");
   }
 }
 
@@ -38,18 +41,23 @@ function keyRequest(status, key) {
   return status === 403 && key ? "Your key may only read. This step needs a key that may write." : null;
 }
 
-async function respond(path, options) {
-  for (;;) {
-    const key = currentKey();
-    const response = await send(path, options, key);
-    if (response.ok) return response;
-    // A proxy in front of the service may answer with something other than a problem document.
-    const problem = await response.json().catch(() => ({}));
-    const reason = keyRequest(response.status, key);
-    if (reason && (key !== currentKey() || (await askForKey(reason)))) continue;
-    const Failure = [429, 502, 503, 504].includes(response.status) ? Unavailable : Error;
-    throw new Failure(problem.detail ?? `The service answered with status ${response.status}.`);
+/** A typed key replaces the kept one only once the service has recognised it. */
+async function respond(path, options, typed = null) {
+  const kept = currentKey();
+  const response = await send(path, options, typed ?? kept);
+  if (typed && response.status !== 401) keepKey(typed);
+  if (response.ok) return response;
+  const reason = keyRequest(response.status, typed ?? kept);
+  if (reason) {
+    const key = !typed && kept !== currentKey() ? currentKey() : await askForKey(reason);
+    if (key) return respond(path, options, key);
+    throw new Error(reason);
   }
+  // A proxy in front of the service may answer with something other than a problem document.
+  const problem = await response.json().catch(() => ({}));
+  const Failure = [429, 502, 503, 504].includes(response.status) ? Unavailable : Error;
+  const message = problem.detail ?? `The service answered with status ${response.status}.`;
+  throw Object.assign(new Failure(message), { problem });
 }
 
 /** Options: `method`, `query`, a body as `json` or `file`, and an abort `signal`. */
@@ -65,11 +73,13 @@ export async function listAll(path, signal) {
   }
 }
 
-/** Save an answer as a file. A plain link could not carry the key. */
+/** Save an answer as a file, and give its headers. A plain link could not carry the key. */
 export async function download(path, filename, options = {}) {
-  const href = URL.createObjectURL(await (await respond(path, options)).blob());
+  const response = await respond(path, options);
+  const href = URL.createObjectURL(await response.blob());
   el("a", { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return response.headers;
 }
 
 /** Makes signals for requests that replace each other: each call aborts the one before. */

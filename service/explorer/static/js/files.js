@@ -1,48 +1,93 @@
-// Choosing a file of documents, and downloading it scored. Training and classifying share these.
+// Choosing a file of documents, what was read of it, and downloading it scored.
 
 import { download } from "./api.js";
-import { el } from "./dom.js";
-import { field, select } from "./widgets.js";
+import { el, fill } from "./dom.js";
+import { counted, whole } from "./format.js";
+import { feedbackArea, field, select } from "./widgets.js";
+import { LABELS } from "./wording.js";
 
-export const FILE_FORMATS =
+const FILE_FORMATS =
   "CSV, TSV, Excel, JSON, JSON Lines, Parquet, text with a document a line, or a zip of text files.";
 
-// Each option's label, and its values where there are few.
+// Each option's values, where there are few.
 const READ_OPTIONS = {
-  text_column: ["Text column"],
-  id_column: ["Id column"],
-  encoding: ["Encoding"],
-  delimiter: ["Delimiter"],
-  header_row: ["Header row"],
-  sheet: ["Sheet"],
-  quoted: ["Quoted", ["true", "false"]],
-  file_format: ["File format", ["text", "document", "csv", "tsv", "json", "jsonl", "xlsx", "parquet"]],
+  text_column: null,
+  id_column: null,
+  encoding: null,
+  delimiter: null,
+  header_row: null,
+  sheet: null,
+  quoted: ["true", "false"],
+  file_format: ["text", "document", "csv", "tsv", "json", "jsonl", "xlsx", "parquet"],
 };
 
-function readOptionField([name, [label, values]]) {
-  if (!values) return field(label, el("input", { name, placeholder: "Automatic" }));
-  return field(label, select({ name }, [["", "Automatic"], ...values.map((value) => [value, value])]));
-}
+const menu = (attributes, blank, values) =>
+  select(attributes, [["", blank], ...values.map((value) => [value, value])]);
 
-export const readOptionFields = () =>
-  el(
+/** The file and the options for reading it. `send(action)` gives both to `action(file, query)`. */
+export function createFileFields(label) {
+  const question = feedbackArea();
+  const input = el("input", { type: "file", required: true, onchange: () => fill(question) });
+  const controls = Object.entries(READ_OPTIONS).map(([name, values]) =>
+    values ? menu({ name }, "Automatic", values) : el("input", { name, placeholder: "Automatic" }),
+  );
+  const details = el(
     "details",
     el("summary", "Columns and encoding"),
-    el("div.fields", Object.entries(READ_OPTIONS).map(readOptionField)),
+    el(
+      "div.fields",
+      controls.map((control) => field(LABELS[control.name], control)),
+    ),
   );
 
-export const readOptions = (data) =>
-  Object.fromEntries(Object.keys(READ_OPTIONS).map((name) => [name, data.get(name)]));
+  /** A refusal of a file lists an option's values, or at least names the option. */
+  function offer({ problem, message }) {
+    const control = controls.find(({ name }) => problem?.choices?.[name]);
+    details.open ||= !control && controls.some(({ name }) => message.includes(`${name}\``));
+    if (!control) return;
+    const onchange = () => (control.value = choices.value);
+    const choices = menu({ onchange }, "Choose…", problem.choices[control.name]);
+    fill(question, field(`Choose the ${LABELS[control.name].toLowerCase()}`, choices));
+    choices.focus();
+  }
 
-/** A refusal of a file usually names one of the read options, so show them with it. */
-export function revealingReadOptions(fields, promise) {
-  return promise.catch((error) => {
-    fields.open = true;
-    throw error;
-  });
+  return {
+    element: el("fieldset.stack", field(label, input, FILE_FORMATS), question, details),
+    send: (action) =>
+      action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, value]))).catch(
+        (error) => {
+          offer(error);
+          throw error;
+        },
+      ),
+  };
 }
 
-export function downloadScored(file, query) {
+export function readReport({ n_documents, file_format, sheet, text_columns, id_column, passed_over }) {
+  const quoted = (names) => names.map((name) => `“${name}”`).join(", ");
+  const read = [
+    `Read ${counted(n_documents, "document")} as ${file_format}`,
+    sheet && `sheet ${quoted([sheet])}`,
+    text_columns.length > 0 && `text from ${quoted(text_columns)}`,
+    id_column && `ids from ${quoted([id_column])}`,
+  ];
+  const passed = passed_over.map(({ kind, count, first }) => {
+    const more = count > first.length ? ` and ${whole(count - first.length)} more` : "";
+    return el("p", `Passed over ${kind.replaceAll("_", " ")}: ${first.join(", ")}${more}.`);
+  });
+  return el(
+    `div.notice.${passed.length ? "warn" : "good"}`,
+    { role: "status" },
+    el("p", `${read.filter(Boolean).join(", ")}.`),
+    passed,
+  );
+}
+
+/** A CSV file is for a spreadsheet, to stand row by row beside its input. Says in `feedback` what was read. */
+export async function downloadScored(file, query, feedback) {
   const stem = file.name.replace(/\.[^.]*(\.gz)?$/, "");
-  return download("infer/file", `${stem}-scored.${query.format}`, { method: "POST", file, query });
+  const forSheet = query.format === "csv" && { bom: true, keep_blank_rows: true };
+  const options = { method: "POST", file, query: { ...query, ...forSheet } };
+  const headers = await download("infer/file", `${stem}-scored.${query.format}`, options);
+  fill(feedback, readReport(JSON.parse(headers.get("X-Read-Report"))));
 }

@@ -8,20 +8,22 @@ const ITEM = `lda-api-key:${location.pathname}`;
 
 export const currentKey = () => sessionStorage.getItem(ITEM);
 
+export function keepKey(key) {
+  sessionStorage.setItem(ITEM, key);
+  forget.hidden = false;
+}
+
 let answer = null;
 
-/** Resolves to whether a key was given. Requests that are refused together share one dialog. */
+/** Resolves to the key that was typed, or null. Requests that are refused together share one dialog. */
 export function askForKey(reason) {
   answer ??= new Promise((resolve) => {
     dialog.querySelector("#key-reason").textContent = reason;
     dialog.returnValue = "";
     dialog.onclose = () => {
-      const given = dialog.returnValue === "use";
-      if (given) sessionStorage.setItem(ITEM, input.value.trim());
+      resolve(dialog.returnValue === "use" ? input.value.trim() : null);
       input.value = "";
-      forget.hidden = !currentKey();
       answer = null;
-      resolve(given);
     };
     dialog.showModal();
   });

@@ -12,6 +12,7 @@ import { topicsView } from "./topics/view.js";
 import { trainView } from "./train/view.js";
 import { versionsView } from "./versions/view.js";
 import { empty, loading } from "./widgets.js";
+import { reworded } from "./wording.js";
 
 const VIEWS = { topics: topicsView, classify: classifyView, versions: versionsView, train: trainView };
 
@@ -40,7 +41,6 @@ async function build(signal) {
   const home = models.length ? "topics" : "train";
   const view = Object.hasOwn(VIEWS, route.view) ? route.view : home;
   markView(view);
-  document.title = chosen ? `${chosen.name} · Topic explorer` : "Topic explorer";
   return chosen || view === "train" ? VIEWS[view]({ route, models, chosen, signal }) : nothingToShow(models);
 }
 
@@ -51,11 +51,13 @@ async function show() {
   const content = await build(signal).catch((error) =>
     empty(
       "This could not be loaded",
-      error.message,
+      reworded(error.message),
       el("button.button", { type: "button", onclick: show }, "Try again"),
     ),
   );
   if (signal.aborted) return;
+  // A view has a title of its own; a message in its place serves as one.
+  if (!content.querySelector("h1")) content.querySelector("h2").ariaLevel = 1;
   fill(main, content);
   if (hadFocus) main.focus({ preventScroll: true });
 }

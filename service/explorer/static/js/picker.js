@@ -9,7 +9,7 @@ const versionSelect = document.querySelector("#version");
 
 modelSelect.onchange = () => go({ view: currentRoute().view, model: modelSelect.value });
 versionSelect.onchange = () =>
-  go({ view: currentRoute().view, model: modelSelect.value, version: versionSelect.value });
+  go({ ...currentRoute(), model: modelSelect.value, version: versionSelect.value });
 
 /** The version that the route asks for, or null if there is none. Its `ref` always names a number. */
 function choose(models, route) {
@@ -23,31 +23,42 @@ function choose(models, route) {
     : null;
 }
 
-export function markView(view) {
+const tabs = document.querySelectorAll("nav a");
+
+function linkTabs() {
   const { model, version } = currentRoute();
-  for (const tab of document.querySelectorAll("nav a")) {
-    tab.href = link({ view: tab.dataset.view, model, version });
-    tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
+  for (const tab of tabs) tab.href = link({ view: tab.dataset.view, model, version });
+}
+addEventListener("remembered", linkTabs);
+
+export function markView(view) {
+  linkTabs();
+  for (const tab of tabs) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
+}
+
+/** Options as `[value, text]`. Replacing them needlessly would close the menu under the user's hand. */
+function offer(menu, options, value) {
+  if (String([...menu.options].map((option) => [option.value, option.text])) !== String(options)) {
+    fill(
+      menu,
+      options.map(([value, text]) => el("option", { value }, text)),
+    );
   }
+  if (menu.value !== String(value)) menu.value = value;
 }
 
 /** Fetch the models, show them in the header, and return them with the chosen version. */
 export async function refreshPicker(signal) {
   const models = await listAll("models", signal);
   const chosen = choose(models, currentRoute());
-  const versions = chosen?.model.versions ?? [];
+  const names = models.map(({ name }) => [name, name]);
+  const versions = (chosen?.model.versions ?? []).map(({ version, live }) => [
+    version,
+    live ? `${version} (live)` : version,
+  ]);
+  document.title = chosen ? `${chosen.name} · Topic explorer` : "Topic explorer";
   document.querySelector(".picker").hidden = !models.length;
-  fill(
-    modelSelect,
-    models.map(({ name }) => el("option", { value: name }, name)),
-  );
-  fill(
-    versionSelect,
-    versions.map(({ version, live }) =>
-      el("option", { value: version }, live ? `${version} (live)` : version),
-    ),
-  );
-  modelSelect.value = chosen?.name;
-  versionSelect.value = chosen?.version;
+  offer(modelSelect, names, chosen?.name);
+  offer(versionSelect, versions, chosen?.version);
   return { models, chosen };
 }

@@ -1,6 +1,6 @@
 // What is on screen lives in the address's fragment, so that reload, Back and shared links work.
 
-/** `{view, model, version, topic, job}`, each a string or missing. */
+/** `{view, model, version, topic, relevance, job}`, each a string or missing. */
 export const currentRoute = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 export const link = (route) =>
@@ -12,5 +12,9 @@ export function go(route) {
   else location.hash = link(route);
 }
 
-/** Note a change that the view has shown by itself, without a new entry in the history. */
-export const remember = (changes) => history.replaceState(null, "", link({ ...currentRoute(), ...changes }));
+/** Note a change that the view has shown by itself. With `asStep`, Back undoes it. */
+export function remember(changes, asStep = false) {
+  const address = link({ ...currentRoute(), ...changes });
+  history[asStep && address !== location.hash ? "pushState" : "replaceState"](null, "", address);
+  dispatchEvent(new Event("remembered"));
+}

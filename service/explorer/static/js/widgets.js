@@ -1,15 +1,16 @@
 // Small parts that every view uses.
 
 import { el, fill } from "./dom.js";
+import { reworded } from "./wording.js";
 
 export const badge = (text, tone = "plain") => el(`span.badge.${tone}`, text);
 
-// The service's messages put the names of options in backticks.
+// An option that the page has no control for keeps its name, which the service puts in backticks.
 const withCode = (text) =>
   text.split(/`([a-z_.]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
 
 export const notice = (text, tone = "info") =>
-  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(text));
+  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(reworded(text)));
 
 export const empty = (title, text, ...extra) => el("div.empty", el("h2", title), el("p", text), extra);
 
@@ -45,8 +46,7 @@ export function field(label, control, hint) {
   );
 }
 
-export const checkbox = (label, attributes) =>
-  el("label.check", el("input", { type: "checkbox", ...attributes }), label);
+export const checkbox = (label, control) => el("label.check", control, label);
 
 /** Where an action reports: empty, and so invisible, until it does. */
 export const feedbackArea = () => el("div.feedback");

@@ -2,19 +2,16 @@
 
 import { request } from "../api.js";
 import { el, fill } from "../dom.js";
-import {
-  downloadScored,
-  FILE_FORMATS,
-  readOptionFields,
-  readOptions,
-  revealingReadOptions,
-} from "../files.js";
+import { createFileFields, downloadScored } from "../files.js";
 import { versionHeading } from "../heading.js";
 import { checkbox, empty, feedbackArea, field, onSubmit, select } from "../widgets.js";
 import { COLOURS, mixture } from "./mixture.js";
 
 // Outlives the view, so that one text can be tried on several versions.
 let draft = "";
+
+const invitation = () =>
+  empty("What is it about?", "Classify a text to see its mixture of topics, and the topic behind each word.");
 
 function textForm(chosen, topics, output, signal) {
   const feedback = feedbackArea();
@@ -45,51 +42,42 @@ function textForm(chosen, topics, output, signal) {
       top_k: Math.min(COLOURS, topics.length),
       include: ["explain"],
     };
-    const { results } = await request("infer", { method: "POST", json, signal });
+    const { results } = await request("infer", { method: "POST", json, signal }).catch((error) => {
+      fill(output, invitation());
+      throw error;
+    });
     fill(output, mixture(text, results[0], topics));
     output.scrollIntoView({ block: "nearest" });
   });
 }
 
 function fileForm(chosen) {
-  const [feedback, reading] = [feedbackArea(), readOptionFields()];
+  const [feedback, files] = [feedbackArea(), createFileFields("File to score")];
+  const include = (value, checked) => el("input", { type: "checkbox", name: "include", value, checked });
   const form = el(
     "form.card",
-    field("File to score", el("input", { type: "file", name: "file", required: true }), FILE_FORMATS),
-    reading,
+    files.element,
     el(
       "div.row.spread",
       select({ name: "format", "aria-label": "Format" }, [
         ["csv", "CSV"],
         ["jsonl", "JSON Lines"],
       ]),
-      checkbox("With the text", { name: "include", value: "text", checked: true }),
-      checkbox("With gamma", { name: "include", value: "gamma" }),
+      checkbox("With the text", include("text", true)),
+      checkbox("With gamma", include("gamma", false)),
     ),
     el("div.row", el("button.button", { type: "submit" }, "Download scored file")),
     feedback,
   );
   return onSubmit(form, feedback, (data) => {
-    const query = {
-      model: chosen.ref,
-      format: data.get("format"),
-      include: data.getAll("include"),
-      ...readOptions(data),
-    };
-    return revealingReadOptions(reading, downloadScored(data.get("file"), query));
+    const output = { model: chosen.ref, format: data.get("format"), include: data.getAll("include") };
+    return files.send((file, query) => downloadScored(file, { ...output, ...query }, feedback));
   });
 }
 
 export async function classifyView({ chosen, signal }) {
   const { topics } = await request("topics", { query: { model: chosen.ref, top_n: 1 }, signal });
-  const output = el(
-    "section.card",
-    { "aria-label": "Topic mixture" },
-    empty(
-      "What is it about?",
-      "Classify a text to see its mixture of topics, and the topic behind each word.",
-    ),
-  );
+  const output = el("section.card", { "aria-label": "Topic mixture" }, invitation());
   return el(
     "div.stack",
     versionHeading(chosen),

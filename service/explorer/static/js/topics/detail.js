@@ -5,13 +5,13 @@ import { createChart } from "../charts/chart.js";
 import { wordsFigure } from "../charts/words.js";
 import { el, fill } from "../dom.js";
 import { decimal, percent } from "../format.js";
-import { feedbackArea, onSubmit, showError } from "../widgets.js";
+import { feedbackArea, notice, showError } from "../widgets.js";
 
 const WORDS = 15;
 
-export function createDetail({ chosen, signal, onRename }) {
+export function createDetail({ chosen, startRelevance, signal, onRename, onSlide }) {
   const nextSignal = latestOnly(signal);
-  let topic = null;
+  let [topic, saving] = [null, Promise.resolve()];
 
   async function drawWords() {
     const query = { model: chosen.ref, top_n: WORDS, relevance: relevance.value };
@@ -29,17 +29,20 @@ export function createDetail({ chosen, signal, onRename }) {
     drawWords();
   }
 
-  function showName() {
-    fill(title, topic.label);
-    name.value = topic.named ? topic.label : "";
-  }
-
-  async function rename() {
-    const json = { label: name.value.trim() || null };
-    onRename(
-      await request(`topics/${topic.topic_key}`, { method: "PATCH", query: { model: chosen.ref }, json }),
-    );
-    showName();
+  /** Names are saved one after another, so that none is dropped and the last one stands. */
+  function rename(event) {
+    event.preventDefault();
+    const [renamed, json] = [topic, { label: name.value.trim() || null }];
+    const options = { method: "PATCH", query: { model: chosen.ref }, json };
+    fill(feedback);
+    saving = saving.then(async () => {
+      try {
+        onRename(await request(`topics/${renamed.topic_key}`, options));
+        fill(title, topic.label);
+      } catch (error) {
+        feedback.append(notice(`Topic ${renamed.topic_id} was not renamed. ${error.message}`, "bad"));
+      }
+    });
   }
 
   const [title, facts, feedback] = [el("h2", { "aria-live": "polite" }), el("p.hint"), feedbackArea()];
@@ -49,16 +52,17 @@ export function createDetail({ chosen, signal, onRename }) {
     maxlength: 200,
     autocomplete: "off",
   });
-  const reading = el("span.muted", decimal(1));
   const relevance = el("input", {
     type: "range",
     id: "relevance",
     min: 0,
     max: 1,
     step: 0.05,
-    value: 1,
+    value: startRelevance,
     oninput: slide,
+    onchange: () => onSlide(relevance.value),
   });
+  const reading = el("span.muted", decimal(relevance.valueAsNumber));
   const slider = el(
     "div.field",
     el("div.row.spread", el("label", { for: "relevance" }, "Relevance"), reading),
@@ -71,14 +75,15 @@ export function createDetail({ chosen, signal, onRename }) {
     element: el(
       "section.card.topic-detail",
       el("div", title, facts),
-      onSubmit(el("form.row", name, el("button.button", { type: "submit" }, "Rename")), feedback, rename),
+      el("form.row", { onsubmit: rename }, name, el("button.button", { type: "submit" }, "Rename")),
       feedback,
       slider,
       chart.element,
     ),
     show(opened) {
       topic = opened;
-      showName();
+      fill(title, topic.label);
+      name.value = topic.named ? topic.label : "";
       fill(feedback);
       fill(
         facts,

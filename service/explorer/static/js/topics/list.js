@@ -74,7 +74,7 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
     if (!Object.hasOwn(STEPS, event.key)) return;
     event.preventDefault();
     const position = shown.indexOf(selected) + STEPS[event.key];
-    onOpen(shown[Math.max(0, Math.min(shown.length - 1, position))], { reveal: false });
+    onOpen(shown[Math.max(0, Math.min(shown.length - 1, position))], { walking: true });
   }
 
   // scrollIntoView would move the page as well.
@@ -100,6 +100,7 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
     topics,
     signal,
     feedback,
+    onOpen,
     onMatches(found) {
       matches = found;
       arrange();

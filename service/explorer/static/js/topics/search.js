@@ -5,16 +5,12 @@ import { el, fill } from "../dom.js";
 import { showError } from "../widgets.js";
 
 const TYPING_PAUSE_MS = 150;
-// Every topic gives every word some weight. Below this share of a word's occurrences, that is smoothing.
-const SMALLEST_USE = 0.01;
 
 /** The service knows the whole vocabulary; the page adds labels and top words that are half typed. */
 async function find(text, chosen, topics, signal) {
   const users = await request("topics", { query: { model: chosen.ref, word: text, top_n: 1 }, signal });
   const uses = users.topics.map(({ match }) => match).sort((a, b) => b.share - a.share);
-  const matches = new Map(
-    uses.filter(({ share }) => share >= SMALLEST_USE).map((use) => [use.topic_id, use]),
-  );
+  const matches = new Map(uses.map((use) => [use.topic_id, use]));
   const typed = text.toLowerCase();
   for (const { topic_id, label, named, words } of topics) {
     const isMatch =
@@ -27,20 +23,26 @@ async function find(text, chosen, topics, signal) {
 }
 
 /** `onMatches` gets a map from topic id to the word's use there, best first; null once the box is empty. */
-export function createSearch({ chosen, topics, signal, feedback, onMatches }) {
+export function createSearch({ chosen, topics, signal, feedback, onMatches, onOpen }) {
   const nextSignal = latestOnly(signal);
   let timer = 0;
 
-  function oninput({ target }) {
+  async function search(text, thenOpen) {
+    try {
+      const matches = text ? await find(text, chosen, topics, nextSignal()) : null;
+      onMatches(matches);
+      if (thenOpen && matches?.size) onOpen(matches.keys().next().value);
+    } catch (error) {
+      showError(feedback, error);
+    }
+  }
+
+  function ask({ target }, thenOpen) {
     const text = target.value.trim();
-    const searching = nextSignal();
+    nextSignal();
     clearTimeout(timer);
     fill(feedback);
-    if (!text) return onMatches(null);
-    timer = setTimeout(
-      () => find(text, chosen, topics, searching).then(onMatches, (error) => showError(feedback, error)),
-      TYPING_PAUSE_MS,
-    );
+    timer = setTimeout(search, text && !thenOpen ? TYPING_PAUSE_MS : 0, text, thenOpen);
   }
 
   return el("input.grow", {
@@ -48,6 +50,7 @@ export function createSearch({ chosen, topics, signal, feedback, onMatches }) {
     placeholder: "Find a word",
     "aria-label": "Find a word",
     maxlength: 100,
-    oninput,
+    oninput: (event) => ask(event, false),
+    onkeydown: (event) => event.key === "Enter" && !event.isComposing && ask(event, true),
   });
 }

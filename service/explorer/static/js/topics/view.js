@@ -7,7 +7,7 @@ import { el } from "../dom.js";
 import { decimal, percent, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
 import { remember } from "../route.js";
-import { actionButton, feedbackArea, figures, showError } from "../widgets.js";
+import { actionButton, feedbackArea, figures, notice, showError } from "../widgets.js";
 import { createDetail } from "./detail.js";
 import { createList } from "./list.js";
 
@@ -57,7 +57,8 @@ export async function topicsView({ route, chosen, signal }) {
     request(`models/${chosen.ref}`, { signal }),
   ]);
   const largest = topics.reduce((best, topic) => (topic.share > best.share ? topic : best));
-  const asked = topics.find(({ topic_id }) => String(topic_id) === route.topic);
+  const asked = topics.find(({ topic_id, topic_key }) => [topic_key, String(topic_id)].includes(route.topic));
+  let hasWalked = false;
   const state = { chosen, topics, points: null, matches: null, selected: (asked ?? largest).topic_id };
 
   const drawMap = () => state.points && map.draw((size) => mapFigure(state, size));
@@ -69,10 +70,19 @@ export async function topicsView({ route, chosen, signal }) {
     drawMap();
   }
 
-  function open(topicId, { reveal = true } = {}) {
+  // An id may come to mean another topic, and a bare name another version.
+  const address = () => ({
+    model: chosen.name,
+    version: chosen.version,
+    topic: topics[state.selected].topic_key,
+  });
+
+  /** A walk through the list with the arrow keys is one step back, however long it is. */
+  function open(topicId, { walking = false } = {}) {
     show(topicId);
-    remember({ model: chosen.name, topic: topicId });
-    if (reveal) detail.element.scrollIntoView({ block: "nearest" });
+    remember(address(), !(walking && hasWalked));
+    hasWalked = walking;
+    if (!walking) detail.element.scrollIntoView({ block: "nearest" });
   }
 
   const list = createList({
@@ -87,7 +97,9 @@ export async function topicsView({ route, chosen, signal }) {
   });
   const detail = createDetail({
     chosen,
+    startRelevance: Number.isFinite(Number(route.relevance)) ? route.relevance : 1,
     signal,
+    onSlide: (relevance) => remember({ ...address(), relevance }),
     onRename({ topic_id, label, named }) {
       Object.assign(topics[topic_id], { label, named });
       list.relabel(topic_id);
@@ -106,6 +118,10 @@ export async function topicsView({ route, chosen, signal }) {
     (error) => showError(mapFeedback, error),
   );
   show(state.selected);
+  if (route.topic && !asked) {
+    const missing = `Version ${chosen.version} does not have the topic that was asked for. This is its largest.`;
+    feedback.append(notice(missing, "warn"));
+  }
 
   return el(
     "div.stack",

@@ -1,15 +1,14 @@
-// One job, followed until it ends: progress, the convergence chart, and what to do next.
+// One job's card: progress, the convergence chart, and what to do next.
 
-import { request, Unavailable } from "../api.js";
+import { request } from "../api.js";
 import { convergenceFigure, createConvergenceChart } from "../charts/convergence.js";
 import { el, fill } from "../dom.js";
 import { downloadScored } from "../files.js";
 import { counted, duration, whole } from "../format.js";
-import { refreshPicker } from "../picker.js";
 import { link } from "../route.js";
+import { selectionTable } from "../versions/selection.js";
 import { actionButton, badge, feedbackArea, notice, showError } from "../widgets.js";
 
-const POLL_MS = 400;
 const TONES = { queued: "plain", running: "info", succeeded: "good", failed: "bad", cancelled: "warn" };
 const STAGES = {
   queued: "Waiting for a worker",
@@ -20,6 +19,7 @@ const STAGES = {
   evaluating: "Evaluating the topics",
   publishing: "Saving the model",
 };
+const STEPS = { selecting: "trial", training: "iteration" };
 
 export const statusBadge = (status) => badge(status, TONES[status]);
 
@@ -27,23 +27,38 @@ function describeProgress({ stage, iteration, max_iter, seconds_left }) {
   return [
     STAGES[stage] ?? stage,
     stage === "reading" && iteration > 0 && counted(iteration, "document"),
-    stage === "training" && max_iter && `iteration ${whole(iteration)} of at most ${whole(max_iter)}`,
+    STEPS[stage] && max_iter && `${STEPS[stage]} ${whole(iteration)} of at most ${whole(max_iter)}`,
     seconds_left != null && `about ${duration(seconds_left)} left`,
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
-function outcome(job, upload, feedback) {
+/** How the job's version stands now, which need not be as the job left it. */
+function standingOf(job, models) {
+  const versions = models.find(({ name }) => name === job.model)?.versions ?? [];
+  const record = versions.find(({ version }) => version === job.version);
+  if (!record) return "has been deleted";
+  if (record.live) return "is ready and live";
+  return job.promoted ? "is no longer live" : "is ready, but was held back for you to compare and make live";
+}
+
+function outcome(job, standing, upload, feedback) {
   if (job.status === "failed") return notice(job.error.detail, "bad");
   if (job.status === "cancelled") return notice("Training was cancelled. No version was made.");
+  const seconds = (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
+  const summary = `Version ${job.version} ${standing}. It took ${duration(seconds)}.`;
+  if (standing.endsWith("deleted")) return notice(summary);
+  const ref = `${job.model}@${job.version}`;
   const to = (view) => ({ href: link({ view, model: job.model, version: job.version }) });
-  const query = { model: `${job.model}@${job.version}`, format: "csv", include: "text", ...upload?.query };
+  const query = { model: ref, format: "csv", include: "text", ...upload?.query };
+  const selection = feedbackArea();
+  request(`models/${ref}`).then(
+    (info) => fill(selection, selectionTable(info.selection)),
+    (error) => showError(selection, error),
+  );
   return [
-    notice(
-      `Version ${job.version} is ready${job.promoted ? " and live" : ", but was held back for you to compare and promote"}.`,
-      "good",
-    ),
+    notice(summary, standing.endsWith("and live") ? "good" : "info"),
     job.warnings.map(({ detail }) => notice(detail, "warn")),
     el(
       "div.row",
@@ -52,65 +67,47 @@ function outcome(job, upload, feedback) {
       // The browser holds the file only until the view is left.
       upload
         ? actionButton("button.button", "Download scored file", feedback, () =>
-            downloadScored(upload.file, query),
+            downloadScored(upload.file, query, feedback),
           )
         : el("a.button", to("classify"), "Score a file"),
     ),
+    selection,
   ];
 }
 
-/** `onPublished` gets the models once the job has added a version. */
-export function followJob({ job, upload, onPublished, signal }) {
-  const path = `jobs/${job.id}`;
-  const [status, stage, feedback, trouble] = [
-    el("span", { role: "status" }),
-    el("span.muted"),
-    feedbackArea(),
-    feedbackArea(),
-  ];
+/** `show(job, models, upload)` brings the card up to date. */
+export function createJobCard({ id, model }, signal) {
+  const [status, stage, feedback] = [el("span", { role: "status" }), el("span.muted"), feedbackArea()];
   const bar = el("progress", { "aria-label": "Training progress" });
   const cancel = actionButton("button.button.small", "Cancel training", feedback, () =>
-    request(`${path}/cancel`, { method: "POST" }),
+    request(`jobs/${id}/cancel`, { method: "POST" }),
   );
   const body = el("div.stack", el("div", bar, el("div.row.spread", stage, cancel)));
   const chart = createConvergenceChart(signal);
+  let [shownStanding, nDrawn] = [null, 0];
 
-  function show({ status: state, progress, history }) {
-    if (status.textContent !== state) fill(status, statusBadge(state));
-    fill(stage, describeProgress(progress));
-    if (progress.stage === "training" && progress.max_iter)
-      bar.value = progress.iteration / progress.max_iter;
-    else bar.removeAttribute("value");
-    chart.element.hidden = !history.length;
-    if (history.length) chart.draw(() => convergenceFigure({ name: job.model, history, tol: progress.tol }));
-  }
-
-  async function poll() {
-    show(job);
-    while (!job.finished_at) {
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-      try {
-        job = await request(path, { signal });
-        fill(trouble);
-        show(job);
-      } catch (error) {
-        // An accepted job outlives a restart of the service, so keep asking.
-        if (!(error instanceof Unavailable)) throw error;
-        fill(trouble, notice(`${error.message} Trying again…`, "warn"));
-      }
-    }
-    fill(body, outcome(job, upload, feedback));
-    if (job.status === "succeeded") onPublished((await refreshPicker(signal)).models);
-  }
-  poll().catch((error) => showError(trouble, error));
-
-  return el(
-    "section.card",
-    { "aria-label": "Training job" },
-    el("div.row.spread", el("h2", `Training ${job.model}`), status),
-    trouble,
-    body,
-    feedback,
-    chart.element,
-  );
+  return {
+    element: el(
+      "article.card",
+      { "aria-label": `Training ${model}` },
+      el("div.row.spread", el("h2", `Training ${model}`), status),
+      body,
+      feedback,
+      chart.element,
+    ),
+    show(job, models, upload) {
+      const { progress, history } = job;
+      if (status.textContent !== job.status) fill(status, statusBadge(job.status));
+      fill(stage, describeProgress(progress));
+      if (STEPS[progress.stage] && progress.max_iter) bar.value = progress.iteration / progress.max_iter;
+      else bar.removeAttribute("value");
+      chart.element.hidden = !history.length;
+      if (history.length && history.length !== nDrawn)
+        chart.draw(() => convergenceFigure({ name: model, history, tol: progress.tol }));
+      nDrawn = history.length;
+      const standing = job.finished_at && standingOf(job, models);
+      if (standing !== shownStanding) fill(body, outcome(job, standing, upload, feedback));
+      shownStanding = standing;
+    },
+  };
 }

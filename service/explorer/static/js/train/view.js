@@ -1,13 +1,16 @@
-// The Train view: the form, beside the job that it started or the latest jobs.
+// The Train view: the form, beside every active job and the latest ones.
 
-import { latestOnly, listAll, request } from "../api.js";
+import { latestOnly, listAll, request, Unavailable } from "../api.js";
 import { el, fill } from "../dom.js";
 import { moment } from "../format.js";
-import { link, remember } from "../route.js";
+import { refreshPicker } from "../picker.js";
+import { currentRoute, link, remember } from "../route.js";
+import { feedbackArea, notice, showError } from "../widgets.js";
 import { trainForm } from "./form.js";
-import { followJob, statusBadge } from "./job.js";
+import { createJobCard, statusBadge } from "./job.js";
 
 const RECENT_JOBS = 6;
+const [BUSY_POLL_MS, IDLE_POLL_MS] = [500, 4000];
 const STEPS = [
   ["Choose a file", "Any export with a column of text: tickets, reviews, articles."],
   ["Train", "The service finds the groups of words that occur together: the topics."],
@@ -30,7 +33,7 @@ const introduction = () =>
     ),
   );
 
-function recentJobs(jobs, route) {
+function recentJobs(jobs) {
   const entry = (job) =>
     el(
       "li",
@@ -38,7 +41,7 @@ function recentJobs(jobs, route) {
         "div.row",
         el(
           "a.name",
-          { href: link({ ...route, view: "train", job: job.id }) },
+          { href: link({ ...currentRoute(), view: "train", job: job.id }) },
           job.version ? `${job.model}@${job.version}` : job.model,
         ),
         el("span.hint.grow", moment(job.created_at)),
@@ -48,43 +51,86 @@ function recentJobs(jobs, route) {
   return el("section.card", el("h2", "Recent jobs"), el("ul.entries", jobs.map(entry)));
 }
 
-export async function trainView({ route, models, signal }) {
-  const [corpora, { jobs }] = await Promise.all([
-    listAll("corpora", signal),
-    request("jobs", { query: { limit: RECENT_JOBS }, signal }),
-  ]);
-  const side = el("div.stack");
+export async function trainView({ route, models, chosen, signal }) {
+  const corpora = await listAll("corpora", signal);
+  const [trouble, cards, recent] = [feedbackArea(), el("div.stack"), el("div.stack")];
   const nextSignal = latestOnly(signal);
+  // By job id, `{job, card, upload}`. A job that ends keeps its card.
+  const watched = new Map();
+  let [timer, shownRecent] = [0, null];
 
-  function follow(job, upload) {
-    const others = jobs.filter(({ id }) => id !== job.id);
-    const onPublished = (published) => form.setModels(published);
-    fill(
-      side,
-      followJob({ job, upload, onPublished, signal: nextSignal() }),
-      others.length > 0 && recentJobs(others, route),
+  function watch(job) {
+    if (!watched.has(job.id)) {
+      watched.set(job.id, { card: createJobCard(job, signal) });
+      cards.prepend(watched.get(job.id).card.element);
+    }
+    return Object.assign(watched.get(job.id), { job });
+  }
+
+  async function refresh(signal) {
+    const list = async (query) => (await request("jobs", { query, signal })).jobs;
+    // In this order, so that a job that starts meanwhile is not missed.
+    const active = [...(await list({ status: "queued" })), ...(await list({ status: "running" }))];
+    const isLeaving = ({ job }) => !job.finished_at && !active.some(({ id }) => id === job.id);
+    const left = await Promise.all(
+      [...watched.values()].filter(isLeaving).map(({ job }) => request(`jobs/${job.id}`, { signal })),
     );
+    const latest = await list({ limit: RECENT_JOBS });
+    const published = left.findLast(({ version }) => version);
+    if (published) remember({ model: published.model, version: published.promoted ? null : published.version });
+    if (left.length || !active.length) {
+      const before = JSON.stringify(models);
+      ({ models } = await refreshPicker(signal));
+      if (JSON.stringify(models) !== before) form.setModels(models);
+    }
+    [...active.reverse(), ...left].forEach(watch);
+    for (const { job, card, upload } of watched.values()) card.show(job, models, upload);
+    // Drawing the list again would take the keyboard's focus from it.
+    const summary = latest.map(({ id, status }) => id + status).join();
+    if (summary !== shownRecent) fill(recent, latest.length ? recentJobs(latest) : introduction());
+    shownRecent = summary;
+  }
+
+  async function poll() {
+    clearTimeout(timer);
+    if (signal.aborted) return;
+    try {
+      await refresh(nextSignal());
+      fill(trouble);
+    } catch (error) {
+      // An accepted job outlives a restart of the service, so keep asking.
+      if (!(error instanceof Unavailable)) return showError(trouble, error);
+      fill(trouble, notice(`${error.message} Trying again…`, "warn"));
+    }
+    const isBusy = [...watched.values()].some(({ job }) => !job.finished_at);
+    timer = setTimeout(poll, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
   }
 
   const form = trainForm({
     models,
+    chosen,
     corpora,
+    signal,
     onStarted(job, upload) {
       if (signal.aborted) return;
       remember({ view: "train", job: job.id });
-      follow(job, upload);
-      side.scrollIntoView({ block: "nearest" });
+      const { card } = Object.assign(watch(job), { upload });
+      card.show(job, models, upload);
+      card.element.scrollIntoView({ block: "nearest" });
+      poll();
     },
   });
 
-  const running = jobs.find(({ finished_at }) => !finished_at);
-  const job = route.job ? await request(`jobs/${encodeURIComponent(route.job)}`, { signal }) : running;
-  if (job) follow(job);
-  else fill(side, models.length && jobs.length ? recentJobs(jobs, route) : introduction());
+  if (route.job) {
+    await request(`jobs/${encodeURIComponent(route.job)}`, { signal }).then(watch, (error) =>
+      fill(cards, notice(error.message, "warn")),
+    );
+  }
+  await poll();
 
   return el(
     "div.stack",
     el("h1", models.length ? "Train a model" : "Train your first model"),
-    el("div.columns", form.element, side),
+    el("div.columns", form.element, el("div.stack", trouble, cards, recent)),
   );
 }

@@ -29,10 +29,10 @@ export function comparison({ chosen, changes, topics, quality, qualityBefore }) 
   }
 
   // The report holds the labels of its day; the topics may have been named since.
-  const current = ({ topic_id }) =>
+  const current = ({ topic_id, topic_key }) =>
     el(
       "a.name",
-      { href: link({ view: "topics", model: chosen.name, version: chosen.version, topic: topic_id }) },
+      { href: link({ view: "topics", model: chosen.name, version: chosen.version, topic: topic_key }) },
       `${topic_id} · ${topics[topic_id].label}`,
     );
   const earlier = ({ topic_id, label }) => el("span.name", `${topic_id} · ${label}`);

@@ -8,19 +8,19 @@ import { versionHeading } from "../heading.js";
 import { go, link } from "../route.js";
 import { actionButton, badge, feedbackArea, figures, notice } from "../widgets.js";
 import { comparison } from "./comparison.js";
+import { selectionTable } from "./selection.js";
 
 function versionList(chosen) {
-  const { name, live_version, versions } = chosen.model;
+  const { name, versions } = chosen.model;
   const feedback = feedbackArea();
 
   function entry({ version, live, n_topics, created_at }) {
     const route = { view: "versions", model: name, version };
-    const rollsBack = version < live_version;
     async function makeLive() {
       await request(`models/${name}/live`, { method: "PUT", json: { version } });
       go(route);
     }
-    const spoken = { "aria-label": `${rollsBack ? "Roll back to" : "Promote"} version ${version}` };
+    const spoken = { "aria-label": `Make live: version ${version}` };
     return el(
       "li",
       el(
@@ -36,13 +36,7 @@ function versionList(chosen) {
         ),
         live
           ? badge("live", "good")
-          : actionButton(
-              "button.button.small",
-              rollsBack ? "Roll back" : "Promote",
-              feedback,
-              makeLive,
-              spoken,
-            ),
+          : actionButton("button.button.small", "Make live", feedback, makeLive, spoken),
       ),
     );
   }
@@ -59,7 +53,7 @@ function versionList(chosen) {
   );
 }
 
-function training(chosen, { options, corpus, history, warnings }, signal) {
+function training(chosen, { options, corpus, history, warnings, selection }, signal) {
   const feedback = feedbackArea();
   const chart = history.length > 0 && createConvergenceChart(signal);
   if (chart) chart.draw(() => convergenceFigure({ name: chosen.ref, history, tol: options?.tol }));
@@ -78,10 +72,11 @@ function training(chosen, { options, corpus, history, warnings }, signal) {
           ["Mode", options.mode],
           corpus && ["Documents", whole(corpus.n_documents)],
           chart && ["Iterations", whole(history.at(-1).iteration)],
-          chart && ["Time", duration(history.at(-1).seconds)],
+          chart && [selection.length ? "Time of the last fit" : "Time", duration(history.at(-1).seconds)],
         ])
       : el("p.muted", "This version was imported, so it has no training history."),
     warnings.map(({ detail }) => notice(detail, "warn")),
+    selectionTable(selection),
     chart && chart.element,
   );
 }

@@ -1,0 +1,53 @@
+// The page's names for the API's options, and the service's messages put in those terms.
+
+export const LABELS = {
+  model: "Model name",
+  n_topics: "Number of topics",
+  mode: "Mode",
+  promote: "Make it live",
+  fit_for: "Aim",
+  guide: "Guide",
+  algorithm: "Algorithm",
+  max_iter: "Most iterations",
+  seed: "Seed",
+  "text.language": "Language",
+  "text.stop_list": "Stop list",
+  "text.min_df": "Rarest words",
+  "text.max_df": "Commonest words",
+  "text.max_features": "Most words",
+  "text.stop_words": "Words to ignore",
+  "text.keep_words": "Words to keep",
+  "text.stem": "Join forms of a word",
+  "text.phrases": "Learn phrases",
+  "text.keep_numbers": "Keep numbers",
+  text_column: "Text column",
+  id_column: "Id column",
+  encoding: "Encoding",
+  delimiter: "Delimiter",
+  header_row: "Header row",
+  sheet: "Sheet",
+  quoted: "Quoted",
+  file_format: "File format",
+  label: "Topic name",
+};
+
+export const MODES = { refit: "Refit the live topics", update: "Add these documents", fresh: "Start afresh" };
+
+const control = (found, name) => {
+  const label = LABELS[name] ?? LABELS[`text.${name}`] ?? MODES[name];
+  return typeof label === "string" ? `“${label}”` : found;
+};
+
+// In order. A sentence may hold a full stop, as in a file's name, but not one before a space.
+const REWORDINGS = [
+  [/`"mode": "(\w+)"`/g, control],
+  [/(?<=the mode )"(\w+)"/g, control],
+  [/`(?:body\.|query\.)?([a-z_.]+?)(?:\.\d+)?`/g, control],
+  [/\b(text\.[a-z_]+)/g, control],
+  [/try it by that name, and promote it with PUT \S+(?=\.)/g, "compare it and make it live under Versions"],
+  [/raise LDA_\w+/g, "ask whoever runs the service to raise the limit"],
+  [/(?<=\. )(?:(?!\. ).)*\bLDA_(?:(?!\. ).)*/g, "Tell whoever runs the service."],
+  [/(?<=\. )(?:(?!\. ).)*\b(?:GET|POST|PUT) \/.*/g, "Reload the page to see what there is now."],
+];
+
+export const reworded = (message) => REWORDINGS.reduce((text, rule) => text.replace(...rule), message);
