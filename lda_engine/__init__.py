@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lda_engine.documents import Document, DocumentLike, as_document, as_documents
+from lda_engine.documents import Document, DocumentLike, as_document, as_documents, in_batches
 from lda_engine.errors import (
     EmptyVocabularyError,
     InvalidDocumentError,
@@ -32,22 +32,30 @@ from lda_engine.training import Cluster, ShardStore
 
 if TYPE_CHECKING:
     from lda_engine.estimator import LDA
+    from lda_engine.kept.answers import Breakdown, DateOrder, DocumentPage, Interval, KeptField
+    from lda_engine.kept.queries import KeptDocuments, keep_documents
 
 __all__ = [
     "DEFAULT_LIMITS",
     "LDA",
+    "Breakdown",
     "Changes",
     "Cluster",
+    "DateOrder",
     "Document",
     "DocumentLike",
+    "DocumentPage",
     "EmptyVocabularyError",
     "Evaluation",
     "Explanation",
     "Inference",
+    "Interval",
     "InvalidDocumentError",
     "InvalidModelError",
     "InvalidOptionsError",
     "Iteration",
+    "KeptDocuments",
+    "KeptField",
     "LDAError",
     "Label",
     "LimitExceededError",
@@ -70,6 +78,8 @@ __all__ = [
     "align",
     "as_document",
     "as_documents",
+    "in_batches",
+    "keep_documents",
     "load",
     "loads",
     "read_documents",
@@ -78,8 +88,15 @@ __all__ = [
 ]
 
 
+# Loaded on first use: importing scikit-learn or Arrow takes longer than many a training job.
+_LATE = {
+    "LDA": "estimator",
+    **dict.fromkeys(("Breakdown", "DateOrder", "DocumentPage", "Interval", "KeptField"), "kept.answers"),
+    **dict.fromkeys(("KeptDocuments", "keep_documents"), "kept.queries"),
+}
+
+
 def __getattr__(name: str) -> Any:
-    # Importing scikit-learn takes longer than many a training job.
-    if name == "LDA":
-        return import_module("lda_engine.estimator").LDA
+    if name in _LATE:
+        return getattr(import_module(f"lda_engine.{_LATE[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

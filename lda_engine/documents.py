@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,14 @@ class Document:
     fields: Mapping[str, FieldValue] | None = None
     """Facts to group by, such as a date or a product. They never affect a model."""
 
+    def as_text(self) -> str:
+        """For a person to read, whatever its form."""
+        if self.text is not None:
+            return self.text
+        if self.tokens is not None:
+            return " ".join(self.tokens)
+        return " ".join(f"{word}:{count}" for word, count in (self.counts or {}).items())
+
 
 DocumentLike = str | Sequence[str] | Mapping[str, Any] | Document
 
@@ -39,6 +48,7 @@ _FIELDS = ("id", "text", "tokens", "counts", "category", "fields")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Counts are held as float32, in which whole numbers are exact up to here.
 _MAX_COUNT = 2**24
+_CHARACTERS_AN_ITEM = 8  # a generous word and its space
 
 
 def as_document(value: object, limits: Limits = DEFAULT_LIMITS) -> Document:
@@ -71,13 +81,53 @@ def as_document(value: object, limits: Limits = DEFAULT_LIMITS) -> Document:
 
 def as_documents(values: Iterable[object], limits: Limits = DEFAULT_LIMITS) -> Iterator[Document]:
     """Validate documents one by one. An error says which it was."""
-    if isinstance(values, str | bytes | Mapping | Document):
-        raise InvalidDocumentError("Give a list of documents: a single one goes in a list of its own.")
+    if type(values) is not list and (cure := _why_not_documents(values)):
+        raise InvalidDocumentError(f"Give a list of documents, not one {type(values).__name__}. {cure}")
     for position, value in enumerate(values):
         try:
             yield as_document(value, limits)
         except (InvalidDocumentError, LimitExceededError) as error:
             raise type(error)(f"documents[{position}]: {error.detail}") from None
+
+
+def in_batches(
+    documents: Iterable[Document], max_documents: int, max_characters: int
+) -> Iterator[list[Document]]:
+    """Lists that end at the first of the two bounds, so that `Model.infer` can work through any number."""
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text or "") + _CHARACTERS_AN_ITEM * len(document.tokens or document.counts or ())
+        if document.fields:
+            size += sum(_CHARACTERS_AN_ITEM + len(str(value)) for value in document.fields.values())
+        if len(batch) == max_documents or size >= max_characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _why_not_documents(values: Any) -> str | None:
+    """The cure for what would iterate into letters, keys, column names or cells, or not at all."""
+    if isinstance(values, PathLike) or hasattr(values, "columns"):
+        return "Read it with `read_documents`."
+    if isinstance(values, str | bytes | bytearray | Document):
+        return "A single one goes in a list of its own, and a file's path to `read_documents`."
+    if isinstance(values, Mapping):
+        return "A single one goes in a list of its own; for several, give the values, or make a DataFrame."
+    if getattr(values, "ndim", 1) != 1 and not _holds_rows_of_tokens(values):
+        return "Give one column of texts, or a DataFrame. A matrix of counts is for the estimator `LDA`."
+    if not (isinstance(values, Iterable) or hasattr(values, "__getitem__")):
+        return "Each is a string, a list of tokens or an object."
+    return None
+
+
+def _holds_rows_of_tokens(array: Any) -> bool:
+    """NumPy makes a matrix of token lists that happen to be equally long, and of a table's cells too."""
+    if not (isinstance(array, np.ndarray) and array.ndim == 2):
+        return False
+    return all(isinstance(cell, str) and cell.count(" ") < 3 for cell in array[:100].flat)
 
 
 def _is_sound_text(document: Document, limits: Limits) -> bool:

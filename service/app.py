@@ -11,6 +11,7 @@ with lasting_imports():
 
     from service.api import (
         corpus_routes,
+        document_routes,
         evaluate_routes,
         infer_routes,
         model_routes,
@@ -58,6 +59,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         infer_routes,
         evaluate_routes,
         model_routes,
+        document_routes,
         corpus_routes,
         probe_routes,
     ):

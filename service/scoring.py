@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
-from lda_engine import DEFAULT_LIMITS, Document, Inference, LDAError, Limits, Model
+from lda_engine import DEFAULT_LIMITS, Document, Inference, LDAError, Limits, Model, in_batches
+from service.errors import InvalidRequestError
 
 OutputFormat = Literal["csv", "jsonl"]
 Extra = Literal["text", "gamma", "confidence", "n_tokens", "n_known"]
@@ -24,11 +25,12 @@ N_TOP_WORDS = 10  # as GET /topics lists by default
 BATCH_DOCUMENTS = 4096
 BATCH_CHARACTERS = 2**21
 BATCH_GAMMA_VALUES = 2**19
-_CHARACTERS_A_TOKEN = 8  # a generous word and its space
 
 # Spreadsheets pass over leading blanks, and some take the full-width signs too. Where the list separator
 # is the semicolon they split a line there, quoted or not, so a formula can also start after one.
-_FORMULA_START = re.compile(r"^(?=[\t\r\n]|[\s\0\ufeff]*[=+\-@＝＋－＠])(?!-\d+\Z)|(?<=;)(?=[=+\-@][\w(])")
+_FORMULA_START = re.compile(
+    r"^(?=[\t\r\n]|[\s\0\ufeff]*[=+\-@＝＋－＠])(?!-\d+(?:[.,]\d+)*\Z)|(?<=;)(?=[=+\-@][\w(])"
+)
 
 
 def score(
@@ -50,11 +52,15 @@ def score(
     if min_confidence is not None:
         include = [*include, "confidence"]
     output = (Csv if format == "csv" else JsonLines)(model, include)
-    header, n_scored = output.header(), 0
-    if bom and format == "csv":
-        header = codecs.BOM_UTF8 + header
+    n_scored, most = 0, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)
+    mark = codecs.BOM_UTF8 if bom and format == "csv" else b""
     try:
-        for batch in _batches(documents, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)):
+        for batch in in_batches(documents, most, BATCH_CHARACTERS):
+            if (new := output.kept.add(batch)) and n_scored and format == "csv":
+                raise InvalidRequestError(
+                    f"The field {new[0][:60]!r} first occurs after the CSV header is written. "
+                    "Name the fields in `keep_columns`, or set `format` to jsonl."
+                )
             inference = model.infer(
                 batch,
                 include=["confidence"] if "confidence" in include else [],
@@ -63,7 +69,7 @@ def score(
             )
             if on_batch:
                 on_batch(inference)
-            yield (b"" if n_scored else header) + output.batch(batch, inference)
+            yield (b"" if n_scored else mark + output.header()) + output.batch(batch, inference)
             n_scored += len(batch)
     except Exception as error:
         if n_scored:
@@ -75,23 +81,27 @@ def score(
             )
         raise
     if not n_scored:
-        yield header
+        yield mark + output.header()
 
 
-def _batches(documents: Iterable[Document], max_documents: int) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    size = 0
-    for document in documents:
-        batch.append(document)
-        if document.text is not None:
-            size += len(document.text)
-        else:
-            size += _CHARACTERS_A_TOKEN * len(document.tokens or document.counts or ())
-        if len(batch) == max_documents or size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+class _KeptColumns:
+    """The documents' fields, each under its own name unless a column of scores has that."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self.taken = set(taken)
+        self.names: dict[str, str] = {}
+
+    def add(self, documents: Sequence[Document]) -> list[str]:
+        """Returns the fields that are new."""
+        fields = dict.fromkeys(name for document in documents for name in document.fields or ())
+        new = [name for name in fields if name not in self.names]
+        for name in new:
+            shown = name
+            while shown in self.taken or (shown != name and shown in fields):
+                shown = f"input_{shown}"
+            self.taken.add(shown)
+            self.names[name] = shown
+        return new
 
 
 def _added_columns(model: Model, include: Collection[Extra]) -> list[str]:
@@ -108,6 +118,7 @@ def _column(inference: Inference, name: str) -> list[Any]:
 class JsonLines:
     def __init__(self, model: Model, include: Collection[Extra]) -> None:
         self.include, self.added = include, _added_columns(model, include)
+        self.kept = _KeptColumns([*COLUMNS, *self.added, *include, "error"])
         self.topics: list[tuple[Any, ...]] = [
             (topic.topic_id, topic.topic_key, topic.label, [entry.word for entry in topic.words])
             for topic in model.topics(N_TOP_WORDS)
@@ -123,10 +134,13 @@ class JsonLines:
                 record[name] = value
         if "text" in self.include:
             for record, document in zip(records, documents, strict=True):
-                record["text"] = _text(document)
+                record["text"] = document.as_text()
         if "gamma" in self.include:
             for record, gamma in zip(records, inference.gamma.tolist(), strict=True):
                 record["gamma"] = gamma
+        if self.kept.names:
+            for record, document in zip(records, documents, strict=True):
+                record |= {self.kept.names[name]: value for name, value in (document.fields or {}).items()}
         return b"".join(to_json(record) + b"\n" for record in records)
 
     def failure(self, code: str, detail: str) -> bytes:
@@ -144,8 +158,11 @@ class JsonLines:
 
 class Csv:
     def __init__(self, model: Model, include: Collection[Extra]) -> None:
-        self.include, self.n_topics = include, model.n_topics
-        self.added = _added_columns(model, include)
+        self.include, self.added = include, _added_columns(model, include)
+        text = ["text"] if "text" in include else []
+        gamma = [f"gamma_{k}" for k in range(model.n_topics)] if "gamma" in include else []
+        self.columns = [*COLUMNS, *self.added, *text, *gamma]
+        self.kept = _KeptColumns(self.columns)
         topics = model.topics(N_TOP_WORDS)
         # A topic's cells are most of a row, so they are quoted once.
         self.names = _lines(
@@ -155,9 +172,7 @@ class Csv:
         self.words = _lines([spreadsheet_safe(", ".join(w.word for w in topic.words))] for topic in topics)
 
     def header(self) -> bytes:
-        text = ["text"] if "text" in self.include else []
-        gamma = [f"gamma_{k}" for k in range(self.n_topics)] if "gamma" in self.include else []
-        return _csv([*COLUMNS, *self.added, *text, *gamma])
+        return _csv([*self.columns, *map(spreadsheet_safe, self.kept.names.values())])
 
     def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
         ids = _lines([spreadsheet_safe(id)] if id else [] for id in inference.ids)
@@ -169,20 +184,18 @@ class Csv:
         ]
         columns: list[Sequence[str]] = [ids, topics, inference.status]
         for name in self.added:
-            values = _column(inference, name)
-            if name == "category":
-                values = [value and spreadsheet_safe(value) for value in values]
-            columns.append(_lines([] if value is None else [value] for value in values))
+            columns.append(_cells(_column(inference, name)))
         if "text" in self.include:
-            texts = map(_text, documents)
-            columns.append(_lines([spreadsheet_safe(text)] if text else [] for text in texts))
+            columns.append(_cells(map(Document.as_text, documents)))
         if "gamma" in self.include:
             columns.append(_lines(inference.gamma.tolist()))
+        for name in self.kept.names:
+            columns.append(_cells((document.fields or {}).get(name) for document in documents))
         return "".join([",".join(row) + "\r\n" for row in zip(*columns, strict=True)]).encode()
 
     def failure(self, code: str, detail: str) -> bytes:
         # Wider than the table, so that a strict reader refuses the file and a person sees why.
-        padding = [""] * self.header().count(b",")
+        padding = [""] * (len(self.columns) + len(self.kept.names) - 1)
         return _csv([spreadsheet_safe(f"ERROR ({code}): {detail}"), *padding, "incomplete"])
 
 
@@ -193,12 +206,19 @@ def spreadsheet_safe(cell: str) -> str:
     return _FORMULA_START.sub("'", cell)
 
 
-def _text(document: Document) -> str:
-    if document.text is not None:
-        return document.text
-    if document.tokens is not None:
-        return " ".join(document.tokens)
-    return " ".join(f"{word}:{count}" for word, count in (document.counts or {}).items())
+def table_as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    # The byte order mark makes Excel read UTF-8.
+    return "".join(["\ufeff", *(f"{line}\r\n" for line in _lines(map(_cell, row) for row in rows))]).encode()
+
+
+def _cells(values: Iterable[object]) -> list[str]:
+    return _lines([] if value is None or value == "" else [_cell(value)] for value in values)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return spreadsheet_safe(value) if isinstance(value, str) else value
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> list[str]:

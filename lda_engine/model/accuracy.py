@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 import numpy as np
 from pydantic import Field
 
-from lda_engine.documents import Document
+from lda_engine.documents import Document, in_batches
 from lda_engine.errors import InvalidDocumentError, Notice, listed
 from lda_engine.limits import Limits
 from lda_engine.model.descriptions import FrozenRecord
@@ -84,8 +84,9 @@ class _Sample:
         self.n_skipped = 0
 
     def __iter__(self) -> Iterator[list[Document]]:
-        batch: list[Document] = []
-        length = 0
+        return in_batches(self._counted(), _BATCH_DOCUMENTS, _BATCH_LENGTH)
+
+    def _counted(self) -> Iterator[Document]:
         for document in self._documents:
             if document.category is None:
                 self.n_skipped += 1
@@ -94,19 +95,13 @@ class _Sample:
             self._limits.check(
                 "max_topics", len(self.support), "The number of categories, each of which needs a topic,"
             )
-            batch.append(document)
-            length += len(document.text or document.tokens or document.counts or ())
-            if len(batch) == _BATCH_DOCUMENTS or length >= _BATCH_LENGTH:
-                yield batch
-                batch, length = [], 0
+            yield document
         if not self.support:
             raise InvalidDocumentError(
                 f"None of the {self.n_skipped:,} documents has a category, so there is nothing to compare "
                 "with. Give each the field category, or read the file with `category_column`.",
                 "no_categories",
             )
-        if batch:
-            yield batch
 
 
 def evaluate(

@@ -1,8 +1,12 @@
 """The model file: named tensors in the safetensors format, as docs/model-format.md describes."""
 
 import hashlib
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Annotated, Any, Self
+from uuid import uuid4
 
 import numpy as np
 import safetensors
@@ -169,3 +173,17 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
         name: np.frombuffer(tensor["data"], _NUMPY_TYPES[tensor["dtype"]]).reshape(tensor["shape"])
         for name, tensor in stored.items()
     }
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[IO[bytes]]:
+    """A stream that becomes the file only once it is complete and on disk."""
+    partial = target.with_name(f".{uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

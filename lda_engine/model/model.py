@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, Self
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +25,7 @@ from lda_engine.model.explanation import Explanation, explain_document
 from lda_engine.model.parameters import Parameters
 from lda_engine.model.results import Grouping, Inference
 from lda_engine.options import Label
+from lda_engine.readers.frames import FrameDocuments, unframed
 
 _NAMES = TypeAdapter(dict[str, Label])
 
@@ -168,6 +168,8 @@ class Model:
             raise InvalidOptionsError(f'`include` is {include!r}. Give ["confidence"], or leave it out.')
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise InvalidOptionsError(f"`min_confidence` is {min_confidence}. Give a number from 0 to 1.")
+        if type(documents) is not list:
+            documents = unframed(documents, limits)
         batch = list(as_documents(documents, limits))
         parameters = self._parameters
         encoded = parameters.encoder.encode(batch, n_threads)
@@ -176,6 +178,8 @@ class Model:
         inference = Inference(
             ids, gamma, encoded.n_tokens, encoded.n_known, converged, self.topic_keys, self._shown_labels
         )
+        if type(documents) is FrameDocuments:
+            inference._origin = documents.origin
         probability = None
         if self.categories:
             inference.category, inference.category_probability, probability = self._grouping.choose(inference)
@@ -201,7 +205,7 @@ class Model:
         def infer(batch: Iterable[DocumentLike], categories: Mapping[str, str]) -> Inference:
             return replace(self, categories=categories).infer(batch, include=["confidence"], limits=limits)
 
-        checked = as_documents(documents, limits)
+        checked = as_documents(unframed(documents, limits), limits)
         return accuracy.evaluate(infer, self.topic_keys, self.categories, checked, limits, scratch)
 
     def explain(
@@ -214,7 +218,7 @@ class Model:
     ) -> list[Explanation]:
         """For each document, the `top_n` words behind its `top_k` topics, and each word's place and topic."""
         _require_positive(top_k=top_k, top_n=top_n)
-        batch = list(as_documents(documents, limits))
+        batch = list(as_documents(unframed(documents, limits), limits))
         counts = self._parameters.encoder.encode(batch).counts
         gamma, _ = self._parameters.e_step(counts, n_threads=1)
         return [
@@ -261,16 +265,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failure leaves an earlier file at `path` as it was."""
-        target = Path(path)
-        partial = target.with_name(f".{uuid4().hex}.partial")
-        try:
-            with partial.open("xb") as stream:
-                stream.write(self.to_bytes())
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with file.replacing(Path(path)) as stream:
+            stream.write(self.to_bytes())
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         # The kernels cannot be pickled, and the file outlasts upgrades.
@@ -278,6 +274,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.n_topics} topics, {len(self.vocabulary):,} words)"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return views.html_table(repr(self), self.topics())
 
 
 def model_of(contents: Contents) -> Model:

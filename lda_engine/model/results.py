@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lda_engine.readers.frames import Origin, new_frame
 
 Status = Literal["ok", "no_known_words", "not_converged", "uncertain"]
 
@@ -64,6 +66,7 @@ class Inference:
     confidence: NDArray[np.float64] | None = None
     """None unless it was asked for."""
     min_confidence: float | None = None
+    _origin: Origin | None = None
 
     @property
     def theta(self) -> NDArray[np.float64]:
@@ -86,6 +89,23 @@ class Inference:
         if self.confidence is not None and self.min_confidence:
             columns.append((self.confidence < self.min_confidence).tolist())
         return list(map(_status, *columns))
+
+    def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
+        """One row a document. For a DataFrame or Series, in its library and on its index; else pandas."""
+        origin, best = self._origin or Origin("pandas", None), self.topic_id
+        columns = {
+            "id": self.ids if any(self.ids) else None,
+            "topic_id": best,
+            "topic_key": np.array([*self._keys, None])[best].tolist(),
+            "label": np.array([*self._labels, None])[best].tolist(),
+            "probability": self.probability,
+            "status": self.status,
+            "category": self.category,
+            "category_probability": self.category_probability,
+            "confidence": self.confidence,
+        }
+        filled = {name: values for name, values in columns.items() if values is not None}
+        return new_frame(filled, library or origin.library, origin.row_labels)
 
     def __len__(self) -> int:
         return len(self.ids)

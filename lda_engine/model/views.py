@@ -1,10 +1,12 @@
 """Ways to look at topics: their words by relevance, a map, and a word's topics."""
 
+from html import escape
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.evaluation.top_words import top_indices
-from lda_engine.model.descriptions import WordTopic, WordWeight
+from lda_engine.model.descriptions import Topic, WordTopic, WordWeight
 from lda_engine.model.parameters import SMALLEST_PROBABILITY, Parameters
 
 _MAP_WORDS = 10_000  # the rest are light in every topic, and hardly move a distance
@@ -80,3 +82,25 @@ def topics_of_word(parameters: Parameters, word: str, top_k: int) -> list[WordTo
         WordTopic(topic_id=int(k), word=parameters.word(found[i]), weight=weights[k, i], share=shares[k, i])
         for k, i in zip(topics, columns, strict=True)
     ]
+
+
+def html_table(caption: str, topics: list[Topic]) -> str:
+    columns = {
+        "id": [str(topic.topic_id) for topic in topics],
+        "key": [topic.topic_key for topic in topics],
+        "label": [topic.label if topic.named else "" for topic in topics],
+        "category": [topic.category or "" for topic in topics],
+        "share": [f"{topic.share:.1%}" for topic in topics],
+        "words": [", ".join(entry.word for entry in topic.words) for topic in topics],
+    }
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    head = "".join(f"<th>{name}</th>" for name in shown)
+    body = "".join(
+        "<tr>" + "".join(f'<td style="text-align: left">{escape(cell)}</td>' for cell in row) + "</tr>"
+        for row in zip(*shown.values(), strict=True)
+    )
+    # The classes keep MathJax from reading two dollar signs as a formula.
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    )

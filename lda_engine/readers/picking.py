@@ -25,7 +25,7 @@ _Picker = Callable[[Any, str | None], Document]
 """Makes a document of a row, given the id to use if it has none."""
 
 
-def pick_documents(table: Table, source: Source, file_format: FileFormat) -> Iterator[Document]:
+def pick_documents(table: Table, source: Source, file_format: FileFormat | None) -> Iterator[Document]:
     columns = choose_columns(table, source.options)
     has_ids = columns.id is not None and bool(table.names[columns.id])
     pick = (_record_picker if table.has_records else _cell_picker)(table, columns, source)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from lda_engine.documents import Document
 from lda_engine.errors import LDAError, UnreadableFileError
@@ -23,6 +24,7 @@ from lda_engine.readers.formats import (
     format_of_zip,
     read_tables,
 )
+from lda_engine.readers.frames import FrameDocuments, unframed
 from lda_engine.readers.options import AmbiguousFileError, FileFormat, ReadOptions
 from lda_engine.readers.picking import pick_documents
 from lda_engine.readers.report import ReadReport
@@ -35,23 +37,32 @@ Member = tuple[Source, FileFormat]
 
 
 def read_documents(
-    path: Path | str,
+    path: Any,
     options: ReadOptions | None = None,
     *,
     filename: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
     report: ReadReport | None = None,
 ) -> Iterator[Document]:
-    """Stream the documents of a file, a zip or a folder, in order.
+    """Stream the documents of a file, a zip, a folder or a DataFrame, in order.
 
     `filename` is the name by which the user knows the file, where `path` is a temporary copy.
     `report`, a new `ReadReport`, is filled in as the documents are read.
     A file that cannot be read raises an `LDAError` during iteration, and so does one with no documents.
     """
-    path = Path(path)
-    source = Source(
-        filename or path.name, _opener(path), options or ReadOptions(), limits, report or ReadReport()
-    )
+    if isinstance(path, str | PathLike):
+        path = Path(path)
+        source = Source(
+            filename or path.name, _opener(path), options or ReadOptions(), limits, report or ReadReport()
+        )
+        return _read_path(path, source)
+    if isinstance(documents := unframed(path, limits, options, report), FrameDocuments):
+        return documents
+    raise UnreadableFileError(f"Give a path or a DataFrame to read, not one {type(path).__name__}.")
+
+
+def _read_path(path: Path, source: Source) -> Iterator[Document]:
+    limits = source.limits
     with _failures_named(source.name):
         for position, document in enumerate(_read(path, source), 1):
             if document.text is not None and len(document.text) > limits.max_document_length:

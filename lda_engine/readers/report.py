@@ -55,7 +55,9 @@ class ReadReport:
         self.sheet = self.sheet or _short(sheet)
         self.note_passed("sheets", others)
 
-    def note_columns(self, file_format: FileFormat, texts: Iterable[str], id_column: str | None) -> None:
+    def note_columns(
+        self, file_format: FileFormat | None, texts: Iterable[str], id_column: str | None
+    ) -> None:
         if self.file_format is None:
             self.file_format, self.id_column = file_format, id_column and _short(id_column)
             self.text_columns = list(map(_short, texts))
@@ -70,8 +72,9 @@ class ReadReport:
         entry.first += [f"{_short(prefix)}{_short(str(p))}" for p in parts[: _MOST_NAMED - len(entry.first)]]
 
     def __str__(self) -> str:
+        form = self.file_format or "a DataFrame"
         facts = [
-            f"Read {self.n_documents:,} document{'s' * (self.n_documents != 1)} as {self.file_format}",
+            f"Read {self.n_documents:,} document{'s' * (self.n_documents != 1)} as {form}",
             self.sheet and f"sheet {self.sheet!r}",
             self.text_columns and f"text from {', '.join(map(repr, self.text_columns))}",
             self.id_column and f"ids from {self.id_column!r}",

@@ -15,7 +15,7 @@ from service.api.runtime import Service
 from service.api.schemas import DOCUMENTS_HELP, ID_PATTERN, REFERENCE_HELP, AnyDocument, Body, FromVersion
 from service.settings import Settings
 from service.storage.blobs import Blob, Blobs
-from service.storage.corpus_file import fetch_corpus
+from service.storage.corpus_file import fetch_corpus, read_corpus
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN, parse_reference
 from service.storage.registry import LoadedModel
 
@@ -82,5 +82,5 @@ def _evaluate_body(body: Path, settings: Settings, loaded: LoadedModel) -> Evalu
 def _evaluate_corpus(
     store_url: str, corpus: Blob, folder: Path, limits: Limits, loaded: LoadedModel
 ) -> Evaluation:
-    documents = fetch_corpus(Blobs(store_url), corpus, folder)
+    documents = read_corpus(fetch_corpus(Blobs(store_url), corpus, folder))
     return loaded.model.evaluate(documents, scratch=folder, limits=limits)

@@ -33,6 +33,7 @@ _TAGS = {
     "topics": "Read and name a model's topics.",
     "inference": "Find the topics of new documents.",
     "models": "Versions, promotion and model files.",
+    "documents": "The documents that a version kept: read them, and break them down.",
     "corpora": "Files of documents, stored for training.",
     "operations": "Probes and metrics.",
 }

@@ -127,7 +127,7 @@ def get_topic(
     relevance: Relevance = 1.0,
 ) -> TopicDetail:
     loaded = runtime.backend.registry.get(model)
-    return _detail(loaded, _topic_id(loaded, topic), top_n, relevance)
+    return _detail(loaded, find_topic(loaded, topic), top_n, relevance)
 
 
 @router.patch("/topics/{topic}", summary="Name a topic, or set its category", openapi_extra=WRITE)
@@ -136,13 +136,13 @@ def label_topic(
 ) -> TopicDetail:
     """Both follow the topic's key into every version, and travel in downloads."""
     loaded = runtime.backend.registry.get(model)
-    topic_id = _topic_id(loaded, topic)
+    topic_id = find_topic(loaded, topic)
     pinned = f"{loaded.name}@{loaded.version}"
     key, changes = loaded.model.topic_keys[topic_id], body.model_dump(exclude_unset=True)
     return _detail(runtime.backend.catalog.name_topic(pinned, key, **changes), topic_id)
 
 
-def _topic_id(loaded: LoadedModel, id_or_key: str) -> int:
+def find_topic(loaded: LoadedModel, id_or_key: str) -> int:
     keys = loaded.model.topic_keys
     for topic_id, key in enumerate(keys):
         if id_or_key in (key, str(topic_id)):

@@ -50,12 +50,17 @@ class TrainRequest(TrainOptions):
         json_schema_extra={"pattern": NAME_PATTERN},
     )
     documents: list[AnyDocument] | None = Field(
-        None, description=f"{DOCUMENTS_HELP} Erased when the job ends."
+        None, description=f"{DOCUMENTS_HELP} Erased when the job ends, unless `keep_documents` is set."
     )
     corpus_id: str | None = Field(
         None, pattern=ID_PATTERN, description="A corpus from POST /corpora, instead of `documents`."
     )
     promote: Promote = Field("if_stable", description=PROMOTE_HELP)
+    keep_documents: bool = Field(
+        False,
+        description="Keep these documents and their fields with the version, to read and to break down. "
+        "It is never inherited.",
+    )
 
     @model_validator(mode="after")
     def _check_one_source(self) -> Self:
@@ -115,6 +120,7 @@ def _submit(backend: Backend, body: bytes | pathlib.Path, idempotency_key: str |
         documents=request.documents,  # type: ignore[arg-type]
         corpus_id=request.corpus_id,
         promote=request.promote,
+        keep_documents=request.keep_documents,
         idempotency_key=idempotency_key,
     )
 

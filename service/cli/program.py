@@ -8,6 +8,7 @@ import typer
 from pydantic import ValidationError
 
 from lda_engine import LDAError
+from service.cli.document_commands import breakdown, documents, erase_documents, fields
 from service.cli.model_commands import evaluate, infer, topics
 from service.cli.serve_commands import serve, worker
 from service.cli.terminal import say
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, worker, train, infer, evaluate, topics):
+for command in (serve, worker, train, infer, evaluate, topics, documents, fields, breakdown, erase_documents):
     app.command()(command)
 
 

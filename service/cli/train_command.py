@@ -13,6 +13,7 @@ from service.cli.inputs import flag, given
 from service.cli.model_commands import print_topics
 from service.cli.terminal import check_destination, progress_bar, say, write_output
 from service.settings import Settings
+from service.storage.corpus_file import read_corpus, write_corpus
 from service.storage.references import Promote
 
 
@@ -29,6 +30,10 @@ def train(
         str | None, typer.Option(help="With --output: the model, by name or path, whose topics to follow.")
     ] = None,
     promote: Annotated[Promote, typer.Option(help="When the new version goes live.")] = "if_stable",
+    keep_documents: Annotated[
+        bool,
+        typer.Option("--keep-documents", help="Keep them with the version, for `documents` and `breakdown`."),
+    ] = False,
     mode: Annotated[Literal["fresh", "refit", "update"] | None, flag(TrainOptions, "mode")] = None,
     algorithm: Annotated[Literal["vem", "gibbs", "online"] | None, flag(TrainOptions, "algorithm")] = None,
     seed: Annotated[int | None, flag(TrainOptions, "seed")] = None,
@@ -63,13 +68,18 @@ def train(
         raise InvalidOptionsError(
             "--parent goes with --output. Under a name, the live version is the parent."
         )
+    if keep_documents and output:
+        raise InvalidOptionsError(
+            "A model file holds no documents. To keep them, give --model, not --output."
+        )
     settings = Settings()
+    documents = inputs.documents_of(file, read_flags, settings.limits)
     options = _train_options(context.params)
 
     def run(parent: Model | None, scratch: Path | None) -> Model:
         with progress_bar() as show:
             return lda_engine.train(
-                inputs.documents_of(file, read_flags, settings.limits),
+                documents,
                 options,
                 parent=parent,
                 limits=settings.limits,
@@ -88,11 +98,21 @@ def train(
         name = model or "default"
         live = backend.catalog.live(name)
         with backend.scratch.directory() as scratch:
+            kept, warnings = scratch / "kept" if keep_documents else None, []
+            if kept:
+                # They are read twice, and the file may be a pipe, or change meanwhile.
+                write_corpus(scratch / "corpus", documents, settings.limits)
+                documents = read_corpus(scratch / "corpus")
             trained = run(live.model if live else None, scratch)
-        published = backend.catalog.publish(name, trained, parent=live, promote=promote)
+            if kept:
+                again, n_threads = read_corpus(scratch / "corpus"), settings.training_threads
+                warnings = lda_engine.keep_documents(
+                    trained, again, kept, n_threads=n_threads, limits=settings.limits
+                ).warnings
+            published = backend.catalog.publish(name, trained, parent=live, promote=promote, documents=kept)
         reference = f"{name}@{published.version}"
         outcome = f"Published {reference}, " + ("now live." if published.promoted else "not live.")
-        _report(backend.registry.get(reference).model, published.warnings, outcome)
+        _report(backend.registry.get(reference).model, [*warnings, *published.warnings], outcome)
 
 
 def _report(model: Model, more_warnings: list[Notice], outcome: str) -> None:

@@ -71,6 +71,10 @@ class Attempt:
                     return outcome
                 self._advance(Progress(stage="publishing"))
                 blob = self._backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), task.model_path)
+                documents_key = None
+                if lease.keep_documents:
+                    documents_key = layout.kept_documents_key(lease.job_id, lease.attempt)
+                    self._backend.blobs.put(documents_key, task.kept_path)
             pending = PendingVersion(
                 name=lease.name,
                 blob=blob,
@@ -78,6 +82,7 @@ class Attempt:
                 parent_version=lease.parent.record.version if lease.parent else None,
                 parent_names=lease.parent.names if lease.parent else TopicNames(),
                 job_id=lease.job_id,
+                documents_key=documents_key,
             )
             self._publish(pending, outcome.warnings)
         except LeaseLost:
@@ -94,6 +99,7 @@ class Attempt:
         return TrainerTask(
             options=lease.options,
             documents=lease.documents,
+            keep_documents=lease.keep_documents,
             parent=parent,
             store_url=self._backend.blobs.url,
             shard_folder=layout.shard_folder(lease.job_id, lease.attempt),

@@ -26,7 +26,8 @@ def _discard_orphans(backend: Backend) -> int:
     # Listed before the database is read, so that a file which is published in between is seen as used.
     stored = list(backend.blobs.list())
     with backend.database.read() as connection:
-        used = set(connection.scalars(union(select(versions.c.blob_key), select(corpora.c.blob_key))))
+        keys = versions.c.blob_key, versions.c.documents_key, corpora.c.blob_key
+        used = set(connection.scalars(union(*map(select, keys))))
         statuses = dict(connection.execute(select(jobs.c.id, jobs.c.status)).all())
         now = connection.execute(select(backend.database.now)).scalar_one()
     cutoff = now - backend.settings.orphan_retention_seconds

@@ -36,6 +36,7 @@ class Lease:
     options: dict[str, Any]
     promote: Promote
     documents: Blob
+    keep_documents: bool
     parent: StoredVersion | None
 
 
@@ -152,6 +153,7 @@ class Leases:
             options=row.options,
             promote=row.promote,
             documents=Blob.from_row(row),
+            keep_documents=row.keep_documents,
             parent=parent,
         )
 

@@ -26,6 +26,7 @@ class TrainerTask(BaseModel):
 
     options: dict[str, Any]
     documents: Blob
+    keep_documents: bool
     parent: Parent | None
     store_url: str
     shard_folder: str
@@ -38,9 +39,13 @@ class TrainerTask(BaseModel):
     def model_path(self) -> Path:
         return self.scratch / "model.safetensors"
 
+    @property
+    def kept_path(self) -> Path:
+        return self.scratch / "kept.parquet"
+
 
 class Trained(BaseModel):
-    """The model is at `TrainerTask.model_path`."""
+    """The model is at `TrainerTask.model_path`, and any documents to keep at `kept_path`."""
 
     summary: ModelSummary
     warnings: list[Notice]

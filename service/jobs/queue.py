@@ -82,6 +82,7 @@ class JobQueue:
         documents: Iterable[DocumentLike] | None = None,
         corpus_id: str | None = None,
         promote: Promote = "if_stable",
+        keep_documents: bool = False,
         idempotency_key: str | None = None,
     ) -> Job:
         """Accept a job. Once this returns, the job survives a crash."""
@@ -95,6 +96,8 @@ class JobQueue:
             "promote": promote,
             "corpus_id": corpus_id,
         }
+        if keep_documents:  # Only then, so that a request hashes as it did before there was this option.
+            request["keep_documents"] = True
         with self._backend.scratch.directory() as folder:
             file, inline, fingerprint = folder / "documents", None, None
             if documents is not None:

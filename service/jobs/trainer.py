@@ -23,7 +23,7 @@ with lasting_imports():
         failure_from_exception,
     )
     from service.storage.blobs import Blobs, BlobShardStore
-    from service.storage.corpus_file import fetch_corpus
+    from service.storage.corpus_file import fetch_corpus, read_corpus
     from service.storage.disk import naming_a_full_disk
     from service.storage.model_file import ModelSummary, read_model
 
@@ -59,8 +59,9 @@ def _train(task: TrainerTask, progress: ProgressCallback) -> Trained:
     cluster = None
     if task.dask_scheduler is not None:
         cluster = Cluster(scheduler=task.dask_scheduler, store=BlobShardStore(blobs, task.shard_folder))
+    corpus = fetch_corpus(blobs, task.documents, task.scratch)
     model = train(
-        fetch_corpus(blobs, task.documents, task.scratch),
+        read_corpus(corpus),
         TrainOptions.model_validate(task.options),
         parent=parent,
         limits=task.limits,
@@ -70,7 +71,14 @@ def _train(task: TrainerTask, progress: ProgressCallback) -> Trained:
         progress=progress,
     )
     task.model_path.write_bytes(model.to_bytes())
-    return Trained(summary=ModelSummary.of(model), warnings=list(model.info.warnings))
+    warnings = list(model.info.warnings)
+    if task.keep_documents:
+        from lda_engine import keep_documents
+
+        warnings += keep_documents(
+            model, read_corpus(corpus), task.kept_path, n_threads=task.n_threads, limits=task.limits
+        ).warnings
+    return Trained(summary=ModelSummary.of(model), warnings=warnings)
 
 
 def main() -> None:

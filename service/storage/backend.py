@@ -9,6 +9,7 @@ from service.storage.catalog import Catalog
 from service.storage.corpora import Corpora
 from service.storage.database import Database
 from service.storage.disk import Scratch
+from service.storage.kept import Kept
 from service.storage.registry import Registry
 
 
@@ -32,6 +33,7 @@ class Backend:
         self.blobs = Blobs(f"{store.url.rstrip('/')}/{self.database.installation_id}")
         self.registry = Registry(settings, self.database, self.blobs)
         self.catalog = Catalog(self.database, self.blobs, self.registry, settings.limits)
+        self.kept = Kept(self.database, self.blobs, self.registry)
         self.corpora = Corpora(self.database, self.blobs, self.scratch, settings.limits)
 
     def close(self) -> None:

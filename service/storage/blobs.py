@@ -1,6 +1,7 @@
 """Immutable, checksummed files in a folder or an S3 bucket."""
 
 import hashlib
+import io
 import logging
 import os
 import shutil
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self, cast
 from urllib.parse import unquote, urlsplit
 
 from obstore.exceptions import BaseError
@@ -99,6 +100,11 @@ class Blobs:
             fault = "is corrupt: its checksum does not match"
         raise CorruptDataError(f"{what} {fault}. Restore {blob.blob_key} from a backup, or delete it.", code)
 
+    def open(self, key: str) -> IO[bytes]:
+        """For a format that is read in parts, and checks them itself. No copy is left on this machine."""
+        with _named_failures(may_be_missing=True):
+            return cast(IO[bytes], _Ranges(self._store, key, self._store.head(key)["size"]))
+
     def list(self, prefix: str | None = None) -> Iterator[tuple[str, float]]:
         """Each key under the folder `prefix`, with the time it was written."""
         with _named_failures():
@@ -127,6 +133,28 @@ class Blobs:
                 with suppress(FileNotFoundError):
                     if path.stat().st_mtime < before:
                         path.unlink()
+
+
+class _Ranges(io.RawIOBase):
+    """A blob as a file, each read a request."""
+
+    def __init__(self, store: LocalStore | S3Store, key: str, size: int) -> None:
+        self._store, self._key, self._size, self._position = store, key, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        start = self._position
+        self._position = self._size if size < 0 else min(start + size, self._size)
+        if self._position <= start:
+            return b""
+        with _named_failures(may_be_missing=True):
+            return bytes(self._store.get_range(self._key, start=start, end=self._position))
 
 
 @dataclass(frozen=True)

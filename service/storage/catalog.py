@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -60,10 +62,20 @@ class Catalog:
         return None if stored is None else self._load(stored)
 
     def publish(
-        self, name: str, model: Model, *, parent: LoadedModel | None, promote: Promote = "if_stable"
+        self,
+        name: str,
+        model: Model,
+        *,
+        parent: LoadedModel | None,
+        promote: Promote = "if_stable",
+        documents: Path | None = None,
     ) -> Publication:
-        """Add a model that was trained here, with `parent.model` as its parent."""
-        return self._add(self._store(check_name(name), model, parent), promote)
+        """Add a model that was trained here, with `parent.model` as its parent, and its kept documents."""
+        pending = self._store(check_name(name), model, parent)
+        if documents is not None:
+            blob = self._blobs.put(layout.kept_documents_key(layout.new_id()), documents)
+            pending = replace(pending, documents_key=blob.blob_key)
+        return self._add(pending, promote)
 
     def upload(self, name: str, data: bytes, *, promote: Promote = "if_stable") -> Publication:
         check_name(name)
@@ -110,7 +122,7 @@ class Catalog:
     def delete(self, reference: str, *, force: bool = False) -> None:
         """Delete one version that is not live, or with `force` a name and all its versions."""
         parsed = parse_reference(reference)
-        doomed = delete(versions).where(versions.c.name == parsed.name).returning(versions.c.blob_key)
+        doomed = delete(versions).where(versions.c.name == parsed.name)
         with self._database.write() as connection:
             _check_deletable(connection, parsed, force)
             if parsed.version is None:
@@ -118,9 +130,9 @@ class Catalog:
             else:
                 change_model(connection, parsed.name)
                 doomed = doomed.where(versions.c.version == parsed.version)
-            keys = connection.scalars(doomed).all()
+            rows = connection.execute(doomed.returning(*versions.c["blob_key", "documents_key"])).all()
         self._registry.refresh(parsed.name)
-        for key in keys:
+        for key in filter(None, chain.from_iterable(rows)):
             self._blobs.discard(key)
 
     def _load(self, stored: StoredVersion) -> LoadedModel:

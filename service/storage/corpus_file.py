@@ -37,12 +37,12 @@ def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) 
     return Written(count, digest.hexdigest())
 
 
-def fetch_corpus(blobs: Blobs, blob: Blob, folder: Path) -> Iterator[Document]:
+def fetch_corpus(blobs: Blobs, blob: Blob, folder: Path) -> Path:
     """Copied into `folder` first, so that the checksum is known to be right before a document is used."""
     path = folder / "documents"
     with path.open("wb") as file:
         file.writelines(blobs.chunks(blob, what="The corpus", code="corrupt_corpus"))
-    return read_corpus(path)
+    return path
 
 
 def read_corpus(path: Path) -> Iterator[Document]:

@@ -19,6 +19,10 @@ def model_key(owner: str, attempt: int = 1) -> str:
     return f"models/{owner}-{attempt}.safetensors"
 
 
+def kept_documents_key(owner: str, attempt: int = 1) -> str:
+    return f"documents/{owner}-{attempt}.parquet"
+
+
 def corpus_key(corpus_id: str) -> str:
     return f"corpora/{corpus_id}.jsonl.gz"
 
@@ -40,4 +44,4 @@ def owner_of(key: str) -> str | None:
     """The id of the job, corpus or upload that wrote `key`; None if the service did not write it."""
     kind, _, rest = key.partition("/")
     owner = rest[:_ID_LENGTH]
-    return owner if kind in ("models", "corpora", "jobs") and is_id(owner) else None
+    return owner if kind in ("models", "documents", "corpora", "jobs") and is_id(owner) else None

@@ -4,7 +4,19 @@ Times are seconds since the epoch, by the database's clock. Users' text is kept 
 which hold any string; PostgreSQL's text columns refuse NUL.
 """
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, MetaData, String, Table
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    false,
+)
 
 metadata = MetaData()
 
@@ -36,6 +48,7 @@ versions = Table(
     # Not the name's, as labels are: training may move a topic to another category, and neither a version
     # that is held back nor one that was rolled back may change where the live one routes.
     Column("categories", JSON, nullable=False, server_default="{}"),
+    Column("documents_key", String(128)),
     Column("blob_key", String(128), nullable=False),
     Column("sha256", String(64), nullable=False),
     Column("size_bytes", BigInteger, nullable=False),
@@ -64,6 +77,7 @@ jobs = Table(
     Column("model", String(64), nullable=False),
     Column("options", JSON, nullable=False),
     Column("promote", String(16), nullable=False),
+    Column("keep_documents", Boolean, nullable=False, server_default=false()),
     Column("corpus_id", String(32)),
     Column("blob_key", String(128), nullable=False),
     Column("sha256", String(64), nullable=False),

@@ -29,6 +29,7 @@ class VersionRecord(RowModel):
     n_topics: int = Field(description="The number of topics, K.")
     n_words: int = Field(description="The size of the vocabulary, V.")
     size_bytes: int = Field(description="The size of the stored model file.")
+    documents_kept: bool = Field(description="Whether it has documents, from `keep_documents`.")
     created_at: datetime = Field(description="When it was published.")
 
 
@@ -71,11 +72,13 @@ class PendingVersion:
     parent_names: TopicNames
     source: Literal["trained", "uploaded"] = "trained"
     job_id: str | None = None
+    documents_key: str | None = None
 
 
 RECORD_COLUMNS = (
     *(column for column in versions.c if column.name in VersionRecord.model_fields),
     versions.c.version.is_not_distinct_from(models.c.live_version).label("live"),
+    versions.c.documents_key.is_not(None).label("documents_kept"),
 )
 
 
@@ -173,6 +176,7 @@ def add_version(
             n_words=summary.n_words,
             topic_keys=summary.topic_keys,
             categories=_merged_categories(connection, pending),
+            documents_key=pending.documents_key,
             created_at=now,
             **asdict(pending.blob),
         )

@@ -247,3 +247,21 @@ def test_evaluate_and_uncertain_answers(run, tmp_path):
         ("uncertain", "3"),
         ("ok", "1"),
     ]
+
+
+def test_documents_are_kept_read_broken_down_and_erased(run, tmp_path):
+    rows = [f"{n},{text},{n % 2 + 1}/3/2024" for n, text in enumerate(tickets("billing", "shipping"))]
+    (tmp_path / "dated.csv").write_text("\n".join(["id,text,opened", *rows]))
+    run("train dated.csv -k 2 --keep-columns opened --keep-documents")
+    assert run("fields").out.split()[3:] == ["80", "date", "opened"]
+    assert run("documents 0 --limit 3").err == "3 of 40 documents.\n"
+    assert "--date-order" in run("breakdown --by opened --interval month", status=1).err
+    table = run("breakdown --by opened --interval month --date-order month_first").rows
+    assert sorted(row["count"] for row in table) == ["0", "0", "40", "40"]
+
+    run("train dated.csv --mode refit")
+    assert "--keep-documents" in run("documents 0", status=1).err
+    assert "still have theirs: default@1" in run("erase-documents").err
+    run("erase-documents --model default@1")
+    assert not list(tmp_path.rglob("*.parquet"))
+    assert "--model" in run("train dated.csv --keep-documents -o a.model", status=1).err

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lda_engine import Document, Model, UnreadableFileError
+from lda_engine import Document, LDAError, Model, UnreadableFileError
 from service.scoring import BATCH_CHARACTERS, BATCH_DOCUMENTS, score, spreadsheet_safe
 
 DOCUMENTS = [
@@ -117,3 +117,21 @@ def test_a_late_failure_is_written_into_the_output_and_raised(model, format):
     last = b"".join(chunks).splitlines()[-1].decode()
     assert f"Incomplete: scoring stopped after {BATCH_DOCUMENTS} documents. Row 9 is broken." in last
     assert "error" in json.loads(last) if format == "jsonl" else last.startswith("ERROR (unreadable_file)")
+
+
+def test_kept_columns_stand_beside_the_scores(model):
+    fields = {"label": "=A1", "input_label": True, "=sum": "-1.50", "none": None}
+    documents = [Document("1", "court", fields=fields), Document("2", "bond")]
+    first, second = table(score(model, documents, format="csv"))
+    kept = {"input_input_label": "'=A1", "input_label": "true", "'=sum": "-1.50", "none": ""}
+    assert list(first.items())[-4:] == list(kept.items())
+    assert [second[name] for name in kept] == [""] * 4
+    record = json.loads(next(score(model, documents[:1], format="jsonl")))
+    assert list(record.values())[-4:] == list(fields.values())
+
+
+def test_a_field_that_comes_after_the_header_is_not_dropped_unnoticed(model):
+    documents = [Document(text="court")] * BATCH_DOCUMENTS + [Document(text="bond", fields={"late": 1})]
+    with pytest.raises(LDAError, match=r"'late'.*jsonl"):
+        list(score(model, documents, format="csv"))
+    assert json.loads(list(score(model, documents, format="jsonl"))[-1])["late"] == 1

@@ -1,7 +1,7 @@
-"""Give each version its topics' categories."""
+"""Give each version its topics' categories, and a place for its kept documents."""
 
 from alembic import op
-from sqlalchemy import JSON, Column
+from sqlalchemy import JSON, Boolean, Column, String, false
 
 revision = "2"
 down_revision = "1"
@@ -9,3 +9,5 @@ down_revision = "1"
 
 def upgrade() -> None:
     op.add_column("versions", Column("categories", JSON, nullable=False, server_default="{}"))
+    op.add_column("versions", Column("documents_key", String(128)))
+    op.add_column("jobs", Column("keep_documents", Boolean, nullable=False, server_default=false()))

@@ -1,0 +1,371 @@
+"""A topic's documents, and breakdowns. Narrow columns are read whole; text and mixtures a group at a time."""
+
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal, NamedTuple, Self, get_args
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from lda_engine.documents import DocumentLike, FieldValue, as_documents
+from lda_engine.errors import InvalidOptionsError, LimitExceededError, Notice, UnreadableFileError
+from lda_engine.kept.answers import (
+    Breakdown,
+    DateOrder,
+    DocumentPage,
+    Group,
+    Interval,
+    KeptDocument,
+    KeptField,
+    Part,
+    TopicName,
+)
+from lda_engine.kept.dates import days_of, period_of
+from lda_engine.kept.writing import DATE_ORDERS, INDEX_KEY, Index, value_text, write_documents
+from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.model.file import replacing
+from lda_engine.model.model import Model
+from lda_engine.readers import ReadOptions
+from lda_engine.readers.columns import listing, plain_name
+from lda_engine.readers.frames import unframed
+
+Where = Mapping[str, FieldValue] | Sequence[str]
+"""Conditions that must all hold: fields with their values or periods, or strings such as `product=card`."""
+
+# An answer is built in memory, an object a figure.
+_MAX_SHARES = 500_000
+_MAX_PAGE_BYTES = 2**26
+
+
+def keep_documents(
+    model: Model,
+    documents: Iterable[DocumentLike],
+    path: str | os.PathLike[str] | None = None,
+    *,
+    n_threads: int | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> "KeptDocuments":
+    """Score the documents and keep them, in the file `path` or else in memory.
+
+    A DataFrame's other columns become fields.
+    """
+    checked = as_documents(unframed(documents, limits, ReadOptions(keep_columns=["*"])), limits)
+    if path is None:
+        memory = io.BytesIO()
+        write_documents(model, checked, memory, None, n_threads, limits)
+        return KeptDocuments(model, memory)
+    with replacing(Path(path)) as stream:
+        write_documents(model, checked, stream, Path(path).parent, n_threads, limits)
+    return KeptDocuments(model, path)
+
+
+class _Groups(NamedTuple):
+    codes: NDArray[np.intp]
+    """Each document's place in `values`."""
+    values: list[tuple[FieldValue, bool]]
+    """Each with whether it stands for the rest."""
+
+
+class KeptDocuments:
+    """The file that `keep_documents` wrote, with the model whose labels and categories the answers use."""
+
+    def __init__(self, model: Model, file: str | os.PathLike[str] | IO[bytes]) -> None:
+        self._model, self._source = model, file
+        with self._open() as opened:
+            self._index = Index.model_validate_json(opened.schema_arrow.metadata[INDEX_KEY])
+            self._n_documents: int = opened.metadata.num_rows
+        if self._index.topic_keys != model.topic_keys:
+            raise InvalidOptionsError(
+                "The documents were kept for another model. Keep them again for this one."
+            )
+
+    def with_model(self, model: Model) -> Self:
+        """The same documents under the same model, after its labels or categories have changed."""
+        return type(self)(model, self._source)
+
+    def __len__(self) -> int:
+        return self._n_documents
+
+    def __repr__(self) -> str:
+        return f"KeptDocuments({len(self):,} documents, fields {list(self._index.fields)})"
+
+    @property
+    def fields(self) -> list[KeptField]:
+        return [tally.described(name) for name, tally in self._index.fields.items()]
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return self._index.warnings
+
+    def documents(
+        self,
+        topic: int | str,
+        *,
+        order: Literal["typical", "random"] = "typical",
+        limit: int = 20,
+        offset: int = 0,
+        where: Where = (),
+        date_order: DateOrder | None = None,
+    ) -> DocumentPage:
+        """Those whose likeliest topic has this id or key. The random order is the same each time."""
+        _check_choice("order", order, ("typical", "random"))
+        if limit < 1 or offset < 0:
+            raise InvalidOptionsError("Give a `limit` from 1 and an `offset` from 0.")
+        topic_id = self._topic_id(topic)
+        with self._open() as file:
+            is_wanted = _column(file, "topic_id").to_numpy() == topic_id
+            rows = np.flatnonzero(is_wanted & self._matching(file, where, date_order))
+            if order == "typical":
+                rows = rows[np.argsort(-_column(file, "probability").to_numpy()[rows], kind="stable")]
+            else:
+                np.random.default_rng(0).shuffle(rows)
+            return DocumentPage(total=len(rows), items=_read_rows(file, rows[offset : offset + limit]))
+
+    def breakdown(
+        self,
+        by: str,
+        *,
+        interval: Interval | None = None,
+        across: str | None = None,
+        where: Where = (),
+        date_order: DateOrder | None = None,
+        limit: int = 50,
+    ) -> Breakdown:
+        """The topics' shares for each value of a field, or for each period of a field of dates.
+
+        `across` divides each group by a second field. A field's values past the commonest `limit` are one.
+        """
+        _check_choice("interval", interval, (None, *get_args(Interval)))
+        if limit < 1:
+            raise InvalidOptionsError("Give a `limit` from 1.")
+        by, across = self._field(by, "by"), None if across is None else self._field(across, "across")
+        with self._open() as file:
+            chosen = self._matching(file, where, date_order)
+            if interval:
+                groups, warnings = self._periods(file, by, interval, date_order, chosen)
+            else:
+                groups, warnings = self._values(file, by, limit, chosen), []
+            parts = self._values(file, across, limit, chosen) if across else None
+            found = self._groups(file, groups, parts, chosen)
+        model = self._model
+        topics = [
+            TopicName(topic_id=k, topic_key=key, label=model.label(k), category=model.categories.get(key))
+            for k, key in enumerate(model.topic_keys)
+        ]
+        return Breakdown(
+            by=by, interval=interval, across=across, topics=topics, groups=found, warnings=warnings
+        )
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        try:
+            with pq.ParquetFile(self._source, page_checksum_verification=True, pre_buffer=False) as file:
+                if INDEX_KEY not in (file.schema_arrow.metadata or ()):
+                    raise UnreadableFileError("This release's `keep_documents` did not write the file.")
+                yield file
+        except (pa.ArrowInvalid, OSError) as error:
+            cause = ascii(str(error))[1:-1][:200]
+            raise UnreadableFileError(f"The kept documents cannot be read ({cause}).") from error
+
+    def _topic_id(self, topic: int | str) -> int:
+        for topic_id, key in enumerate(self._model.topic_keys):
+            if str(topic) in (key, str(topic_id)):
+                return topic_id
+        raise InvalidOptionsError(
+            f"There is no topic {str(topic)[:60]!r}. "
+            f"Give a key, or an id from 0 to {self._model.n_topics - 1}."
+        )
+
+    def _field(self, wanted: str, option: str) -> str:
+        names = self._index.fields
+        for name in [wanted] if wanted in names else names:
+            if plain_name(name) == plain_name(wanted):
+                return name
+        cure = f"Set `{option}` to one of: {listing(list(names))}."
+        raise InvalidOptionsError(
+            f"The documents have no field {wanted[:60]!r}. "
+            + (
+                cure if names else "They have none: give them `fields`, or read the file with `keep_columns`."
+            ),
+            "unknown_field",
+        )
+
+    def _conditions(self, where: Where) -> Iterator[tuple[str, FieldValue]]:
+        if isinstance(where, Mapping):
+            yield from ((self._field(name, "where"), value) for name, value in where.items())
+            return
+        for condition in [where] if isinstance(where, str) else where:
+            if "=" not in condition:
+                raise InvalidOptionsError(f"`where` is {condition[:60]!r}. Write it as FIELD=VALUE.")
+            # A name may hold an equals sign too.
+            spelled = [name for name in self._index.fields if condition.startswith(f"{name}=")]
+            name = max(spelled, key=len, default=condition.partition("=")[0])
+            yield self._field(name, "where"), condition[len(name) + 1 :]
+
+    def _matching(self, file: Any, where: Where, date_order: DateOrder | None) -> NDArray[np.bool_]:
+        _check_choice("date_order", date_order, (None, *DATE_ORDERS))
+        chosen = np.ones(len(self), np.bool_)
+        for name, value in self._conditions(where):
+            tally, text = self._index.fields[name], value_text(value)
+            is_date = tally.described(name).kind == "date"
+            span = days_of(text) if text else range(1) if is_date else None
+            equal = np.zeros(len(self), np.bool_)
+            # Among numbers that may be days, 2024 is first of all a number.
+            if span is None or not is_date:
+                values = _column(file, f"value_{tally.position}")
+                equal = pc.is_in(values, pa.array([text], pa.string())).to_numpy()
+            if tally.has_dates and span is not None and not equal.any():
+                days = self._days(file, name, date_order)
+                equal = (span.start <= days) & (days < span.stop)
+            elif is_date and not equal.any():
+                raise InvalidOptionsError(
+                    f"{name[:60]!r} holds dates, and {text!r} is no period. In `where`, give one such as "
+                    "2024, 2024-Q1, 2024-03, 2024-W09, 2024-03-01 or 2024-01..2024-06."
+                )
+            chosen &= equal
+        return chosen
+
+    def _days(self, file: Any, name: str, date_order: DateOrder | None) -> NDArray[np.int32]:
+        tally = self._index.fields[name]
+        if not tally.has_dates:
+            raise InvalidOptionsError(
+                f"Most values of {name[:60]!r} are not dates such as 2024-03-31, 31/3/2024 or 31 Mar 2024. "
+                "Leave out `interval`, or choose another field."
+            )
+        if not (order := date_order or tally.date_order):
+            raise InvalidOptionsError(
+                f"{name[:60]!r} has dates such as {tally.two_way_date!r}, and they do not settle whether "
+                "the day or the month comes first. Set `date_order` to day_first or month_first.",
+                "ambiguous_dates",
+            )
+        days: NDArray[np.int32] = _column(file, f"{order}_{tally.position}").fill_null(0).to_numpy()
+        return days
+
+    def _periods(
+        self,
+        file: Any,
+        name: str,
+        interval: Interval,
+        date_order: DateOrder | None,
+        chosen: NDArray[np.bool_],
+    ) -> tuple[_Groups, list[Notice]]:
+        days = self._days(file, name, date_order)[chosen]
+        per_day = np.bincount(days, minlength=1)
+        seen = np.flatnonzero(per_day[1:]) + 1
+        periods, codes = np.unique([period_of(day, interval) for day in seen.tolist()], return_inverse=True)
+        code_of_day = np.full(len(per_day), len(periods))
+        code_of_day[seen] = codes
+        groups = _Groups(code_of_day[days], [(period, False) for period in [*periods.tolist(), None]])
+        if per_day[0]:
+            values = _column(file, f"value_{self._index.fields[name].position}")
+            if unread := values.take(np.flatnonzero(chosen)[days == 0]).drop_null():
+                detail = (
+                    f"{name[:60]!r} is not a date in {len(unread):,} of the documents, as in "
+                    f"{unread[0].as_py()[:60]!r}. They are in the group with no value."
+                )
+                return groups, [Notice("unread_dates", detail)]
+        return groups, []
+
+    def _values(self, file: Any, name: str, limit: int, chosen: NDArray[np.bool_]) -> _Groups:
+        tally = self._index.fields[name]
+        column = _column(file, f"value_{tally.position}").filter(chosen)
+        counted = pa.Table.from_struct_array(pc.value_counts(column.drop_null()))
+        commonest = pc.select_k_unstable(counted, limit, [("counts", "descending"), ("values", "ascending")])
+        texts: list[str] = counted["values"].take(commonest).to_pylist()
+        if tally.n_numbers == tally.n_values:
+            texts.sort(key=float)
+        codes = pc.index_in(column, pa.array([*texts, "", None], pa.string())).fill_null(len(texts))
+        is_typed = not tally.n_strings and tally.n_values in (tally.n_numbers, tally.n_booleans)
+        values = [(json.loads(text) if is_typed else text, False) for text in texts]
+        return _Groups(codes.to_numpy().astype(np.intp), [*values, (None, True), (None, False)])
+
+    def _groups(
+        self, file: Any, groups: _Groups, parts: _Groups | None, chosen: NDArray[np.bool_]
+    ) -> list[Group]:
+        width, n_topics = len(parts.values) if parts else 1, self._model.n_topics
+        cells, codes = np.unique(groups.codes * width + (parts.codes if parts else 0), return_inverse=True)
+        if len(cells) * n_topics > _MAX_SHARES:
+            raise LimitExceededError(
+                f"That would give {len(cells) * n_topics:,} shares, past the limit of {_MAX_SHARES:,}. "
+                "Choose a longer `interval` or a lower `limit`, or narrow it with `where`."
+            )
+        # The first count of each cell is of the documents with no topic.
+        slots = codes * (n_topics + 1) + _column(file, "topic_id").to_numpy()[chosen] + 1
+        counts = np.bincount(slots, minlength=len(cells) * (n_topics + 1)).reshape(-1, n_topics + 1)
+        sums = _sum_theta(file, np.flatnonzero(chosen), codes, (len(cells), n_topics))
+
+        def figures(value: tuple[FieldValue, bool], at: NDArray[np.intp]) -> dict[str, Any]:
+            total, keys = counts[at].sum(axis=0), self._model.topic_keys
+            shares = dict(zip(keys, (sums[at].sum(axis=0) / max(total[1:].sum(), 1)).tolist(), strict=True))
+            by_category: dict[str, float] = {}
+            for key, category in self._model.categories.items():
+                by_category[category] = by_category.get(category, 0) + shares[key]
+            return {
+                "value": value[0],
+                "rest": value[1],
+                "n_documents": total.sum(),
+                "shares": shares,
+                "counts": dict(zip(keys, total[1:].tolist(), strict=True)),
+                "category_shares": by_category,
+            }
+
+        present, starts = np.unique(cells // width, return_index=True)
+        return [
+            Group(
+                **figures(groups.values[group], at),
+                parts=[Part(**figures(parts.values[cells[i] % width], i[None])) for i in at] if parts else [],
+            )
+            for group, at in zip(present, np.split(np.arange(len(cells)), starts)[1:], strict=True)
+        ]
+
+
+def _check_choice(option: str, value: object, choices: Sequence[str | None]) -> None:
+    if value not in choices:
+        raise InvalidOptionsError(
+            f"`{option}` is {value!r}. Give one of: {', '.join(filter(None, choices))}."
+        )
+
+
+def _column(file: Any, name: str) -> Any:
+    return file.read([name], use_threads=False)[0]
+
+
+def _by_group(file: Any, rows: NDArray[np.intp], columns: list[str]) -> Iterator[tuple[Any, slice, Any]]:
+    """For each row group with some of the ascending `rows`: its table, which of them, and their places."""
+    start = 0
+    for group in range(file.num_row_groups):
+        end = start + file.metadata.row_group(group).num_rows
+        among = slice(*np.searchsorted(rows, [start, end]))
+        if among.stop > among.start:
+            yield file.read_row_group(group, columns, use_threads=False), among, rows[among] - start
+        start = end
+
+
+def _read_rows(file: Any, rows: NDArray[np.intp]) -> list[KeptDocument]:
+    ascending, size, found = np.sort(rows), 0, []
+    for table, _, places in _by_group(file, ascending, list(KeptDocument.model_fields)):
+        taken = table.take(places)
+        if (size := size + taken.nbytes) > _MAX_PAGE_BYTES and len(rows) > 1:
+            raise LimitExceededError(f"These documents take over {_MAX_PAGE_BYTES:,} bytes. Lower `limit`.")
+        found += [KeptDocument(**row | {"fields": json.loads(row["fields"])}) for row in taken.to_pylist()]
+    return [found[at] for at in np.searchsorted(ascending, rows)]
+
+
+def _sum_theta(
+    file: Any, rows: NDArray[np.intp], codes: NDArray[np.intp], shape: tuple[int, int]
+) -> NDArray[np.float64]:
+    from scipy.sparse import coo_array
+
+    sums = np.zeros(shape)
+    for table, among, places in _by_group(file, rows, ["theta"]):
+        values = table[0].combine_chunks().buffers()[1]
+        theta = np.frombuffer(values, np.float32, len(table) * shape[1]).reshape(len(table), -1)
+        sums += coo_array((np.ones(len(places)), (codes[among], places)), (shape[0], len(table))) @ theta
+    return sums

@@ -1,0 +1,204 @@
+"""Scores documents with a finished model and writes them, in bounded memory.
+
+The columns are `id`, `text`, `fields` (JSON), `topic_id`, `probability` and `theta` (K float32 values).
+To group by, field i also has `value_i` (as text) and, if it holds dates, `day_first_i` and `month_first_i`.
+"""
+
+import json
+import pickle
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, get_args
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from lda_engine.documents import MAX_FIELDS, MAX_LABEL_LENGTH, Document, FieldValue, in_batches
+from lda_engine.errors import Notice
+from lda_engine.kept.answers import DateOrder, KeptField
+from lda_engine.kept.dates import read_day
+from lda_engine.limits import Limits
+from lda_engine.model.model import Model
+from lda_engine.readers.columns import cell_text
+
+INDEX_KEY = b"lda-service documents 1"
+DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+
+# A row group ends at the first of these. A page of documents unpacks the text of each group that it touches,
+# and a breakdown makes a request to the store for each group.
+_GROUP_DOCUMENTS = 2**15
+_GROUP_CHARACTERS = 2**22
+_GROUP_THETA_VALUES = 2**21
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
+# Without such a name, 45321 is more likely an amount than a day.
+_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|timestamp|created|at|utc)\b", re.IGNORECASE)
+
+
+@dataclass
+class FieldTally:
+    """What the values of a field have been."""
+
+    position: int
+    n_values: int = 0
+    n_strings: int = 0
+    n_numbers: int = 0
+    """Also strings that spell one, as `n_booleans` has."""
+    n_booleans: int = 0
+    n_day_first: int = 0
+    """The values that are dates if the day comes first."""
+    n_month_first: int = 0
+    n_dates: int = 0
+    """The values that are dates in either order."""
+    two_way_date: str | None = None
+    """One whose reading depends on the order."""
+
+    @property
+    def has_dates(self) -> bool:
+        return 2 * self.n_dates > self.n_values
+
+    @property
+    def date_order(self) -> DateOrder | None:
+        """The one order in which every date can be read, if the values single one out."""
+        fits = self.n_day_first == self.n_dates, self.n_month_first == self.n_dates
+        if self.two_way_date is None or fits == (True, False):
+            return "day_first"
+        return "month_first" if fits == (False, True) else None
+
+    def described(self, name: str) -> KeptField:
+        is_number = self.n_numbers == self.n_values > 0
+        is_date = self.has_dates and (not is_number or _DATE_NAME.search(name.replace("_", " ")))
+        is_boolean = self.n_booleans == self.n_values > 0
+        return KeptField(
+            name=name,
+            kind="date" if is_date else "number" if is_number else "boolean" if is_boolean else "text",
+            n_documents=self.n_values,
+            needs_date_order=self.has_dates and self.date_order is None,
+        )
+
+    def add(self, values: Sequence[FieldValue]) -> dict[str, Any]:
+        """Count the values of a batch, and give their columns."""
+        texts = list(map(value_text, values))
+        self.n_strings += sum(isinstance(value, str) for value in values)
+        days: dict[str | None, tuple[int, int]] = {None: (0, 0)}
+        for text, count in Counter(filter(None, texts)).items():
+            day_first, month_first = days[text] = read_day(text)
+            self.n_values += count
+            self.n_numbers += count * bool(_NUMBER.fullmatch(text))
+            self.n_booleans += count * (text.lower() in ("true", "false"))
+            self.n_day_first += count * bool(day_first)
+            self.n_month_first += count * bool(month_first)
+            self.n_dates += count * bool(day_first or month_first)
+            if day_first != month_first:
+                self.two_way_date = self.two_way_date or text
+        readings = np.array([days[text] for text in texts], np.int32).T
+        columns = {"value": pa.array(texts, pa.string()), **dict(zip(DATE_ORDERS, readings, strict=True))}
+        return {f"{kind}_{self.position}": column for kind, column in columns.items()}
+
+
+class Index(BaseModel):
+    """What the file says of itself."""
+
+    topic_keys: tuple[str, ...]
+    fields: dict[str, FieldTally]
+    warnings: list[Notice]
+
+
+def value_text(value: FieldValue) -> str | None:
+    """What a value is grouped and looked up by, so that 5, 5.0 and "5" are one."""
+    text = json.dumps(value) if isinstance(value, bool) else cell_text(value)
+    return text.strip()[:MAX_LABEL_LENGTH].rstrip() or None
+
+
+def write_documents(
+    model: Model,
+    documents: Iterable[Document],
+    target: IO[bytes],
+    scratch: Path | None,
+    n_threads: int | None,
+    limits: Limits,
+) -> None:
+    fields: dict[str, FieldTally] = {}
+    id_hashes = [np.empty(0, np.int64)]
+    n_groups = 0
+    # The schema comes first in a Parquet writer, and is known only after the last document.
+    with TemporaryFile(dir=scratch) as spool:
+        most = min(_GROUP_DOCUMENTS, _GROUP_THETA_VALUES // model.n_topics + 1)
+        for batch in in_batches(documents, most, _GROUP_CHARACTERS):
+            columns = _scored(model, batch, n_threads, limits) | _field_columns(batch, fields)
+            pickle.dump(pa.table(columns), spool)
+            id_hashes.append(np.array([hash(each.id) for each in batch if each.id is not None], np.int64))
+            n_groups += 1
+        warnings = _duplicate_ids(np.concatenate(id_hashes))
+        schema = _schema(Index(topic_keys=model.topic_keys, fields=fields, warnings=warnings))
+        spool.seek(0)
+        with pq.ParquetWriter(
+            target,
+            schema,
+            # Mixtures hardly shrink, and a breakdown reads them all.
+            compression={name: "none" if name == "theta" else "zstd" for name in schema.names},
+            use_dictionary=schema.names[6:],
+            write_statistics=False,
+            write_page_checksum=True,
+        ) as writer:
+            for _ in range(n_groups):
+                group = pickle.load(spool)
+                held = dict(zip(group.column_names, group.columns, strict=True))
+                filled = [held.get(each.name, pa.nulls(len(group), each.type)) for each in schema]
+                writer.write_table(pa.table(filled, schema=schema))
+
+
+def _scored(model: Model, batch: list[Document], n_threads: int | None, limits: Limits) -> dict[str, Any]:
+    inference = model.infer(batch, n_threads=n_threads, limits=limits)
+    theta = np.ascontiguousarray(inference.theta * (inference.n_known > 0)[:, None], np.float32)
+    return {
+        "id": pa.array(inference.ids, pa.string()),
+        "text": pa.array([document.as_text() for document in batch], pa.string()),
+        "fields": pa.array([to_json(document.fields or {}) for document in batch], pa.string()),
+        "topic_id": inference.topic_id.astype(np.int32),
+        "probability": inference.probability,
+        "theta": pa.Array.from_buffers(
+            pa.binary(4 * model.n_topics), len(batch), [None, pa.py_buffer(theta)]
+        ),
+    }
+
+
+def _field_columns(batch: list[Document], fields: dict[str, FieldTally]) -> dict[str, Any]:
+    rows = [document.fields or {} for document in batch]
+    columns: dict[str, Any] = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        if name in fields or len(fields) < MAX_FIELDS:
+            tally = fields.setdefault(name, FieldTally(len(fields)))
+            columns |= tally.add([row.get(name) for row in rows])
+    return columns
+
+
+def _schema(index: Index) -> Any:
+    columns = dict.fromkeys(("id", "text", "fields"), pa.string())
+    columns |= {"topic_id": pa.int32(), "probability": pa.float64()}
+    columns["theta"] = pa.binary(4 * len(index.topic_keys))
+    for tally in index.fields.values():
+        columns[f"value_{tally.position}"] = pa.string()
+        if tally.has_dates:
+            columns |= {f"{order}_{tally.position}": pa.int32() for order in DATE_ORDERS}
+    return pa.schema(columns, metadata={INDEX_KEY: index.model_dump_json()})
+
+
+def _duplicate_ids(hashes: np.ndarray) -> list[Notice]:
+    hashes.sort()
+    if not (n_repeats := int((hashes[1:] == hashes[:-1]).sum())):
+        return []
+    return [
+        Notice(
+            "duplicate_ids",
+            f"{n_repeats:,} of the documents have the id of an earlier one. All are kept and counted, "
+            "but a join on the id would mix them up. Give unique ids, or set `id_column`.",
+        )
+    ]

@@ -1,0 +1,166 @@
+"""A version's kept documents. Reading them needs a write key, and happens in a helper process."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from anyio import to_thread
+from fastapi import Query, Request, Response
+from pydantic import BaseModel, Field
+
+from lda_engine import Breakdown, DateOrder, DocumentPage, Interval, KeptField
+from service.api import bodies
+from service.api.guards import WRITE, guarded_router
+from service.api.model_routes import Ref
+from service.api.runtime import Runtime, Service
+from service.api.schemas import FromVersion, Limit, ModelQuery, Offset
+from service.api.topic_routes import TopicPath, find_topic
+from service.errors import CorruptDataError
+from service.scoring import MEDIA_TYPES, table_as_csv
+from service.storage.blobs import Blobs
+from service.storage.kept import open_kept
+from service.storage.references import DEFAULT_MODEL
+from service.storage.registry import LoadedModel
+
+if TYPE_CHECKING:
+    from lda_engine import KeptDocuments
+
+router = guarded_router("documents")
+
+_Question = Callable[["KeptDocuments", LoadedModel], bytes]
+
+
+class Selection(BaseModel):
+    where: list[str] = Field(
+        [],
+        max_length=20,
+        description="Only documents with `FIELD=VALUE`; repeat it for more conditions. The value is "
+        "a group's, such as `card` or `2024-Q1`; a span, as in `2024-01..2024-06`; or empty, for none.",
+    )
+    date_order: DateOrder | None = Field(
+        None, description="How to read 1/2/2024. Needed only if the field's other dates do not settle it."
+    )
+
+
+class PageQuery(Selection):
+    model: ModelQuery = DEFAULT_MODEL
+    order: Literal["typical", "random"] = Field(
+        "typical", description="Likeliest first, or shuffled. The shuffle is the same for every page."
+    )
+    limit: Limit = 20
+    offset: Offset = 0
+
+
+class BreakdownQuery(Selection):
+    by: str = Field(description="The field to group by.", examples=["product"])
+    interval: Interval | None = Field(None, description="For a field of dates: group by these periods.")
+    across: str | None = Field(None, description="A second field, which divides each group into `parts`.")
+    limit: int = Field(
+        50, ge=1, le=1_000, description="A field's values past this many of the commonest are one group."
+    )
+    format: Literal["json", "csv"] = Field("json", description="The format of the answer.")
+
+
+class TopicDocuments(DocumentPage, FromVersion):
+    """A page of the documents whose likeliest topic this is."""
+
+
+class BreakdownReport(Breakdown, FromVersion):
+    """The topics' shares for each value of a field."""
+
+
+class FieldList(FromVersion):
+    """What a version's documents can be grouped by."""
+
+    n_documents: int = Field(description="How many documents are kept.")
+    fields: list[KeptField] = Field(description="In the order of their first use.")
+
+
+@router.get(
+    "/topics/{topic}/documents",
+    summary="Read a topic's documents",
+    response_model=TopicDocuments,
+    openapi_extra=WRITE,
+)
+async def list_documents(
+    request: Request, runtime: Service, topic: TopicPath, query: Annotated[PageQuery, Query()]
+) -> Response:
+    """Answers 409 unless the version was trained with `keep_documents`."""
+    loaded = await to_thread.run_sync(runtime.backend.registry.get, query.model)
+    return await _ask(request, runtime, loaded, partial(_page, find_topic(loaded, topic), query))
+
+
+@router.get(
+    "/models/{ref}/fields", summary="List the kept fields", response_model=FieldList, openapi_extra=WRITE
+)
+async def list_fields(request: Request, runtime: Service, ref: Ref) -> Response:
+    return await _ask(request, runtime, await to_thread.run_sync(runtime.backend.registry.get, ref), _fields)
+
+
+@router.get(
+    "/models/{ref}/breakdown",
+    summary="Break the topics down by a field, or over time",
+    response_model=BreakdownReport,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+    openapi_extra=WRITE,
+)
+async def get_breakdown(
+    request: Request, runtime: Service, ref: Ref, query: Annotated[BreakdownQuery, Query()]
+) -> Response:
+    """The CSV has a row for each group and topic, and with `interval` the change since the period before."""
+    loaded = await to_thread.run_sync(runtime.backend.registry.get, ref)
+    response = await _ask(request, runtime, loaded, partial(_breakdown, query))
+    if query.format == "csv":
+        download = bodies.attachment(f"{loaded.name}-{loaded.version}-breakdown.csv")
+        response.headers.update(download | {"Content-Type": MEDIA_TYPES["csv"]})
+    return response
+
+
+@router.delete(
+    "/models/{ref}/documents", summary="Erase a version's documents", status_code=204, openapi_extra=WRITE
+)
+def erase_documents(runtime: Service, ref: Ref) -> None:
+    """The model still serves. Other versions' documents, and a corpus from POST /corpora, stay."""
+    runtime.backend.kept.erase(ref)
+
+
+async def _ask(request: Request, runtime: Runtime, loaded: LoadedModel, question: _Question) -> Response:
+    backend = runtime.backend
+    key = await to_thread.run_sync(backend.kept.key, loaded)
+    async with runtime.helpers.admit() as folder:
+        task = partial(_write_answer, backend.blobs, key, question, folder / "answer")
+        try:
+            await runtime.helpers.run_with_model(request, loaded, folder, task)
+        except CorruptDataError:
+            await to_thread.run_sync(backend.kept.key, loaded)  # They may have been erased meanwhile.
+            raise
+        return await bodies.send_file(folder / "answer", "application/json", {"Cache-Control": "no-store"})
+
+
+# What follows runs in a helper.
+
+
+def _write_answer(blobs: Blobs, key: str, question: _Question, output: Path, loaded: LoadedModel) -> None:
+    with open_kept(blobs, key, loaded) as kept:
+        output.write_bytes(question(kept, loaded))
+
+
+def _page(topic_id: int, query: PageQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
+    page = kept.documents(topic_id, **query.model_dump(exclude={"model"}))
+    return _json(TopicDocuments, loaded, **dict(page))
+
+
+def _fields(kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
+    return _json(FieldList, loaded, n_documents=len(kept), fields=kept.fields)
+
+
+def _breakdown(query: BreakdownQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
+    found = kept.breakdown(**query.model_dump(exclude={"format"}))
+    return (
+        table_as_csv(found.rows()) if query.format == "csv" else _json(BreakdownReport, loaded, **dict(found))
+    )
+
+
+def _json(schema: type[FromVersion], loaded: LoadedModel, **fields: object) -> bytes:
+    return schema(model=loaded.name, version=loaded.version, **fields).model_dump_json().encode()
