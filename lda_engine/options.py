@@ -40,6 +40,16 @@ class TrainOptions(BaseModel):
         description="`vem` is a Gibbs warm-up finished by variational EM; "
         "`gibbs` is collapsed Gibbs sampling; `online` is stepwise EM on mini-batches.",
     )
+    fit_for: Literal["topic_id", "likelihood"] | None = Field(
+        None,
+        description="`topic_id`: make the likeliest topic as right as can be. `likelihood`: the best "
+        "held-out perplexity. Omitted: `topic_id` for text; `likelihood` for tokens, counts and `gibbs`.",
+    )
+    guide: Literal["none", "embeddings"] = Field(
+        "none",
+        description="`embeddings`: a sentence encoder guides training for the topic id. It needs the extra "
+        "`embeddings`; the model is plain LDA, and serves without it.",
+    )
     seed: int = Field(
         0, ge=0, le=2**32 - 1, strict=True, description="The same seed and documents give the same model."
     )
@@ -58,7 +68,7 @@ class TrainOptions(BaseModel):
     )
     alpha: Prior | list[Prior] | None = Field(
         None,
-        description="The document-topic prior: one number for all, or one a topic. Omitted, it is learned.",
+        description="The document-topic prior: one number for all, or one a topic. Omitted, it is chosen.",
     )
     alpha_sum: Prior | None = Field(None, description="Fixes alpha by its total over the topics instead.")
     eta: Prior | None = Field(None, description="The topic-word prior. Omitted, it is chosen from the data.")

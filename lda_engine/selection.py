@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
+from lda_engine.corpus.subsets import hold_out
 from lda_engine.errors import InvalidOptionsError
 from lda_engine.evaluation import measures
-from lda_engine.evaluation.holdout import split
 from lda_engine.evaluation.top_words import top_words
 from lda_engine.limits import Limits
 from lda_engine.model.descriptions import Candidate
@@ -28,7 +30,9 @@ Smaller differences are left to coherence, or the largest K would nearly always 
 
 def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
     """The candidates that were tried, by size, with one chosen."""
-    documents, validation = map(list, split([run.sample], _VALIDATION_SHARE, run.options.seed))
+    keys = np.random.default_rng(run.options.seed).random(run.sample.n_documents)
+    held = hold_out(np.ones(len(keys), np.bool_), _VALIDATION_SHARE, keys)
+    documents, validation = ([run.sample.take(np.flatnonzero(rows))] for rows in (~held, held))
     tried: dict[int, Candidate] = {}
     most_trials = len(set(run.options.candidates or ())) or _MOST_TRIALS
 
@@ -40,7 +44,7 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
         perplexity = measures.perplexity(beta, found.alpha, validation, run.n_threads)
         if perplexity is None:
             raise InvalidOptionsError("There are too few documents for `auto`. Give `n_topics` as a number.")
-        words = top_words(beta)
+        words = top_words(beta, found.families.of_word if found.families else None)
         return Candidate(
             n_topics=n_topics,
             perplexity=perplexity,

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lda_engine.corpus import build_corpus
+from lda_engine.corpus import Corpus, build_corpus
+from lda_engine.corpus.notes import Notes
+from lda_engine.corpus.subsets import Subset, has_words, hold_out, sample, surplus_copies
 from lda_engine.counts import Shards
-from lda_engine.documents import DocumentLike
+from lda_engine.documents import DocumentLike, as_documents
+from lda_engine.embeddings import SentenceEncoder
 from lda_engine.errors import InvalidModelError, Notice, TrainingError
 from lda_engine.evaluation import measures
-from lda_engine.evaluation.holdout import split
-from lda_engine.evaluation.top_words import top_words
+from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
@@ -27,8 +31,10 @@ from lda_engine.retraining.run import TrainingRun
 from lda_engine.retraining.seeds import Seeds
 from lda_engine.retraining.start import Outcome, fit_fresh, fit_refit, fit_update
 from lda_engine.selection import choose_n_topics
-from lda_engine.text import language_notices
-from lda_engine.training import Cluster
+from lda_engine.text import Encoder, language_notices
+from lda_engine.training import FILLER, Cluster, Families
+
+_CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
 
 def train(
@@ -40,34 +46,68 @@ def train(
     n_threads: int | None = None,
     cluster: Cluster | None = None,
     scratch: Path | None = None,
+    embedding_model: str | None = None,
     progress: ProgressCallback = ignore_progress,
 ) -> Model:
     """Train a model. `documents` is read once and spooled under `scratch` (default: the temporary folder).
 
     With a `parent`, surviving topics keep their keys, labels and ids, and `changes` says what happened.
+    `embedding_model` is the hub name or folder of the encoder for `guide`; by default, `LDA_EMBEDDING_MODEL`.
     """
     options = resolve_options(options or TrainOptions(), parent, limits)
     earlier, extend = contents_of(parent) if parent else None, None
     if earlier and options.mode == "update":
         extend = earlier.parameters.pipeline, earlier.parameters.vocabulary
+    encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
     with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
+        notes = Notes(fingerprints=options.holdout > 0, texts_at=Path(folder, "texts") if encoder else None)
         corpus = build_corpus(
-            documents, options.text, scratch=Path(folder), extend=extend, limits=limits, progress=progress
+            notes.take(as_documents(documents, limits)),
+            options.text,
+            scratch=Path(folder),
+            extend=extend,
+            limits=limits,
+            progress=progress,
         )
-        shards, held_out = split(corpus.shards, options.holdout, options.seed)
+        surplus, notices = surplus_copies(corpus.shards, len(corpus.vocabulary))
+        corpus.notices += notices
+        # By content, so that a refit does not score itself on what the model before it has learned.
+        held = hold_out(has_words(corpus.shards) & ~surplus, options.holdout, notes.fingerprints)
+        by_default = corpus.has_text and (options.algorithm != "gibbs" or encoder is not None)
+        fit_for = options.fit_for or ("topic_id" if by_default else "likelihood")
         run = TrainingRun(
             corpus=corpus,
-            shards=shards,
-            options=options,
+            notes=notes,
+            chosen=~(held | surplus),
+            families=_families(corpus, options, earlier if extend else None),
+            options=options.model_copy(update={"fit_for": fit_for}),
+            encoder=encoder,
             n_threads=n_threads,
             cluster=cluster,
             progress=progress,
         )
-        trained = _train(run, held_out, earlier, limits)
+        trained = _train(run, options, Subset((corpus.shards, held)), earlier, limits)
     return model_of(align_contents(trained, earlier) if earlier else trained)
 
 
-def _train(run: TrainingRun, held_out: Shards, parent: Contents | None, limits: Limits) -> Contents:
+def _families(corpus: Corpus, options: TrainOptions, extended: Contents | None) -> Families:
+    """An update keeps the model's filler: its documents, often on one theme, cannot show what that is."""
+    wanted = [*options.text.keep_words, *chain.from_iterable((options.seed_topics or {}).values())]
+    spared = (
+        [*chain.from_iterable(map(Encoder(corpus.pipeline, corpus.vocabulary).word_ids, wanted))]
+        if wanted
+        else []
+    )
+    of_word = corpus.pipeline.families(corpus.vocabulary)
+    families = Families(of_word, corpus.term_frequency, np.array(spared, np.intp))
+    if extended is None or (before := extended.parameters.word_families) is None:
+        return families
+    return families.without(np.setdiff1d(of_word[: len(before)][before == FILLER], of_word[spared]))
+
+
+def _train(
+    run: TrainingRun, requested: TrainOptions, held_out: Shards, parent: Contents | None, limits: Limits
+) -> Contents:
     options, corpus = run.options, run.corpus
     selection = choose_n_topics(run, limits) if options.n_topics == "auto" else ()
     n_topics = (
@@ -82,12 +122,18 @@ def _train(run: TrainingRun, held_out: Shards, parent: Contents | None, limits: 
 
     run.progress(Progress(stage="evaluating"))
     parameters = _parameters(run, outcome, parent, limits)
+    passages = sample(run.passages, _CHECKED_ENTRIES, options.seed)
+    topic_ids = measures.likeliest_topics(parameters.e_step, passages, run.n_threads)
+    if not run.for_topic_id and corpus.has_text and not outcome.decay:
+        parameters = replace(
+            parameters, word_families=run.families.with_filler_of(passages, topic_ids).of_word
+        )
     found = outcome.fit
     filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol, "decay": outcome.decay}
     info = ModelInfo(
         source="trained",
         options=options.model_copy(update=filled_in | {"text": corpus.options}),
-        requested=options.model_dump(mode="json", exclude_unset=True),
+        requested=requested.model_dump(mode="json", exclude_unset=True),
         corpus=CorpusFigures(
             n_documents=corpus.n_documents,
             n_held_out=sum(shard.n_documents for shard in held_out),
@@ -98,7 +144,7 @@ def _train(run: TrainingRun, held_out: Shards, parent: Contents | None, limits: 
         converged=found.converged,
         stop_reason=found.stop_reason,
         history=found.history,
-        warnings=(*corpus.notices, *seeds.notices, *_warnings(parameters, outcome)),
+        warnings=(*corpus.notices, *seeds.notices, *_warnings(run, parameters, outcome, topic_ids)),
         selection=selection,
     )
     trained = Contents.with_new_keys(parameters, info, after=parent.topic_keys if parent else ())
@@ -112,13 +158,19 @@ def _parameters(run: TrainingRun, outcome: Outcome, parent: Contents | None, lim
     if parent and outcome.decay:
         before = parent.parameters.term_frequency
         term_frequency[: len(before)] += outcome.decay * before
+    families, eta = outcome.fit.families, outcome.fit.eta
+    if families is None:
+        smoothed = outcome.topic_word + np.float32(eta)
+    else:
+        smoothed = replace(families, frequency=term_frequency).beta(outcome.topic_word, eta)
     parameters = Parameters(
-        beta=as_probabilities(outcome.topic_word + np.float32(outcome.fit.eta)),
+        beta=as_probabilities(smoothed),
         alpha=np.array(outcome.alpha, np.float64),
-        eta=float(outcome.fit.eta),
+        eta=float(eta),
         topic_scale=np.ones(len(outcome.alpha)),
         topic_tokens=outcome.topic_word.sum(axis=1, dtype=np.float64),
         term_frequency=term_frequency,
+        word_families=(families or run.families).of_word,
         vocabulary=tuple(run.corpus.vocabulary),
         pipeline=run.corpus.pipeline,
     )
@@ -132,8 +184,8 @@ def _parameters(run: TrainingRun, outcome: Outcome, parent: Contents | None, lim
 def _quality(
     run: TrainingRun, parameters: Parameters, held_out: Shards, outcome: Outcome, parent: Contents | None
 ) -> Quality:
-    words = top_words(parameters.beta)
-    coherence = measures.coherence(words, run.n_words, run.shards)
+    words = parameters.top_word_ids
+    coherence = measures.coherence(words, run.n_words, run.documents)
     if outcome.remembered is not None and parent and parent.info.quality:
         # The earlier documents are gone, and the new ones say nothing of the topics that they lack.
         weight, kept = outcome.remembered[: parent.n_topics], coherence[: parent.n_topics]
@@ -146,8 +198,16 @@ def _quality(
     )
 
 
-def _warnings(parameters: Parameters, outcome: Outcome) -> list[Notice]:
-    notices = language_notices(parameters.pipeline, parameters.top_words) + parameters.topic_warnings()
+def _warnings(
+    run: TrainingRun, parameters: Parameters, outcome: Outcome, topic_ids: NDArray[np.intp]
+) -> list[Notice]:
+    # Another language's function words are filler, and so may be no topic's top words.
+    commonest = [parameters.word(word) for word in top_indices(parameters.term_frequency, 2 * TOP_WORDS)]
+    pipeline = parameters.pipeline
+    notices = language_notices(pipeline, parameters.top_words) or language_notices(pipeline, [commonest])
+    notices += parameters.topic_warnings()
+    if not outcome.decay:  # an update's documents may well be on one subject
+        notices += measures.dominance_warnings(topic_ids, parameters.default_labels, _cure_for_dominance(run))
     if not outcome.fit.converged:
         notices.append(
             Notice(
@@ -157,3 +217,11 @@ def _warnings(parameters: Parameters, outcome: Outcome) -> list[Notice]:
             )
         )
     return notices
+
+
+def _cure_for_dominance(run: TrainingRun) -> str:
+    if run.options.alpha or run.options.alpha_sum:
+        return "leave `alpha` and `alpha_sum` out, or make alpha the same for all topics"
+    if not run.for_topic_id:
+        return 'train with `"fit_for": "topic_id"`'
+    return "raise `n_topics`, or add the words that all documents share to `text.stop_words`"

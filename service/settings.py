@@ -65,6 +65,7 @@ class Settings(BaseSettings):
     run_jobs: bool = True
     max_queued_jobs: PositiveInt = 100
     training_threads: PositiveInt | None = None
+    embedding_model: str | None = None
     poll_seconds: _Seconds = 0.2
     lease_seconds: _Seconds = 15
     max_attempts: PositiveInt = 3

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,12 +28,26 @@ from lda_engine.text.pipeline import TextPipeline
 _BATCH_CHARACTERS = 1_000_000
 # A few empty documents are normal; this share of them points to a wrong column, language or filter.
 _NOTABLE_EMPTY_SHARE = 0.05
+_SHORTEST_PASSAGE = 200  # tokens: enough to show a subject
+_PASSAGES_WANTED = 1000
+"""Only fewer documents are cut, and only into about this many, since whole ones group better."""
+
+
+class Passages(NamedTuple):
+    """The long texts, cut up. Two dozen books are too few documents to group, or to tell filler by."""
+
+    shards: Shards
+    documents: NDArray[np.intp]
+    """The document that each is from."""
+    places: NDArray[np.float64]
+    """Where in that document each begins, from 0 to 1."""
 
 
 @dataclass(kw_only=True)
 class Corpus:
     shards: Shards
     """One row for each document, in order, the empty ones too."""
+    passages: Passages
     vocabulary: list[str]
     pipeline: TextPipeline
     options: TextOptions
@@ -42,6 +57,7 @@ class Corpus:
     """After the text pipeline, before the frequency filters."""
     term_frequency: NDArray[np.int64]
     document_frequency: NDArray[np.int64]
+    has_text: bool
     notices: list[Notice]
 
 
@@ -108,13 +124,12 @@ def build_corpus(
         # The added last value answers for DROPPED.
         word_of_term = np.full(len(lexicon.terms) + 1, DROPPED, np.int32)
         word_of_term[term_ids] = np.arange(len(term_ids))
-        parts = (
-            count(word_of_term[ids], weights, ends, len(vocabulary)).counts
-            for ids, weights, ends, _ in map(lexicon.as_terms, replay())
-        )
-        shards = DiskShards(
-            parts, Path(tempfile.mkdtemp(prefix="shards-", dir=scratch)), entries=SHARD_ENTRIES
-        )
+
+        def in_words() -> Iterator[Batch]:
+            return (batch._replace(ids=word_of_term[batch.ids]) for batch in map(lexicon.as_terms, replay()))
+
+        shards = _write(in_words(), len(vocabulary), scratch)
+        passages = _cut(in_words(), np.concatenate([s.lengths() for s in shards]), len(vocabulary), scratch)
 
     n_old = len(old_vocabulary)
     shown = (
@@ -125,6 +140,7 @@ def build_corpus(
     )
     return Corpus(
         shards=shards,
+        passages=passages,
         vocabulary=vocabulary,
         pipeline=replace(pipeline, display_words={**pipeline.display_words, **shown}, too_common=too_common),
         options=selection.options,
@@ -132,8 +148,37 @@ def build_corpus(
         n_tokens=int(frequencies.tokens.sum()),
         term_frequency=frequencies.tokens[term_ids],
         document_frequency=frequencies.documents[term_ids],
+        has_text=lexicon.has_text,
         notices=_notices(shards, n_documents, options, has_text=lexicon.has_text),
     )
+
+
+def _write(batches: Iterable[Batch], n_words: int, scratch: Path) -> Shards:
+    parts = (count(ids, weights, ends, n_words).counts for ids, weights, ends, _ in batches)
+    return DiskShards(parts, Path(tempfile.mkdtemp(prefix="shards-", dir=scratch)), entries=SHARD_ENTRIES)
+
+
+def _cut(batches: Iterable[Batch], lengths: NDArray[np.float64], n_words: int, scratch: Path) -> Passages:
+    """`lengths` has each document's tokens. Counts have no order, and stay whole."""
+    n_parts = (lengths / max(lengths.sum() / _PASSAGES_WANTED, _SHORTEST_PASSAGE)).astype(np.intp)
+    documents: list[int] = []
+    places: list[float] = []
+
+    def passages() -> Iterator[Batch]:
+        first = 0
+        for batch in batches:
+            parts = n_parts[first : first + len(batch.ends)]
+            for at in np.flatnonzero(parts > 1).tolist() if not len(batch.weights) else ():
+                ids = batch.ids[batch.ends[at - 1] if at else 0 : batch.ends[at]]
+                bounds = np.linspace(0, 1, parts[at] + 1)
+                documents.extend([first + at] * parts[at])
+                places.extend(bounds[:-1])
+                yield batch._replace(ids=ids, ends=(bounds[1:] * len(ids)).astype(np.int64))
+            first += len(batch.ends)
+
+    worthwhile = len(lengths) < _PASSAGES_WANTED and n_parts.max() > 1
+    shards = _write(passages(), n_words, scratch) if worthwhile else []
+    return Passages(shards, np.array(documents, np.intp), np.array(places))
 
 
 def _select_for_update(

@@ -1,4 +1,4 @@
-"""How good topics are: coherence, diversity, perplexity, and warnings about dead or duplicate ones.
+"""How good topics are: coherence, diversity, perplexity, and warnings about dead, duplicate or dominant ones.
 
 Documents are read one shard at a time, in pieces of bounded size.
 """
@@ -17,6 +17,8 @@ from lda_engine.inference import EStep
 _DOCUMENTS_AT_ONCE = 2_048  # a multiple of 64, since coherence packs documents into 64-bit words
 _CELLS_AT_ONCE = 1_000_000  # keeps each temporary array to 4 MB
 
+ROUGH_TOL = 1e-2  # for thetas that only rank topics or documents
+_ENOUGH_DOCUMENTS = 20  # among fewer, one topic may get most by chance
 TOPIC_WARNINGS = ("dead_topics", "duplicate_topics")
 DEAD_SHARE = 0.02
 """A topic is dead under this fraction of an even share of the tokens, so one bar suits any K."""
@@ -104,6 +106,24 @@ def perplexity(
         log_likelihood += (unseen * np.log(word_probabilities(piece, gamma, beta_by_word))).sum()
         n_predicted += unseen.sum()
     return float(np.exp(-log_likelihood / n_predicted)) if n_predicted else None
+
+
+def likeliest_topics(e_step: EStep, documents: Counts, n_threads: int | None) -> NDArray[np.intp]:
+    gammas = (e_step(piece, n_threads=n_threads, tol=ROUGH_TOL)[0] for piece in pieces([documents]))
+    return np.concatenate([gamma.argmax(axis=1) for gamma in gammas])
+
+
+def dominance_warnings(topic_ids: NDArray[np.intp], labels: Sequence[str], cure: str) -> list[Notice]:
+    """Whether one topic gets many times an even share of the documents or, of a few topics, nearly all."""
+    sizes, even = np.bincount(topic_ids), 1 / len(labels)
+    share = sizes.max() / len(topic_ids)
+    if len(topic_ids) < _ENOUGH_DOCUMENTS or share <= min(max(8 * even, 0.25), (1 + even) / 2):
+        return []
+    detail = (
+        f'The topic "{labels[int(sizes.argmax())]}" is the likeliest for {share:.0%} of the documents. '
+        f"Unless so many are on one subject, {cure}."
+    )
+    return [Notice("dominant_topic", detail)]
 
 
 def topic_warnings(

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.training import FILLER
+
 LeadingWords = dict[str, float]
 """The words that set a topic apart, with weights that sum to 1."""
 
@@ -20,9 +22,18 @@ def top_indices(scores: NDArray[np.floating], n: int) -> NDArray[np.intp]:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:n]]
 
 
-def top_words(beta: NDArray[np.floating], n: int = TOP_WORDS) -> NDArray[np.intp]:
-    """Word ids, (K, n), heaviest first."""
-    return np.array([top_indices(row, n) for row in beta])
+def shown_words(scores: NDArray[np.floating], n: int, families: NDArray[np.int32] | None) -> NDArray[np.intp]:
+    """The `n` words with the highest scores, without filler, and with only the best of each family."""
+    if families is None:
+        return top_indices(scores, n)
+    shown = np.flatnonzero(families != FILLER)
+    ranked = shown[top_indices(scores[shown], n * int(np.bincount(families[shown]).max()))]
+    return ranked[np.sort(np.unique(families[ranked], return_index=True)[1])[:n]]
+
+
+def top_words(beta: NDArray[np.floating], families: NDArray[np.int32] | None = None) -> NDArray[np.intp]:
+    """Word ids, (K, up to ten), heaviest first."""
+    return np.array([shown_words(row, TOP_WORDS, families) for row in beta])
 
 
 def leading_words(

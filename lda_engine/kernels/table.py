@@ -41,6 +41,12 @@ def zero_table(n_rows: int, n_topics: int) -> Table:
     return aligned_zeros(n_rows, padded(n_topics))
 
 
+def one_hot(topics: NDArray[np.integer], n_topics: int) -> Table:
+    table = zero_table(len(topics), n_topics)
+    table[np.arange(len(topics)), topics] = 1
+    return table
+
+
 def as_matrix(table: Table, n_topics: int) -> NDArray[np.float32]:
     """A rows x K view."""
     return table[:, :n_topics]

@@ -36,7 +36,8 @@ _TENSOR_TYPES = {
     "manifest": "U8",
     "checksum": "U8",
 }
-_NUMPY_TYPES = {"I64": "<i8", "F32": "<f4", "F64": "<f8", "U8": "u1"}
+_OPTIONAL_TENSORS = {"word_families": "I32"}
+_NUMPY_TYPES = {"I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8", "U8": "u1"}
 _VOCABULARY = TypeAdapter(tuple[str, ...])
 _CURE = "Download or save the model again."
 
@@ -117,6 +118,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         topic_scale=tensors["topic_scale"],
         topic_tokens=tensors["topic_tokens"],
         term_frequency=tensors["term_frequency"],
+        word_families=tensors.get("word_families"),
         vocabulary=vocabulary,
         pipeline=TextPipeline.from_dict(manifest.pipeline),
     )
@@ -162,7 +164,7 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
             "Upgrade lda-service."
         )
     found = {name: tensor["dtype"] for name, tensor in stored.items()}
-    if wrong := found.items() ^ _TENSOR_TYPES.items():
+    if wrong := (found.items() - _OPTIONAL_TENSORS.items()) ^ _TENSOR_TYPES.items():
         raise InvalidModelError(
             f"The model file's tensor {min(wrong)[0][:50]!r} is missing, unknown or of the wrong type. "
             f"{_CURE}"

@@ -16,6 +16,7 @@ from lda_engine.inference import EStep
 from lda_engine.kernels.table import most_table_bytes
 from lda_engine.limits import Limits
 from lda_engine.text import Encoder, TextPipeline
+from lda_engine.training import FILLER
 
 SMALLEST_PROBABILITY = 1e-30
 """Stored probabilities are raised to this, so that no word is impossible and none is subnormal."""
@@ -52,6 +53,8 @@ class Parameters:
     """(K,) tokens behind each topic, which with beta and eta give its word counts. Zeros if unknown."""
     term_frequency: NDArray[np.float64]
     """(V,) occurrences of each word; for an import, its probability."""
+    word_families: NDArray[np.int32] | None = None
+    """(V,) a number that a word shares with its inflections, or -1 for filler. Only training gives them."""
     vocabulary: tuple[str, ...]
     pipeline: TextPipeline
 
@@ -59,7 +62,7 @@ class Parameters:
         for _, array in self.arrays():
             array.flags.writeable = False
 
-    def arrays(self) -> Iterator[tuple[str, NDArray[np.floating]]]:
+    def arrays(self) -> Iterator[tuple[str, NDArray[np.number]]]:
         for field in fields(self):
             if isinstance(value := getattr(self, field.name), np.ndarray):
                 yield field.name, value
@@ -111,8 +114,12 @@ class Parameters:
         return beta
 
     @cached_property
+    def top_word_ids(self) -> NDArray[np.intp]:
+        return top_words(self.beta, self.word_families)
+
+    @cached_property
     def top_words(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(tuple(map(self.word, row)) for row in top_words(self.beta))
+        return tuple(tuple(map(self.word, row)) for row in self.top_word_ids)
 
     @cached_property
     def leading_words(self) -> tuple[LeadingWords, ...]:
@@ -120,7 +127,20 @@ class Parameters:
 
     @cached_property
     def default_labels(self) -> tuple[str, ...]:
-        return tuple(", ".join(words[:LABEL_WORDS]) for words in self.top_words)
+        """The top words that most set each topic apart, and more of them where two labels would be alike."""
+        if self.word_families is None:
+            return tuple(", ".join(words[:LABEL_WORDS]) for words in self.top_words)
+        ids = self.top_word_ids
+        weights = np.take_along_axis(self.beta, ids, axis=1)
+        ranks = np.argsort(-weights * np.log(np.maximum(weights / self.marginal[ids], 1)), kind="stable")
+        labels, taken = [], set()
+        for row in np.take_along_axis(ids, ranks, axis=1).tolist():
+            size = next(
+                (n for n in range(LABEL_WORDS, len(row)) if frozenset(row[:n]) not in taken), LABEL_WORDS
+            )
+            taken.add(frozenset(row[:size]))
+            labels.append(", ".join(map(self.word, row[:size])))
+        return tuple(labels)
 
     @cached_property
     def e_step(self) -> EStep:
@@ -151,19 +171,22 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
     check_size(n_topics, n_words, limits)
     _check_vocabulary(parameters.vocabulary, n_words)
 
-    shapes = {"beta": (n_topics, n_words), "term_frequency": (n_words,)}
+    shapes = {"beta": (n_topics, n_words), "term_frequency": (n_words,), "word_families": (n_words,)}
+    ranges = _RANGES | {"word_families": (FILLER, n_words - 1)}
     for name, array in parameters.arrays():
         if array.shape != (shape := shapes.get(name, (n_topics,))):
             raise InvalidModelError(
                 f"{name} has the shape {array.shape}. "
                 f"With {n_topics} topics and {n_words} words it must be {shape}."
             )
-        low, high = _RANGES[name]
+        low, high = ranges[name]
         if not (array.min() >= low and array.max() <= high):  # NaN fails too
             raise InvalidModelError(
                 f"{name} ranges from {array.min():g} to {array.max():g}. "
                 f"It must be within {low:g} to {high:g}."
             )
+    if parameters.word_families is not None and parameters.word_families.max() == FILLER:
+        raise InvalidModelError("word_families marks every word as filler.")
     if np.abs(parameters.beta.sum(axis=1, dtype=np.float64) - 1).max() > 1e-4:
         raise InvalidModelError("A row of beta does not sum to 1. Divide each row by its sum.")
     if parameters.eta is not None and not 0 < parameters.eta <= 1e12:

@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.evaluation.top_words import top_indices
+from lda_engine.evaluation.top_words import shown_words, top_indices
 from lda_engine.model.descriptions import Topic, WordTopic, WordWeight
 from lda_engine.model.parameters import SMALLEST_PROBABILITY, Parameters
 
@@ -23,7 +23,7 @@ def ranked_words(parameters: Parameters, topic_id: int, top_n: int, relevance: f
     scores = row if relevance == 1 else row * marginal ** np.float32(relevance - 1)
     return [
         WordWeight(word=parameters.word(i), weight=row.item(i), corpus_weight=marginal.item(i))
-        for i in top_indices(scores, top_n)
+        for i in shown_words(scores, top_n, parameters.word_families)
     ]
 
 

@@ -31,6 +31,10 @@ def resolve_options(
         options = _inherit(options, earlier)
         if options.mode == "update":
             _check_update(options, earlier)
+    if options.guide == "embeddings" and options.fit_for == "likelihood":
+        raise InvalidOptionsError(
+            '`guide` works only with `"fit_for": "topic_id"`. Remove one of the two options.'
+        )
     _check_topic_counts(options, limits)
     return options
 
@@ -47,11 +51,20 @@ def _inherit(options: TrainOptions, parent: Contents) -> TrainOptions:
         dropped.update(("max_iter", "tol"))  # their scale differs by algorithm
     if options.mode != "update":
         dropped.add("decay")
+    if given.get("fit_for") == "likelihood":
+        dropped.add("guide")
     inherited |= {name: value for name, value in parent.info.requested.items() if name not in dropped}
+    guided = given.get("guide") == "embeddings"
+    inherited["fit_for"] = "topic_id" if guided else fitted_for(parent)
     if isinstance(inherited.get("alpha"), list):
         inherited["alpha"] = parent.parameters.alpha.tolist()  # in the order of the final ids
     text = parent.parameters.pipeline.options.merged(options.text)
     return TrainOptions.model_validate(inherited | given | {"text": text})
+
+
+def fitted_for(model: Contents) -> str:
+    """A model that does not say, an import or one from before the option, was fitted for likelihood."""
+    return (model.info.options and model.info.options.fit_for) or "likelihood"
 
 
 def _check_update(options: TrainOptions, parent: Contents) -> None:

@@ -11,17 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
-from lda_engine.evaluation.measures import document_of_entry, pieces, word_probabilities
+from lda_engine.evaluation.measures import ROUGH_TOL, document_of_entry, pieces, word_probabilities
 from lda_engine.evaluation.similarity import SAME_TOPIC, word_ids_in
 from lda_engine.evaluation.top_words import leading_words
 from lda_engine.inference import EStep
 from lda_engine.model.contents import Contents
 from lda_engine.model.parameters import as_probabilities
 from lda_engine.progress import Progress
+from lda_engine.retraining.inheritance import fitted_for
 from lda_engine.retraining.matching import match
 from lda_engine.retraining.run import TrainingRun
 from lda_engine.retraining.seeds import Seeds
-from lda_engine.training import FitOptions, FittedTopics, Start, fit
+from lda_engine.training import Families, FitOptions, FittedTopics, Start, fit
 
 REFIT_MEMORY = 1.5
 """In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens.
@@ -33,7 +34,6 @@ _UNCHANGED = 0.85
 """A high bar, because a topic that is held still draws its own words out of any text."""
 _SPARE_PROPOSALS = 4  # some proposals only repeat a known topic, so there must be a choice
 _SMOOTHING = np.float32(0.01)  # a word that is new to a topic must not be impossible in it
-_ROUGH_TOL = 1e-2  # these thetas only rank documents and share out words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class Outcome:
 def fit_fresh(run: TrainingRun, n_topics: int, seeds: Seeds) -> Outcome:
     options = run.fit_options(n_topics)
     if not seeds.words:
-        found = run.fit(options, None)
+        found = run.fit(options, Start())
         return Outcome(fit=found, topic_word=found.topic_word, alpha=found.alpha, seeded={})
     counts = np.zeros((n_topics, run.n_words), np.float32)
     seeded = _plant_seeds(run, seeds, counts, {})
@@ -81,7 +81,7 @@ def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -
     counts, options = memory.copy(), run.fit_options(n_topics)
     settled = {label: row_of[k] for label, k in _seeded_topics(parent).items() if k in row_of}
     seeded = _plant_seeds(run, seeds, counts, settled)
-    _fill_free_topics(run, options, counts, alpha)
+    _fill_free_topics(run, counts, alpha)
     found = _fit_guided(
         run, options, Start(topic_word=counts, alpha=alpha, prior_counts=memory), seeds, seeded
     )
@@ -105,9 +105,10 @@ def fit_update(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) 
     counts, alpha = memory.copy(), np.full(n_topics, np.median(parent.parameters.alpha))
     alpha[: parent.n_topics] = parent.parameters.alpha
     options = run.fit_options(n_topics)
-    options = replace(options, eta=options.eta or parent.parameters.eta)
+    if fitted_for(parent) == run.options.fit_for:
+        options = replace(options, eta=options.eta or parent.parameters.eta)
     seeded = _plant_seeds(run, seeds, counts, _seeded_topics(parent))
-    _fill_free_topics(run, options, counts, alpha)
+    _fill_free_topics(run, counts, alpha)
     found = _fit_guided(
         run, options, Start(topic_word=counts, alpha=alpha, prior_counts=memory), seeds, seeded
     )
@@ -131,7 +132,12 @@ def _earlier_counts(run: TrainingRun, parent: Contents) -> NDArray[np.float32]:
     parameters, corpus = parent.parameters, run.corpus
     ids = word_ids_in(parameters.vocabulary, parameters.pipeline, corpus.vocabulary, corpus.pipeline)
     counts = np.zeros((parent.n_topics, run.n_words), np.float32)
-    for row, earlier in zip(counts, parameters.word_counts(float(corpus.term_frequency.sum())), strict=True):
+    if fitted_for(parent) == "topic_id" and parameters.word_families is not None and parameters.eta:
+        families = Families(parameters.word_families, parameters.term_frequency)
+        known = families.counts(parameters.beta, parameters.topic_tokens, parameters.eta)
+    else:
+        known = parameters.word_counts(float(corpus.term_frequency.sum()))
+    for row, earlier in zip(counts, known, strict=True):
         row[:] = np.bincount(ids[ids >= 0], earlier[ids >= 0], run.n_words)
     return counts
 
@@ -152,13 +158,11 @@ def _plant_seeds(
     return seeded
 
 
-def _fill_free_topics(
-    run: TrainingRun, options: FitOptions, counts: NDArray[np.float32], alpha: NDArray[np.float64]
-) -> None:
+def _fill_free_topics(run: TrainingRun, counts: NDArray[np.float32], alpha: NDArray[np.float64]) -> None:
     used = counts.any(axis=1)
     if used.any() and not used.all():
         known = as_probabilities(counts[used] + _SMOOTHING)
-        counts[~used] = _propose_topics(int((~used).sum()), known, alpha[used], run.sample, options)
+        counts[~used] = _propose_topics(run, int((~used).sum()), known, alpha[used])
 
 
 def _fit_guided(
@@ -180,24 +184,28 @@ def _surviving_topics(run: TrainingRun, parent: Contents, earlier: NDArray[np.fl
     `earlier` is the parent's word counts over the new vocabulary.
     """
     run.progress(Progress(stage="training"))
-    options = FitOptions(
-        n_topics=parent.n_topics, seed=run.options.seed, max_iter=_TRIAL_ITERATIONS, n_threads=run.n_threads
-    )
+    options = replace(run.trial_options(parent.n_topics), max_iter=_TRIAL_ITERATIONS)
     start = Start(topic_word=earlier, alpha=parent.parameters.alpha.copy())
-    trial = fit([run.sample], run.n_words, options, start=start).topic_word
-    shares = _recognised(run, parent, trial, SAME_TOPIC)
+    trial = fit([run.sample], run.n_words, options, start=start)
+    beta = trial.beta if run.for_topic_id else trial.topic_word + _SMOOTHING
+    shares = _recognised(run, parent, trial.topic_word, beta, SAME_TOPIC)
     if len(shares) < parent.n_topics:
         # A diffuse topic wanders off in a trial even on its own corpus.
-        shares = _recognised(run, parent, _held_still(run, parent, earlier), _UNCHANGED) | shares
-    n_tokens = run.corpus.term_frequency.sum() * (1 - run.options.holdout)
+        still = _held_still(run, parent, earlier)
+        shares = _recognised(run, parent, still, still + _SMOOTHING, _UNCHANGED) | shares
+    n_tokens = sum(shard.data.sum(dtype=np.float64) for shard in run.shards)
     return {k: share * n_tokens for k, share in shares.items() if share > 0 and earlier[k].any()}
 
 
 def _recognised(
-    run: TrainingRun, parent: Contents, counts: NDArray[np.float32], least: float
+    run: TrainingRun,
+    parent: Contents,
+    counts: NDArray[np.float32],
+    smoothed: NDArray[np.floating],
+    least: float,
 ) -> dict[int, float]:
     """The parent's topics that match a row of `counts` at least so well, and that row's share of tokens."""
-    beta, tokens = as_probabilities(counts + _SMOOTHING), counts.sum(axis=1, dtype=np.float64)
+    beta, tokens = as_probabilities(smoothed), counts.sum(axis=1, dtype=np.float64)
     shares, corpus = tokens / tokens.sum(), run.corpus
     topics = leading_words(beta, shares.astype(np.float32) @ beta, corpus.vocabulary)
     matching = match(parent, topics, corpus.vocabulary, corpus.pipeline)
@@ -218,15 +226,11 @@ def _held_still(run: TrainingRun, parent: Contents, earlier: NDArray[np.float32]
 
 
 def _propose_topics(
-    n_wanted: int,
-    known: NDArray[np.float32],
-    alpha: NDArray[np.float64],
-    documents: Counts,
-    options: FitOptions,
+    run: TrainingRun, n_wanted: int, known: NDArray[np.float32], alpha: NDArray[np.float64]
 ) -> NDArray[np.float32]:
-    """(n_wanted, V) word counts that add most to the `known` topics (a beta) on these documents."""
-    n_words = known.shape[1]
-    explained = np.concatenate([p for _, _, p in _rough_e_step(known, alpha, documents, options.n_threads)])
+    """(n_wanted, V) word counts that add most to the `known` topics (a beta) on the run's documents."""
+    documents, n_words = run.sample, run.n_words
+    explained = np.concatenate([p for _, _, p in _rough_e_step(known, alpha, documents, run.n_threads)])
     owner = document_of_entry(documents)
 
     # Against the plain word frequencies, so that rare words alone do not make a document stand out.
@@ -236,9 +240,7 @@ def _propose_topics(
     n_proposals = n_wanted + _SPARE_PROPOSALS
     n_worst = int(np.ceil(documents.n_documents * n_proposals / (n_proposals + len(known))))
     worst = documents.take(np.sort(np.argsort(-shortfall, kind="stable")[:n_worst]))
-    proposals = fit(
-        [worst], n_words, FitOptions(n_topics=n_proposals, seed=options.seed, n_threads=options.n_threads)
-    ).topic_word
+    proposals = fit([worst], n_words, run.trial_options(n_proposals)).topic_word
 
     def gain(proposal: NDArray[np.float32]) -> float:
         """The log-likelihood won if each document may draw half its words from the proposal."""
@@ -255,5 +257,5 @@ def _rough_e_step(
     """Pieces of the documents, each with its gamma and p(word | document) for its entries."""
     e_step, beta_by_word = EStep(beta, alpha), np.ascontiguousarray(beta.T)
     for piece in pieces([documents]):
-        gamma, _ = e_step(piece, n_threads=n_threads, tol=_ROUGH_TOL)
+        gamma, _ = e_step(piece, n_threads=n_threads, tol=ROUGH_TOL)
         yield piece, gamma, word_probabilities(piece, gamma, beta_by_word)

@@ -5,12 +5,13 @@ import re
 import string
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from Stemmer import Stemmer, algorithms
 
 from lda_engine.text.breaking import Compounds, break_words, fold, locate_words, normalise
@@ -25,6 +26,9 @@ _LONGEST_WORD = 64
 _FIRST_IDEOGRAPH = "\u2e80"
 _SHORT_HIRAGANA = re.compile("[\u3041-\u309f]{1,2}")
 _HOST_NAME = re.compile(r"www\..+|.+\.(?:com|org|edu|gov|co\.\w\w)|.+\..+\.(?:net|io)")
+# What redaction leaves of a name, date or number: "xxxx", "xx.xx.2019", "xxxx1234".
+_MASK = re.compile(r"[\d.,_]*+xx[x\d.,_]*+")
+_HANDLE = re.compile(r"@(?<![A-Za-z0-9_]@)[A-Za-z0-9_]++(?:[.-][A-Za-z0-9_]++)*+")
 # Beyond this many, looking for each compound costs more than the general path.
 _FEW_COMPOUNDS = 64
 
@@ -70,6 +74,8 @@ class WordRules(BaseModel):
     elisions: tuple[str, ...]
     clitics: tuple[str, ...]
     stemmer: str | None
+    drop_handles_and_masks: bool = Field(False, exclude_if=lambda drop: not drop)
+    """Such as "@name" and "XXXX". Pipelines of version 1 keep them."""
 
     @field_validator("stemmer")
     @classmethod
@@ -88,6 +94,7 @@ class WordRules(BaseModel):
             elisions=tuple(language.elisions.split()),
             clitics=tuple(language.clitics.split()),
             stemmer=language.name.lower() if options.stem and kind == "words" else None,
+            drop_handles_and_masks=kind == "words",
         )
 
 
@@ -113,7 +120,7 @@ class WordAnalyzer:
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         """The words and gaps of all texts, and the byte at which each text's end."""
-        texts = [self._localise(_blank_markup(text)) for text in texts]
+        texts = [self._prepare(text) for text in texts]
         words, ends, general = scan(texts, lower=self._lower)
         if self._compounds.words:
             general = sorted(
@@ -129,7 +136,7 @@ class WordAnalyzer:
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """The words and gaps of one text, each with its start and end."""
-        for word, start, end in locate_words(self._localise(_blank_markup(text)), self._compounds):
+        for word, start, end in locate_words(self._prepare(text), self._compounds):
             yield word.lower() if self._lower else word, start, end
 
     def term(self, word: str) -> str | None:
@@ -145,6 +152,8 @@ class WordAnalyzer:
         if term in self._given_folded:
             return self._given_folded[term]
         if len(term) > _LONGEST_WORD or ("." in term and _HOST_NAME.fullmatch(term)):
+            return None
+        if self._rules.drop_handles_and_masks and _MASK.fullmatch(term):
             return None
         if (bare := self.bare(word)) != word:
             return self.term(bare)
@@ -167,6 +176,26 @@ class WordAnalyzer:
             rest, _, tail = word.rpartition("'")
             word = rest if rest and tail.lower() in self._rules.clitics else word
         return word.strip("_")
+
+    def family(self, term: str) -> str:
+        """What a term has in common with its other inflections."""
+        if self._rules.stemmer or not self._lower or term in self.kept or self._inflector is None:
+            return term
+        return " ".join(self._inflector.stemWords(term.split(" ")))
+
+    @cached_property
+    def _inflector(self) -> Stemmer | None:
+        language = LANGUAGES[self._options.language]
+        return Stemmer(language.name.lower(), 0) if language.has_stemmer else None
+
+    def _prepare(self, text: str) -> str:
+        text = _blank_markup(text)
+        if "@" in text and self._rules.drop_handles_and_masks:
+            text = _HANDLE.sub(lambda at: at[0] if self._is_kept(at[0]) else _blank(at), text)
+        return self._localise(text)
+
+    def _is_kept(self, handle: str) -> bool:
+        return not self.kept.isdisjoint((self._key(handle), self._key(handle[1:])))
 
     def _localise(self, text: str) -> str:
         if self._lower and self._options.language == "tr":

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter, ValidationError
 
 from lda_engine.errors import InvalidModelError, InvalidOptionsError, Notice
@@ -18,7 +19,7 @@ from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner
 from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
 from lda_engine.text.word_table import unpack
 
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 """Raise it with any change to a saved pipeline's tokens, and keep the old behaviour for the old number."""
 
 Analyzer = WordAnalyzer | VectorizerAnalyzer
@@ -57,9 +58,9 @@ class TextPipeline:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "TextPipeline":
-        if not isinstance(saved, Mapping) or saved.get("version") != PIPELINE_VERSION:
+        if not isinstance(saved, Mapping) or saved.get("version") not in range(1, PIPELINE_VERSION + 1):
             raise InvalidModelError(
-                f"The model's text pipeline is not of version {PIPELINE_VERSION}. Upgrade lda-service."
+                f"The model's text pipeline is not of version 1 to {PIPELINE_VERSION}. Upgrade lda-service."
             )
         try:
             return _SCHEMA.validate_python(dict(saved))
@@ -72,7 +73,7 @@ class TextPipeline:
 
     def to_dict(self) -> dict[str, Any]:
         saved = _SCHEMA.dump_python(self, mode="json")
-        return {"version": PIPELINE_VERSION, **saved}
+        return {"version": PIPELINE_VERSION if "drop_handles_and_masks" in saved["rules"] else 1, **saved}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached analyzer holds thread-local stemmers, which cannot be copied.
@@ -97,6 +98,12 @@ class TextPipeline:
     def display(self, term: str) -> str:
         """The word to show for a term: "companies" for the stem "compani"."""
         return self.display_words.get(term, term)
+
+    def families(self, vocabulary: Sequence[str]) -> NDArray[np.int32]:
+        """A number for each term, from 0, that it shares with its inflections."""
+        analyzer, numbers = self.analyzer(), dict[str, int]()
+        names = map(analyzer.family, vocabulary) if isinstance(analyzer, WordAnalyzer) else vocabulary
+        return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
 
     def check_unchanged(self, options: TextOptions) -> None:
         """Refuse options that would turn text into other words than this pipeline does."""

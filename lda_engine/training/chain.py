@@ -14,7 +14,7 @@ from lda_engine.errors import LimitExceededError
 from lda_engine.kernels import gibbs
 from lda_engine.kernels.table import Table, inverse_totals, zero_table
 from lda_engine.threads import run_tasks
-from lda_engine.training.types import ALPHA_RANGE, ETA_RANGE
+from lda_engine.training.types import ETA_RANGE, bounded_alpha
 
 MAX_TOKENS = 1_000_000_000  # each takes 10 bytes of memory
 MAX_TOPICS = 2**15 - 1  # a token's topic is an int16
@@ -48,6 +48,7 @@ class Chain:
         self._rng, self._n_threads, self._n_topics = rng, n_threads, len(alpha)
         self._lengths = np.concatenate([shard.lengths() for shard in shards])
         self.n_tokens = int(self._lengths.sum())
+        self.mean_length = self.n_tokens / max(int(np.count_nonzero(self._lengths)), 1)
         self._distinct_lengths = np.unique(self._lengths, return_counts=True)
         frequency = sum((np.bincount(s.indices, s.data, n_words) for s in shards), np.zeros(n_words))
         _check_limit("topics", self._n_topics, MAX_TOPICS)
@@ -122,7 +123,7 @@ class Chain:
         lengths, repeats = self._distinct_lengths
         alpha_sum = self.alpha.sum()
         whole = repeats @ (digamma(lengths + alpha_sum) - digamma(alpha_sum))
-        self.alpha = np.clip(self.alpha * gains / whole, *ALPHA_RANGE)
+        self.alpha = bounded_alpha(self.alpha * gains / whole, self.mean_length)
 
     def learn_eta(self) -> None:
         """One step of Minka's fixed point, for a symmetric prior."""

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy.special import digamma, zeta
 
 from lda_engine.kernels.table import Table, Topics, as_matrix, by_word, smooth_topics
-from lda_engine.training.types import ALPHA_RANGE
+from lda_engine.training.types import bounded_alpha
+from lda_engine.training.words import Families
 
 FIRST_ROUNDS = 10  # few, because a soft, unfinished E-step predicts new documents better
 MOST_ROUNDS = 160  # four doublings; it bounds the cost of an iteration
@@ -16,6 +17,10 @@ _RUNAWAY_GROWTH = 1.5  # the warm-up has learned alpha already, so growth past t
 
 class Estimate:
     """`counts` is the corpus's own, `n_tokens` in all; `prior` is added to it throughout."""
+
+    whole_documents = False
+    """Whether the E-step is to count each document for its likeliest topic alone."""
+    families: Families | None = None
 
     def __init__(
         self,
@@ -57,8 +62,11 @@ class Estimate:
         self.counts = self.counts * np.float32(1 + n_tokens / self.n_tokens)
         self.n_tokens += n_tokens
 
+    def own_counts(self) -> Table:
+        return self.counts
+
     def _all_counts(self) -> Table:
-        return self.counts if self._prior is None else self.counts + self._prior
+        return self.own_counts() if self._prior is None else self.own_counts() + self._prior
 
     def word_topic(self) -> NDArray[np.float32]:
         """V x K counts, the prior's included."""
@@ -67,10 +75,10 @@ class Estimate:
     def topics(self) -> Topics:
         return smooth_topics(self._all_counts(), self.alpha, self.eta)
 
-    def learn_alpha(self, mean_log_theta: NDArray[np.float64]) -> None:
+    def learn_alpha(self, mean_log_theta: NDArray[np.float64], mean_length: float) -> None:
         if not self._learns_alpha:
             return
-        alpha = np.clip(fit_alpha(self.alpha, mean_log_theta), *ALPHA_RANGE)
+        alpha = bounded_alpha(fit_alpha(self.alpha, mean_log_theta), mean_length)
         # An unfinished E-step leaves gamma too flat, which raises alpha, which flattens gamma further.
         if alpha.sum() > self._suspect_alpha_sum and self.rounds < MOST_ROUNDS:
             self.rounds *= 2

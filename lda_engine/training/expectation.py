@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from lda_engine.counts import Counts
 from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.expectation import Posterior, add_responsibilities, solve_documents
-from lda_engine.kernels.table import Table, Topics, as_matrix, row_cells, zero_table
+from lda_engine.kernels.table import Table, Topics, as_matrix, one_hot, row_cells, zero_table
 from lda_engine.threads import CELLS_PER_TASK, available_cores, run_tasks, split_documents
+from lda_engine.training.words import damped
 
 _DOCUMENT_CELLS = 2_000_000
 """Documents x topics held at a time, so that memory does not grow with a shard of short documents."""
@@ -65,7 +66,10 @@ def add_up(parts: Iterable[Statistics]) -> Statistics:
     return total if counts is None else replace(total, counts=counts.astype(np.float32))
 
 
-def expect(piece: Piece, topics: Topics, rounds: int, n_threads: int | None) -> Statistics:
+def expect(
+    piece: Piece, topics: Topics, rounds: int, n_threads: int | None, whole: bool = False
+) -> Statistics:
+    """With `whole`, all of a document's words, damped, count for its likeliest topic."""
     n_topics, cells = topics.n_topics, row_cells(topics.n_topics)
     sums, log_theta, bound, watched = zero_table(len(topics.table), n_topics), np.zeros(n_topics), 0.0, {}
     step = max(_DOCUMENT_CELLS // cells, 1)
@@ -73,10 +77,15 @@ def expect(piece: Piece, topics: Topics, rounds: int, n_threads: int | None) -> 
         counts = piece.counts.rows(first, first + step)
         posterior, more_bound = _solve(counts, topics, rounds, n_threads, log_theta)
         bound += more_bound
+        if whole:
+            posterior = Posterior(
+                posterior.gamma, one_hot(posterior.gamma.argmax(axis=1), n_topics), damped(counts).data
+            )
         _collect(counts, posterior, n_threads, sums)
         if (room := max(_WATCHED_CELLS // cells, 1) - piece.first - first) > 0:
             watched[piece.first + first] = as_matrix(posterior.gamma, n_topics)[:room].copy()
-    sums *= topics.table
+    if not whole:
+        sums *= topics.table
     return Statistics(sums, log_theta, bound, piece.counts.n_documents, watched)
 
 

@@ -1,9 +1,10 @@
-"""The `online` trainer: a Gibbs warm-up, then stepwise EM (Liang & Klein 2009; Cappé & Moulines 2009).
+"""The `online` trainer: a warm-up, then stepwise EM (Liang & Klein 2009; Cappé & Moulines 2009).
 
 Each batch's expected counts are blended into a running mean, so memory does not grow with the corpus.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -54,13 +55,17 @@ class Learner:
     def learn(self, batch: Counts, n_threads: int | None) -> Statistics:
         """`batch` has no empty document."""
         estimate, n_tokens = self.estimate, batch.data.sum(dtype=np.float64)
-        found = expect(Piece(0, batch), estimate.topics(), estimate.rounds, n_threads)
+        found = expect(
+            Piece(0, batch), estimate.topics(), estimate.rounds, n_threads, estimate.whole_documents
+        )
         self.n_seen += n_tokens
         step = (n_tokens / self.n_seen) ** _FORGETTING
         estimate.counts = estimate.counts * np.float32(1 - step)
         estimate.counts += found.counts * np.float32(step * estimate.n_tokens / n_tokens)
         before = expected_log_theta(estimate.alpha)
-        estimate.learn_alpha(before + step * (found.log_theta / found.n_documents - before))
+        estimate.learn_alpha(
+            before + step * (found.log_theta / found.n_documents - before), n_tokens / found.n_documents
+        )
         return found
 
 
@@ -89,9 +94,10 @@ def fit_online(
         converged = history.add_gamma(gamma, found.bound / estimate.n_tokens, tol_share=_TOL_SHARE)
         if converged:
             break
-    return history.conclude(
+    fitted = history.conclude(
         estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
+    return replace(fitted, families=estimate.families)
 
 
 def _batches(shards: Shards, entries: int, rng: np.random.Generator) -> Iterator[Counts]:

@@ -1,18 +1,32 @@
 """What every trainer takes and gives."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.progress import Iteration
+from lda_engine.training.words import Families
 
 Algorithm = Literal["vem", "gibbs", "online"]
 
 # Bounds on learned priors: at zero a topic or word never comes back, and a large prior drowns the data.
 ALPHA_RANGE = (1e-3, 5.0)
 ETA_RANGE = (1e-3, 1.0)
+_HEAD_START = 1.0
+"""The most, in logarithms, by which a learned alpha may favour one topic before a word is read."""
+
+
+def bounded_alpha(alpha: NDArray[np.float64], mean_length: float) -> NDArray[np.float64]:
+    """A learned alpha within its range, and too even for one topic to swallow the documents.
+
+    The E-step begins with the weights exp(digamma(alpha + length / K)), and below 1, digamma(x) is close to
+    -1 / x. So in a document with fewer words than topics, a slightly larger alpha wins whatever it says.
+    """
+    flat = mean_length / len(alpha)
+    ceiling = 1 / max(1 / (np.median(alpha) + flat) - _HEAD_START, 1e-9) - flat if flat < 1 else np.inf
+    return np.clip(np.minimum(alpha, ceiling), *ALPHA_RANGE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +41,15 @@ class FitOptions:
     alpha: NDArray[np.floating] | None = None
     eta: float | None = None
     n_threads: int | None = None
+    families: Families | None = None
+    """Given, the fit is for the topic id; else it is for likelihood."""
+
+
+class Embedded(NamedTuple):
+    """A sentence encoder's view of some documents."""
+
+    rows: NDArray[np.intp]
+    vectors: NDArray[np.float32]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +62,15 @@ class Start:
     """The first value of a learned alpha."""
     prior_counts: NDArray[np.floating] | None = None
     """K x V pseudo-counts added to the corpus's own throughout: earlier knowledge and seed words."""
+    embedded: Embedded | None = None
+
+    def about(self, rows: NDArray[np.intp]) -> "Start":
+        """For a sample that has these of the corpus's rows."""
+        if self.embedded is None:
+            return self
+        _, in_sample, known = np.intersect1d(rows, self.embedded.rows, return_indices=True)
+        embedded = Embedded(in_sample, self.embedded.vectors[known]) if len(known) else None
+        return replace(self, embedded=embedded)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +84,13 @@ class FittedTopics:
     stop_reason: Literal["tolerance", "max_iter"]
     max_iter: int
     tol: float | None
+    families: Families | None = None
+    """After a fit for the topic id: the options' families, with the filler marked."""
 
     @property
     def beta(self) -> NDArray[np.float64]:
+        if self.families is not None:
+            return self.families.beta(self.topic_word, self.eta).astype(np.float64)
         beta = self.topic_word.astype(np.float64, order="C")
         beta += self.eta
         beta /= beta.sum(axis=1, keepdims=True)

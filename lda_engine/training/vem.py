@@ -1,10 +1,11 @@
-"""The `vem` trainer: a Gibbs warm-up, finished by variational EM (Blei, Ng & Jordan 2003, section 5).
+"""The `vem` trainer: a warm-up, finished by variational EM (Blei, Ng & Jordan 2003, section 5).
 
 The warm-up finds the topics and takes most of the time. EM fits them to the whole corpus.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 
 from lda_engine.counts import Shards
 from lda_engine.kernels.table import Topics
@@ -16,7 +17,7 @@ from lda_engine.training.warm_up import warm_up
 
 DEFAULT_ITERATIONS = 100  # only a backstop: the tolerance is meant to end the run
 _TOL_SHARE = 0.02  # of a typical gamma, so that one default suits tweets and books
-_WARM_UP_TOKENS = 3_000_000  # bounds the warm-up's time and memory on a large corpus
+WARM_UP_TOKENS = 3_000_000  # bounds the warm-up's time and memory on a large corpus
 
 
 def fit_vem(
@@ -29,30 +30,29 @@ def fit_vem(
 ) -> FittedTopics:
     history = History(options.max_iter or DEFAULT_ITERATIONS, options.tol, progress)
 
-    def by_piece(topics: Topics, rounds: int) -> Iterator[Statistics]:
+    def by_piece(topics: Topics, rounds: int, whole: bool) -> Iterator[Statistics]:
         for piece in pieces_of(shards):
             history.keep_alive()
-            yield expect(piece, topics, rounds, options.n_threads)
+            yield expect(piece, topics, rounds, options.n_threads, whole)
 
     with ExitStack() as stack:
-        e_step: Callable[[Topics, int], Iterator[Statistics]] = by_piece
+        e_step: Callable[[Topics, int, bool], Iterator[Statistics]] = by_piece
         if cluster is not None:
             from lda_engine.training.cluster import resident_shards  # Dask is an extra.
 
             e_step = stack.enter_context(resident_shards(cluster, shards, history.keep_alive)).expect
-        estimate, _ = warm_up(
-            shards, n_words, options, start, history.keep_alive, most_tokens=_WARM_UP_TOKENS
-        )
+        estimate, _ = warm_up(shards, n_words, options, start, history.keep_alive, most_tokens=WARM_UP_TOKENS)
         history.start_iterating()
         for _iteration in range(history.max_iter):
-            found = add_up(e_step(estimate.topics(), estimate.rounds))
+            found = add_up(e_step(estimate.topics(), estimate.rounds, estimate.whole_documents))
             estimate.counts = found.counts
-            estimate.learn_alpha(found.log_theta / found.n_documents)
+            estimate.learn_alpha(found.log_theta / found.n_documents, estimate.n_tokens / found.n_documents)
             converged = history.add_gamma(
                 found.gamma(), found.bound / estimate.n_tokens, tol_share=_TOL_SHARE
             )
             if converged:
                 break
-    return history.conclude(
+    fitted = history.conclude(
         estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
+    return replace(fitted, families=estimate.families)

@@ -1,18 +1,21 @@
-"""Where the variational trainers begin: a short Gibbs run on a sample of the corpus.
+"""Where the variational trainers begin: topics found on a sample of the corpus.
 
-From random topics, EM stops at the first optimum that it meets. A sampler walks out of those at a
-small part of the cost of an E-step a sweep, and it learns eta too.
+From random topics, EM stops at the first optimum that it meets. For likelihood, a short Gibbs run walks out
+of those at a small part of the cost of an E-step a sweep, and it learns eta too. For the topic id, `routing`
+groups the documents.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
 from lda_engine.kernels.table import by_word, row_cells
 from lda_engine.training.estimate import Estimate
 from lda_engine.training.gibbs import SWEEPS_PER_SAMPLE, Sampler
+from lda_engine.training.routing import RoutingEstimate
 from lda_engine.training.types import FitOptions, Start
 
 _LONGEST_DOCUMENT = 5000  # tokens; longer ones are thinned, so that a few books cannot fill the sample
@@ -35,7 +38,11 @@ def warm_up(
     """The first estimate, scaled to the whole corpus, and the sample that it came from."""
     keep_alive()
     rng, cells = np.random.default_rng(options.seed), row_cells(options.n_topics)
-    sample, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // cells, rng)
+    sample, rows, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // cells, rng)
+    if options.families is not None:
+        return RoutingEstimate(
+            sample, n_tokens, options.families, options, start.about(rows), keep_alive
+        ), sample
     share = sample.data.sum(dtype=np.float64) / n_tokens
     prior = start.prior_counts
     sampler = Sampler(
@@ -66,8 +73,8 @@ def warm_up(
 
 def _draw(
     shards: Shards, most_tokens: int, most_documents: int, rng: np.random.Generator
-) -> tuple[Counts, float]:
-    """Documents from all over the corpus, long ones thinned, and the number of tokens in the corpus."""
+) -> tuple[Counts, NDArray[np.intp], float]:
+    """Documents from all over the corpus, long ones thinned; their rows; and the corpus's tokens."""
     n_tokens = n_thinned = n_documents = 0.0
     for shard in shards:
         lengths = shard.without_empty().lengths()
@@ -75,12 +82,15 @@ def _draw(
         n_thinned += np.minimum(lengths, _LONGEST_DOCUMENT).sum()
         n_documents += len(lengths)
     share, parts = min(most_tokens / n_thinned, most_documents / n_documents), []
+    flags = []
     for shard in shards:
-        shard = shard.without_empty()
+        drawn = np.diff(shard.indptr) > 0
         if share < 1:
-            shard = shard.take(np.flatnonzero(rng.random(shard.n_documents) < share))
+            drawn[drawn] = rng.random(np.count_nonzero(drawn)) < share
+        flags.append(drawn)
+        shard = shard.take(np.flatnonzero(drawn))
         thinning = _LONGEST_DOCUMENT / np.maximum(shard.lengths(), _LONGEST_DOCUMENT)
         parts.append(
             shard._replace(data=shard.data * np.repeat(thinning, np.diff(shard.indptr)).astype("f4"))
         )
-    return Counts.concatenate(parts), n_tokens
+    return Counts.concatenate(parts), np.flatnonzero(np.concatenate(flags)), n_tokens

@@ -36,6 +36,8 @@ def train(
     ] = False,
     mode: Annotated[Literal["fresh", "refit", "update"] | None, flag(TrainOptions, "mode")] = None,
     algorithm: Annotated[Literal["vem", "gibbs", "online"] | None, flag(TrainOptions, "algorithm")] = None,
+    fit_for: Annotated[Literal["topic_id", "likelihood"] | None, flag(TrainOptions, "fit_for")] = None,
+    guide: Annotated[Literal["none", "embeddings"] | None, flag(TrainOptions, "guide")] = None,
     seed: Annotated[int | None, flag(TrainOptions, "seed")] = None,
     max_iter: Annotated[int | None, flag(TrainOptions, "max_iter")] = None,
     tol: Annotated[float | None, flag(TrainOptions, "tol")] = None,
@@ -84,6 +86,7 @@ def train(
                 parent=parent,
                 limits=settings.limits,
                 n_threads=settings.training_threads,
+                embedding_model=settings.embedding_model,
                 scratch=scratch,
                 progress=show,
             )

@@ -105,6 +105,7 @@ class Attempt:
             shard_folder=layout.shard_folder(lease.job_id, lease.attempt),
             dask_scheduler=self._settings.dask_scheduler,
             n_threads=self._settings.training_threads,
+            embedding_model=self._settings.embedding_model,
             limits=self._settings.limits,
             scratch=scratch,
         )

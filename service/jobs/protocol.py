@@ -32,6 +32,7 @@ class TrainerTask(BaseModel):
     shard_folder: str
     dask_scheduler: str | None
     n_threads: int | None
+    embedding_model: str | None
     limits: Limits
     scratch: Path
 

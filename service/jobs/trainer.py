@@ -66,6 +66,7 @@ def _train(task: TrainerTask, progress: ProgressCallback) -> Trained:
         parent=parent,
         limits=task.limits,
         n_threads=task.n_threads,
+        embedding_model=task.embedding_model,
         cluster=cluster,
         scratch=task.scratch,
         progress=progress,

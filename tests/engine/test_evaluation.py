@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from lda_engine import Model, TrainOptions, train
+from lda_engine.corpus.subsets import Subset, has_words, hold_out, sample
 from lda_engine.counts import Counts
 from lda_engine.evaluation import measures
-from lda_engine.evaluation.holdout import sample, split
 from lda_engine.model.model import contents_of
 from tests.support.planted import Planted
 
@@ -65,7 +65,8 @@ def test_held_out_perplexity_falls_towards_the_true_number_of_topics_and_stays_t
 
 def test_a_split_parts_the_documents_exactly():
     shards = in_shards(np.diag(np.arange(1, 101)), 3)
-    kept, held = (Counts.concatenate(list(side)).data.tolist() for side in split(shards, 0.25, seed=0))
+    chosen = hold_out(has_words(shards), 0.25, np.random.default_rng(0).random(100))
+    kept, held = (Counts.concatenate(Subset((shards, side))).data.tolist() for side in (~chosen, chosen))
 
     assert len(held) == 25
     assert sorted(kept + held) == list(range(1, 101))

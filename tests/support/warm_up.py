@@ -5,6 +5,6 @@ from tests.support.api import texts_on
 
 if __name__ == "__main__":
     texts = texts_on("baking", "law")
-    for algorithm in ("vem", "gibbs", "online"):
-        options = lda_engine.TrainOptions(n_topics=2, algorithm=algorithm, holdout=0.2)
+    for fit_for in ("topic_id", "likelihood"):
+        options = lda_engine.TrainOptions(n_topics=2, fit_for=fit_for, holdout=0.2)
         lda_engine.train(texts, options).infer(texts)

@@ -62,9 +62,15 @@ def test_addresses_and_markup_are_no_words(noise):
     assert tokenize(f"alpha {noise} omega") == ["alpha", "omega"]
 
 
+def test_handles_and_masks_are_dropped_unless_they_are_kept():
+    text = "@AmericanAir @jo_e.x paid XXXX on XX/XX/2019 for card xxxx1234, (@ann) at Exxon @ noon"
+    assert tokenize(text) == ["paid", "card", "exxon", "noon"]
+    assert tokenize("@Override @ann xxx", keep_words=["override", "xxx"]) == ["override", "xxx"]
+
+
 def test_text_that_only_resembles_markup_is_kept():
     assert tokenize("if cost<budget and gain>loss") == ["cost", "budget", "gain", "loss"]
-    assert tokenize("caf&eacute; @support asp.net input/output") == [
+    assert tokenize("caf&eacute; me@support asp.net input/output") == [
         "café",
         "support",
         "asp.net",
@@ -179,13 +185,14 @@ def test_version_1_still_gives_its_tokens():
     )
     assert tokens == ["compani", "share", "and", "wall street", "rose", "c++"]
     assert pipeline.display("compani") == "companies"
+    assert pipeline.tokenize("@support xxxx") == ["support", "xxxx"]
     assert pipeline.to_dict() == saved
     assert copy.deepcopy(pipeline) == pipeline
 
 
 @pytest.mark.parametrize(
     "damage",
-    [{"version": 2}, {"rules": {"kind": "words"}}, {"phrases": [["a"]]}, {"options": {"language": "xx"}}],
+    [{"version": 3}, {"rules": {"kind": "words"}}, {"phrases": [["a"]]}, {"options": {"language": "xx"}}],
 )
 def test_a_damaged_pipeline_is_refused(damage):
     with pytest.raises(InvalidModelError, match="text pipeline"):

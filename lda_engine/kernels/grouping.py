@@ -1,0 +1,116 @@
+"""Scoring whole documents against groups of documents, and turning the scores into memberships.
+
+Every table has a padded row for each word or document, and a column for each group.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+from lda_engine.kernels.compiler import kernel
+from lda_engine.kernels.simd import LANES, fma, largest, load, maximum, pointer, prefetch, splat, store, total
+from lda_engine.kernels.special import exp, log
+from lda_engine.kernels.table import Table
+
+_NEGLIGIBLE_LOG = -30.0  # keeps memberships, and their products, clear of denormals
+
+
+@kernel
+def score_documents(
+    documents: Counts,
+    emphasis: NDArray[np.float32],
+    counts: Table,
+    totals: NDArray[np.float32],
+    rarity: NDArray[np.float32],
+    memberships: Table,
+    scores: Table,
+) -> None:
+    """How much each document's words favour each group, with the document itself taken out of the group.
+
+    For a document with the values x on the words w, and with q = x * emphasis[w] at unit length:
+
+        own = outer(x, memberships[d])
+        scores[d] = q @ log(1 + rarity[w, None] * (counts[w] - own) / (totals - own.sum(axis=0)))
+    """
+    height = counts.shape[1]
+    words, values = pointer(documents.indices, 0), pointer(documents.data, 0)
+    table, last = pointer(counts, 0), len(documents.indices) - 1
+    for d in range(len(documents.indptr) - 1):
+        first, stop = documents.indptr[d], documents.indptr[d + 1]
+        mass = square = np.float32(1e-30)
+        for i in range(first, stop):
+            mass += values[i]
+            square += (values[i] * emphasis[words[i]]) ** 2
+        for k in range(0, height, LANES):
+            absent = 0.0 - load(pointer(memberships, d * height), k)
+            inverse = 1.0 / maximum(fma(absent, splat(mass), load(pointer(totals, 0), k)), splat(1e-3))
+            sums = splat(0.0)
+            for i in range(first, stop):
+                word = np.uint64(words[i])
+                prefetch(table, words[min(i + 8, last)] * height + k)
+                others = maximum(
+                    fma(absent, splat(values[i]), load(table, words[i] * height + k)), splat(0.0)
+                )
+                evidence = log(fma(others * inverse, splat(rarity[word]), splat(1.0)))
+                sums = fma(splat(values[i] * emphasis[word]), evidence, sums)
+            store(pointer(scores, d * height), k, sums * (1 / math.sqrt(square)))
+
+
+@kernel
+def spread(scores: Table, n_groups: int) -> float:
+    """scores[:, :n_groups].std(axis=1).mean()."""
+    n_documents, height = scores.shape
+    result = 0.0
+    for d in range(n_documents):
+        sums = squares = splat(0.0)
+        for k in range(0, height, LANES):
+            score = load(pointer(scores, d * height), k)
+            sums, squares = sums + score, fma(score, score, squares)
+        result += math.sqrt(max(total(squares) / n_groups - (total(sums) / n_groups) ** 2, 0.0))
+    return float(result / n_documents)
+
+
+@kernel
+def move_memberships(
+    scores: Table, sharpness: float, allowed: Table, kinds: NDArray[np.int32], step: float, memberships: Table
+) -> None:
+    """memberships += step * (softmax(sharpness * scores, where=allowed[kinds]) - memberships).
+
+    `allowed` holds ones and zeros. `scores` is overwritten.
+    """
+    n_documents, height = scores.shape
+    for d in range(n_documents):
+        row, mask = pointer(scores, d * height), pointer(allowed, kinds[d] * height)
+        top = splat(-1e30)
+        for k in range(0, height, LANES):
+            logit = fma(load(row, k), splat(sharpness), (load(mask, k) - 1.0) * 1e30)
+            store(row, k, logit)
+            top = maximum(top, logit)
+        highest, sums = largest(top), splat(0.0)
+        for k in range(0, height, LANES):
+            weight = exp(maximum(load(row, k) - highest, splat(_NEGLIGIBLE_LOG))) * load(mask, k)
+            store(row, k, weight)
+            sums = sums + weight
+        scale, before = splat(step / total(sums)), pointer(memberships, d * height)
+        for k in range(0, height, LANES):
+            store(before, k, fma(load(row, k), scale, load(before, k) * (1 - step)))
+
+
+@kernel
+def divergences(counts: Table, shares: NDArray[np.float32], doubt: float) -> NDArray[np.float32]:
+    """For each word, (p * log(p / shares)).sum(), where p is counts[w] + doubt * shares, normalised."""
+    n_words, height = counts.shape
+    result = np.empty(n_words, np.float32)
+    for word in range(n_words):
+        row, sums = pointer(counts, word * height), splat(0.0)
+        for k in range(0, height, LANES):
+            sums = sums + load(row, k)
+        scale, terms = 1 / max(total(sums) + doubt, 1e-20), splat(0.0)
+        for k in range(0, height, LANES):
+            share = load(pointer(shares, 0), k)
+            p = fma(share, splat(doubt), load(row, k)) * scale
+            terms = fma(p, log((p + 1e-12) / (share + 1e-12)), terms)
+        result[word] = max(total(terms), 0.0)
+    return result

@@ -1,0 +1,63 @@
+"""The grouping that several others agree on (Strehl & Ghosh 2002): k-means on the groups that each gave."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+
+_DOCUMENTS = 5000
+_DOCUMENTS_A_GROUP = 50  # at least; enough that any group that matters has some in the sample
+_STARTS = 6  # k-means itself is prone to local optima, and on a sample of votes it costs little
+_ROUNDS = 6  # documents with like votes lie so close that it settles at once
+_CANDIDATES = 8  # for each centre, as greedy k-means++ usually takes
+
+
+def consensus(
+    votes: NDArray[np.int32],
+    certainty: NDArray[np.float32],
+    given: NDArray[np.bool_],
+    rng: np.random.Generator,
+) -> NDArray[np.intp]:
+    """Each document's group. `votes` and `certainty` are documents x voters.
+
+    A group marked in `given` has the same number with every voter, and keeps it.
+    """
+    (n_documents, n_voters), n_groups = votes.shape, len(given)
+    columns = votes + np.arange(n_voters, dtype=np.int32) * n_groups
+    weights = certainty / np.linalg.norm(certainty, axis=1, keepdims=True)
+    ballots = Counts(np.arange(n_documents + 1) * n_voters, columns.ravel(), weights.ravel())
+    rows = rng.permutation(n_documents)[: max(_DOCUMENTS, _DOCUMENTS_A_GROUP * n_groups)]
+    sample = ballots.take(rows).to_sparse(n_voters * n_groups)
+    runs = (_k_means(sample, _first_centres(sample, given, rng)) for _ in range(_STARTS))
+    _, centres = max(runs, key=lambda run: run[0])
+    groups: NDArray[np.intp] = (ballots.to_sparse(len(centres)) @ centres).argmax(axis=1)
+    return groups
+
+
+def _first_centres(ballots: Any, given: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.float32]:
+    """A column for each group, by greedy k-means++ (Arthur & Vassilvitskii 2007)."""
+    n_groups = len(given)
+    centres = np.tile(np.diag(given), (ballots.shape[1] // n_groups, 1)).astype(np.float32)
+    centres /= np.sqrt(len(centres) / n_groups, dtype=np.float32)
+    nearest = (ballots @ centres).max(axis=1)
+    for group in np.flatnonzero(~given):
+        odds = np.square(1 - nearest, dtype=np.float64) + 1e-12
+        candidates = ballots[rng.choice(len(odds), _CANDIDATES, p=odds / odds.sum())].toarray().T
+        closeness = np.maximum(ballots @ candidates, nearest[:, None])
+        best = closeness.sum(axis=0).argmax()
+        centres[:, group], nearest = candidates[:, best], closeness[:, best]
+    return centres
+
+
+def _k_means(ballots: Any, centres: NDArray[np.float32]) -> tuple[float, NDArray[np.float32]]:
+    """The sum of each ballot's cosine to its centre, and the centres."""
+    n_ballots = ballots.shape[0]
+    for _ in range(_ROUNDS):
+        groups = (ballots @ centres).argmax(axis=1).astype(np.int32)
+        members = Counts(np.arange(n_ballots + 1), groups, np.ones(n_ballots, np.float32))
+        sums = (ballots.T @ members.to_sparse(centres.shape[1])).toarray(order="C") + 1e-3 * centres
+        lengths = np.linalg.norm(sums, axis=0)
+        centres = sums / lengths
+    return float(lengths.sum()), centres

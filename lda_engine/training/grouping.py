@@ -1,0 +1,165 @@
+"""Sorting whole documents into groups, one for each topic.
+
+A grouping is a mixture of unigrams, fitted by annealed EM, in which each document is scored against the
+groups without itself: else its rare words would hold it wherever it began. Single runs end in different
+optima, so several vote, and the outcome is refined with weight on the telling words.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+from lda_engine.kernels.expectation import Posterior, add_responsibilities
+from lda_engine.kernels.grouping import move_memberships, score_documents, spread
+from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, row_cells, zero_table
+from lda_engine.threads import available_cores, run_tasks
+from lda_engine.training.consensus import consensus
+from lda_engine.training.types import Embedded
+from lda_engine.training.words import specificity
+
+_FORMING = np.geomspace(1.5, 4, 15)
+"""The sharpness of each step, in standard deviations of a document's scores. It starts low, so that
+documents move freely while the groups form."""
+_REFINING = np.geomspace(2, 3.5, 12)
+_STEP = 0.8
+"""All documents move at once. With whole steps, two that attract each other would swap places for ever."""
+_DOUBT = 5  # a word must be in about this many documents to count in full
+_BULK = 0.1
+"""A group is scored as if it were larger by this share of the mean, or a few posts with one signature, whose
+words are all their own, would hold a group that a subject needs."""
+_VOTERS = (8, 16)
+_WORK = 2.5e8
+"""Voters x (word, document) pairs x groups: a second or two. A small problem gets more voters."""
+_CELLS_IN_MEMORY = 50_000_000  # of the voters that run side by side
+_MEANING = 2.0
+"""The weight of a document's embedding beside that of its words."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Problem:
+    documents: Counts
+    """Damped."""
+    prior: Table
+    """Counts that the groups hold throughout."""
+    n_groups: int
+    embedded: Embedded | None = None
+
+    @cached_property
+    def doubt(self) -> float:
+        return _DOUBT * float(self.documents.data.sum() / max(len(self.documents.data), 1))
+
+
+class Grouping:
+    """Documents' soft memberships, and the word counts that these give each group."""
+
+    def __init__(self, problem: Problem, memberships: Table, start: Table | None = None) -> None:
+        """The groups begin with the words of their members, plus the counts in `start`."""
+        self.problem, self.memberships = problem, memberships
+        self.counts = zero_table(len(problem.prior), problem.n_groups)
+        self._count()
+        if start is not None:
+            self.counts += start
+        frequency = self.counts.sum(axis=1)
+        self._rarity = frequency.sum() / (frequency + np.float32(problem.doubt))
+        self._scores = zero_table(problem.documents.n_documents, problem.n_groups)
+        self._allowed = by_word(np.ones((problem.n_groups, 1)))
+        self._kinds = np.zeros(problem.documents.n_documents, np.int32)
+        self._step = _STEP if memberships.any() else 1.0
+
+    def step(self, sharpness: float, *, emphasise: bool = False) -> None:
+        problem, scores = self.problem, self._scores
+        emphasis = self.emphasis() if emphasise else np.ones_like(self._rarity)
+        totals = self.counts.sum(axis=0)
+        totals += np.float32(_BULK * totals.sum() / problem.n_groups)
+        score_documents(
+            problem.documents, emphasis, self.counts, totals, self._rarity, self.memberships, scores
+        )
+        unit = max(spread(scores, problem.n_groups), 1e-6)
+        if problem.embedded is not None:
+            self._add_meaning(problem.embedded, unit)
+        move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self._step, self.memberships)
+        self._step = _STEP
+        self._count()
+
+    def emphasis(self) -> NDArray[np.float32]:
+        """A weight for each word: how much it tells about these groups."""
+        return np.sqrt(specificity(self.counts, self.problem.doubt))
+
+    def _add_meaning(self, embedded: Embedded, unit: float) -> None:
+        """Blend in each document's cosine to the groups' centroids, which are also taken without it."""
+        rows, vectors = embedded
+        own = self.memberships[rows]
+        centroids = vectors.T @ own
+        products = vectors @ centroids
+        # The added 1 keeps a group with hardly any members from having a direction.
+        cosines = (products - own) / np.sqrt((centroids**2).sum(axis=0) - own * (2 * products - own) + 1)
+        cosines *= np.float32(_MEANING * unit / max(spread(cosines, self.problem.n_groups), 1e-6))
+        blend = self._scores[rows] + cosines
+        self._scores[rows] = blend * np.float32(unit / max(spread(blend, self.problem.n_groups), 1e-6))
+
+    def _count(self) -> None:
+        problem = self.problem
+        self.counts[:] = problem.prior
+        add_members(problem.documents, self.memberships, self.counts)
+
+
+def add_members(documents: Counts, memberships: Table, counts: Table) -> None:
+    """counts += documents.T @ memberships."""
+    add_responsibilities(
+        documents, Posterior(memberships, memberships, documents.data), 0, len(counts), counts
+    )
+
+
+def group(
+    problem: Problem,
+    start: Table,
+    rng: np.random.Generator,
+    n_threads: int | None,
+    keep_alive: Callable[[], None],
+) -> Grouping:
+    """A group that has counts in `start` begins there, and keeps its number. The others begin at random."""
+    given = as_matrix(start, problem.n_groups).sum(axis=0) > 0
+    if given.all():
+        found = Grouping(problem, zero_table(problem.documents.n_documents, problem.n_groups), start)
+    else:
+        votes, certainty = _vote(problem, start, given, rng, n_threads, keep_alive)
+        found = Grouping(problem, one_hot(consensus(votes, certainty, given, rng), problem.n_groups))
+    for sharpness in _REFINING:
+        found.step(sharpness, emphasise=True)
+        keep_alive()
+    return found
+
+
+def _vote(
+    problem: Problem,
+    start: Table,
+    given: NDArray[np.bool_],
+    rng: np.random.Generator,
+    n_threads: int | None,
+    keep_alive: Callable[[], None],
+) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Documents x voters: the group that each independent run gives a document, and its membership."""
+    documents, n_groups, cells = problem.documents, problem.n_groups, row_cells(problem.n_groups)
+    n_voters = int(np.clip(_WORK / (len(documents.data) * cells + 1), *_VOTERS))
+    room = _CELLS_IN_MEMORY // (cells * (len(start) + 2 * documents.n_documents))
+    at_once = max(min(n_threads or available_cores(), room), 1)
+    if given.any():
+        # The first steps are so soft that a start alone would melt away.
+        held = start * (documents.data.sum() / n_groups / np.maximum(start.sum(axis=0), 1e-12))
+        problem = replace(problem, prior=(problem.prior + held).astype(np.float32))
+    votes, certainty = [], []
+    for first in range(0, n_voters, at_once):
+        voters = [
+            Grouping(problem, one_hot(rng.integers(n_groups, size=documents.n_documents), n_groups))
+            for _ in range(min(at_once, n_voters - first))
+        ]
+        for sharpness in _FORMING:
+            run_tasks(lambda at: voters[at].step(sharpness), len(voters), n_threads)  # noqa: B023
+            keep_alive()
+        votes += [voter.memberships.argmax(axis=1).astype(np.int32) for voter in voters]
+        certainty += [voter.memberships.max(axis=1) for voter in voters]
+    return np.column_stack(votes), np.column_stack(certainty)

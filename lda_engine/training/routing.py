@@ -1,0 +1,91 @@
+"""Fitting for the topic id: each topic is counted from a group of whole documents, by its telling words.
+
+Fitting for likelihood shares a document's words among topics, and so forms topics of style and of
+everyday words, which then win the documents that they should not.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+from lda_engine.kernels.table import Table, Topics, by_word, pad_alpha, zero_table
+from lda_engine.training.estimate import Estimate
+from lda_engine.training.grouping import Problem, add_members, group
+from lda_engine.training.types import FitOptions, Start
+from lda_engine.training.words import FILLER, Families, damped
+
+ALPHA_SUM = 0.5
+"""Small, so that a short text gets a clear answer. Equal for all topics, because in a text with fewer words
+than there are topics, the E-step turns a slight lead in alpha into a certain win."""
+_ETA_SHARE, _MOST_ETA = 0.5, 2.0
+"""Eta is this share of a topic's mean count of a word, up to a bound. It is far more than likelihood would
+choose, so that a word with little to tell follows the others. Still more would blur real mixtures."""
+_ANCHOR = 0.8
+"""How far the sample's documents stay in their groups. The E-step alone would drift to a worse sorting."""
+
+
+class RoutingEstimate(Estimate):
+    """`counts` holds the damped words of the documents that the E-step gave to each topic."""
+
+    whole_documents = True
+
+    def __init__(
+        self,
+        sample: Counts,
+        n_tokens: float,
+        families: Families,
+        options: FitOptions,
+        start: Start,
+        keep_alive: Callable[[], None],
+    ) -> None:
+        """Groups the `sample` of a corpus with `n_tokens`. `start` is about the sample's documents."""
+        n_topics, lengths = options.n_topics, sample.lengths()
+        documents = damped(families.merge(sample))
+
+        def by_family(topic_word: NDArray[np.floating] | None) -> Table:
+            """On the scale of `documents`."""
+            if topic_word is None:
+                return zero_table(families.matrix.shape[1], n_topics)
+            return by_word(topic_word @ families.matrix * (documents.data.sum() / n_tokens))
+
+        problem = Problem(
+            documents=documents,
+            prior=by_family(start.prior_counts),
+            n_groups=n_topics,
+            embedded=start.embedded,
+        )
+        rng = np.random.default_rng(options.seed)
+        found = group(problem, by_family(start.topic_word), rng, options.n_threads, keep_alive)
+
+        self.families = families.with_filler(documents, found.counts)
+        is_telling = self.families.of_word != FILLER
+        self._weights = (found.emphasis()[families.of_word] * is_telling)[:, None]
+        share = lengths.sum() / n_tokens
+        counts = zero_table(len(families.of_word), n_topics)
+        add_members(damped(sample), found.memberships, counts)
+        # Weighted counts are scaled back to tokens. A topic with no document here takes the common factor.
+        tokens, weighted = lengths @ found.memberships, (counts * self._weights).sum(axis=0, dtype=np.float64)
+        common = lengths.sum() / max(weighted.sum(), 1e-12)
+        self._scale = ((tokens + 1) / (weighted + 1 / common)).astype(np.float32)
+        counts /= np.float32(share)
+        self._anchor, self._anchor_share = counts, np.float32(_ANCHOR * share)
+
+        alpha = np.full(n_topics, ALPHA_SUM / n_topics) if options.alpha is None else options.alpha
+        eta = options.eta or min(
+            _ETA_SHARE * n_tokens / (n_topics * self.families.matrix.shape[1]), _MOST_ETA
+        )
+        prior = None if start.prior_counts is None else by_word(start.prior_counts)
+        super().__init__(counts, prior, np.array(alpha, np.float64), eta, n_tokens, learns_alpha=False)
+
+    def own_counts(self) -> Table:
+        counts = self.counts + self._anchor_share * (self._anchor - self.counts)
+        counts *= self._weights
+        counts *= self._scale
+        return counts
+
+    def topics(self) -> Topics:
+        assert self.families is not None
+        beta = self.families.beta(self.word_topic().T, self.eta)
+        return Topics(by_word(beta), pad_alpha(self.alpha), len(self.alpha))

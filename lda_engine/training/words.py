@@ -1,0 +1,130 @@
+"""What words say about topics: which are forms of one word, how telling each is, and which are filler."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+from lda_engine.kernels.grouping import divergences
+from lda_engine.kernels.table import Table, by_word
+
+FILLER = -1
+"""The family of a word that is common to all topics alike."""
+
+_FILLER_MARGIN, _MOST_FILLER_SPECIFICITY = 0.12, 0.3
+"""Filler is within this margin of the least specific words, and under this bound. No fixed bar would do:
+in short texts, or beside another language, even "please" leans towards some topics."""
+_FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
+_MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
+_ABOVE_FILLER = 10  # so many words of every topic are heavier than any filler
+
+
+def damped(documents: Counts) -> Counts:
+    """Logarithms of the counts, at unit length, so that no repeated word or long document rules a topic."""
+    values = np.log1p(documents.data)
+    squares = documents._replace(data=values * values).lengths()
+    return documents._replace(
+        data=values / np.repeat(np.sqrt(squares, dtype="f4"), np.diff(documents.indptr))
+    )
+
+
+def specificity(counts: Table, doubt: float = 0.0) -> NDArray[np.float32]:
+    """Each word's KL(p(topic | word) || p(topic)), over the entropy of the topics; 1 if there is one topic.
+
+    A count of `doubt` that is spread evenly over the corpus keeps a rare word from looking telling.
+    """
+    totals = counts.sum(axis=0, dtype=np.float64)
+    shares = totals / totals.sum()
+    entropy = float(-shares @ np.log(shares + 1e-30))
+    if entropy < 1e-3:
+        return np.ones(len(counts), np.float32)
+    return divergences(counts, shares.astype(np.float32), doubt) / np.float32(entropy) + np.float32(1e-6)
+
+
+@dataclass(frozen=True, eq=False)
+class Families:
+    """Words that count as one, such as "card" and "cards"."""
+
+    of_word: NDArray[np.int32]
+    """(V,) numbers from 0, or `FILLER`."""
+    frequency: NDArray[np.number]
+    """(V,) each word's occurrences."""
+    spared: NDArray[np.intp] | None = None
+    """Words that a user asked for, which are never filler."""
+
+    @cached_property
+    def matrix(self) -> Any:
+        """Sparse, words x families. Filler has an empty row."""
+        member = self.of_word != FILLER
+        indptr = np.concatenate(([0], np.cumsum(member)))
+        rows = Counts(indptr, self.of_word[member], np.ones(indptr[-1], np.float32))
+        return rows.to_sparse(self.of_word.max() + 1)
+
+    @cached_property
+    def _share_of_family(self) -> NDArray[np.float32]:
+        weights = self.frequency + 0.5  # an update's documents lack many of the model's words
+        totals = self.matrix @ (weights @ self.matrix)
+        shares: NDArray[np.float32] = np.divide(
+            weights, totals, np.zeros(len(weights), "f4"), where=totals > 0
+        )
+        return shares
+
+    def merge(self, documents: Counts) -> Counts:
+        """The documents in families, without their filler."""
+        return Counts.from_sparse(documents.to_sparse(len(self.of_word)) @ self.matrix)
+
+    def with_filler(self, documents: Counts, counts: Table) -> Self:
+        """With the filler marked. `documents` are merged, and `counts` has their words in each topic."""
+        telling, weights = specificity(counts), counts.sum(axis=1)
+        common = np.bincount(documents.indices, minlength=len(counts)) >= _FILLER_DOCUMENTS
+        if self.spared is not None:
+            common[self.matrix[self.spared].indices] = False
+        suspects = np.flatnonzero(common & (telling < _MOST_FILLER_SPECIFICITY))
+        suspects = suspects[np.argsort(telling[suspects], kind="stable")]
+        suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + _FILLER_MARGIN]
+        return self.without(suspects[np.cumsum(weights[suspects]) <= _MOST_FILLER * weights.sum()])
+
+    def with_filler_of(self, documents: Counts, topic_ids: NDArray[np.intp]) -> Self:
+        """The same for documents that are not merged, from the likeliest topic of each."""
+        merged, n_topics = damped(self.merge(documents)), topic_ids.max() + 1
+        members = Counts(
+            np.arange(len(topic_ids) + 1), topic_ids.astype(np.int32), np.ones(len(topic_ids), "f4")
+        )
+        counts = members.to_sparse(n_topics).T @ merged.to_sparse(self.matrix.shape[1])
+        return self.with_filler(merged, by_word(counts.toarray()))
+
+    def without(self, families: NDArray[np.integer]) -> Self:
+        """With these families as filler, and the others numbered anew."""
+        marked = np.where(np.isin(self.of_word, families), FILLER, self.of_word)
+        numbers = np.unique(np.append(marked, FILLER), return_inverse=True)[1][:-1] - 1
+        return replace(self, of_word=numbers.astype(np.int32))
+
+    def beta(self, topic_word: NDArray[np.float32], eta: float) -> NDArray[np.float32]:
+        """K x V probabilities under which a family's words favour the same topics, and filler none.
+
+        A factor on a word's probability in all topics cancels in phi. So a family's can be shared out among
+        its words, and filler can be kept below the top words, with no effect on inference.
+        """
+        by_family = topic_word @ self.matrix + np.float32(eta)
+        by_family /= by_family.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+        beta: NDArray[np.float32] = by_family.take(self.of_word, axis=1) * self._share_of_family
+        is_filler, rank = self.of_word == FILLER, min(_ABOVE_FILLER, by_family.shape[1])
+        ceiling = np.partition(beta, -rank, axis=1)[:, -rank].min() / 2
+        filler = np.minimum((self.frequency[is_filler] + 0.5) / (self.frequency + 0.5).sum(), ceiling)
+        beta *= np.float32(1 - filler.sum())
+        beta[:, is_filler] = filler
+        return beta
+
+    def counts(
+        self, beta: NDArray[np.float32], tokens: NDArray[np.float64], eta: float
+    ) -> NDArray[np.float32]:
+        """The inverse of `beta`, for topics with so many tokens each."""
+        counts: NDArray[np.float32] = beta * (self.of_word != FILLER)
+        counts *= ((tokens + eta * self.matrix.shape[1]) / counts.sum(axis=1, dtype=np.float64))[:, None]
+        counts -= np.float32(eta) * self._share_of_family
+        # What is left of the smoothing is rounding, which must not pass for a topic's words.
+        counts[counts < 1e-4 * eta * self._share_of_family] = 0
+        return counts
