@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 from lda_engine.documents import MAX_FIELDS
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import SAMPLE_ROWS, Tables, listing, plain_name, record_table
-from lda_engine.readers.options import AmbiguousFileError
+from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
 
 # Far deeper than any export, and well within Python's limit on recursion.
@@ -45,9 +47,26 @@ def read_json_lines(source: Source) -> Tables:
 
 
 def _read(source: Source, *, is_lines: bool) -> Tables:
-    values = _line_values(source) if is_lines else _list_values(source)
+    read = _line_values if is_lines else _list_values
+    values = read(source)
     sample = list(islice(values, SAMPLE_ROWS))
-    yield record_table(sample, lambda _: chain(sample, values), source.options)
+    late = _late_fields(sample, read(replace(source, report=ReadReport())), source.options)
+    yield record_table([*sample, late], lambda _: chain(sample, values), source.options)
+
+
+def _late_fields(sample: list[Any], records: Iterator[Any], options: ReadOptions) -> dict[str, None]:
+    """The fields asked for that occur only past the sample, as a category does where few records have one."""
+    seen = {plain_name(name) for record in sample if isinstance(record, dict) for name in record}
+    lists = [each for each in (*options.text_columns, *options.keep_columns) if plain_name(each) not in seen]
+    asked = [options.category_column or "", *chain.from_iterable(each.split(",") for each in lists)]
+    missing = set(map(plain_name, asked)) - seen - {"", "*"}
+    late: dict[str, None] = {}
+    for record in records if missing else ():
+        if isinstance(record, dict):
+            late |= dict.fromkeys(name for name in record if plain_name(name) in missing)
+            if not (missing := missing.difference(map(plain_name, late))):
+                break
+    return late
 
 
 def _line_values(source: Source) -> Iterator[Any]:

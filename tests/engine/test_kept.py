@@ -1,4 +1,5 @@
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lda_engine import KeptDocuments, LDAError, keep_documents
+from lda_engine import KeptDocuments, LDAError, keep_documents, load
 from lda_engine.kept import writing
 from lda_engine.kept.dates import days_of, period_of, read_day
 from tests.support.api import THEMES, model_of
@@ -211,3 +212,13 @@ def test_a_file_opens_again_with_its_warnings_and_shows_damage(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"flour", b"floor"))
     with pytest.raises(LDAError, match="cannot be read"):
         KeptDocuments(MODEL, path).documents(0)
+
+
+def test_a_file_of_the_first_format_opens():
+    """Never regenerate it: add another."""
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    model = load(fixtures / "model-v1.safetensors")
+    kept = KeptDocuments(model, fixtures / "documents-v1.parquet")
+    assert sizes(kept.breakdown("day", interval="month")) == [("2024-01", 1), ("2024-02", 1)]
+    assert sizes(kept.breakdown("stars")) == [(5, 2)]
+    assert sorted(each.id for key in model.topic_keys for each in kept.documents(key).items) == ["a", "b"]

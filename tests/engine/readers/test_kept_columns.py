@@ -47,6 +47,18 @@ def test_a_star_keeps_all_but_the_text_and_the_ids(documents):
     assert documents("a.jsonl", late, keep_columns="*")[-1].fields == {"late": 1, "inner": 2}
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_a_named_field_may_first_occur_late(documents, name):
+    records = [{"text": "a"}] * 300 + [{"text": "b", "Team": "x"}, {"text": "c", "n": 1}]
+    contents = records if name == "a.jsonl" else json.dumps({"documents": records})
+    assert documents(name, contents, category_column="team", keep_columns="n")[-2:] == [
+        Document("301", "b", category="x", fields={"n": None}),
+        Document("302", "c", fields={"n": 1}),
+    ]
+    with pytest.raises(LDAError, match="no column 'tema'"):
+        documents(name, contents, category_column="tema")
+
+
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
 def test_typed_cells_keep_their_type(documents, name):
     options = {"text_columns": ["subject", "body"], "category_column": "team", "keep_columns": "paid,tags"}
