@@ -25,6 +25,7 @@ from lda_engine.model.model import Model, contents_of, model_of
 from lda_engine.model.parameters import Parameters, as_probabilities, check_parameters, check_size
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
+from lda_engine.readers.frames import unframed
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align_contents
 from lda_engine.retraining.run import TrainingRun
@@ -62,7 +63,7 @@ def train(
     with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
         notes = Notes(fingerprints=options.holdout > 0, texts_at=Path(folder, "texts") if encoder else None)
         corpus = build_corpus(
-            notes.take(as_documents(documents, limits)),
+            notes.take(as_documents(unframed(documents, limits), limits)),
             options.text,
             scratch=Path(folder),
             extend=extend,

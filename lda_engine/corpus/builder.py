@@ -18,7 +18,6 @@ from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, Notice
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
-from lda_engine.readers.frames import unframed
 from lda_engine.text.encoder import batches, count
 from lda_engine.text.options import TextOptions
 from lda_engine.text.phrases import DROPPED
@@ -83,7 +82,7 @@ def build_corpus(
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=scratch) as file:
         spool, n_documents = Spool(file), 0
-        for raw in batches(as_documents(unframed(documents, limits), limits), _BATCH_CHARACTERS):
+        for raw in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
             batch = lexicon.read(raw)
             spool.append(batch)
             n_documents += len(batch.ends)
