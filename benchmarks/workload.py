@@ -56,6 +56,10 @@ def parser_for(description: str) -> argparse.ArgumentParser:
     return parser
 
 
+def read_labels(corpus: Path, column: str) -> list[str]:
+    return [row.text for row in read_documents(corpus, ReadOptions(text_column=column))]
+
+
 def load_workload(args: argparse.Namespace) -> Workload:
     texts = [" ".join(document.text.split()[: args.first_words]) for document in read_documents(args.corpus)]
     texts = [re.sub(r"\d+", "", text) for text in texts]
@@ -66,8 +70,6 @@ def load_workload(args: argparse.Namespace) -> Workload:
         vectorizer = CountVectorizer(
             stop_words="english", min_df=2, max_df=0.95, max_features=args.max_features
         )
-    labels = None
-    if args.label_column:
-        labels = [row.text for row in read_documents(args.corpus, ReadOptions(text_column=args.label_column))]
+    labels = read_labels(args.corpus, args.label_column) if args.label_column else None
     train, test = vectorizer.fit_transform(texts[:n_train]), vectorizer.transform(texts[n_train:])
     return Workload(train, test, labels and labels[n_train:], args.topics)
