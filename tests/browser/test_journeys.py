@@ -176,9 +176,15 @@ def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic
     expect(alert).to_contain_text("Reduce it, or ask whoever runs the service to raise the limit.")
     page.get_by_text("More options").click()
     page.get_by_label("Language").fill("klingon")
-    press(page, "Start training")
+    page.get_by_label("Aim").select_option("likelihood")
+    page.get_by_label("Guide").select_option("embeddings")
+    with page.expect_request("**/train") as sent:
+        press(page, "Start training")
+    assert [sent.value.post_data_json[name] for name in ("fit_for", "guide")] == ["likelihood", "embeddings"]
     expect(alert).to_contain_text("give your own “Words to ignore”.")
     page.get_by_label("Language").fill("")
+    for label in ("Aim", "Guide"):
+        page.get_by_label(label).select_option("")
 
     write_tickets(file, TICKETS)
     page.get_by_label("Number of topics").fill("auto")

@@ -57,6 +57,10 @@ def test_train_then_topics_then_infer_with_no_server(run):
     assert "Published default@1, now live." in trained.err
     assert run("topics").out == trained.out
 
+    marked = run("infer tickets.csv --bom --keep-blank-rows")
+    assert marked.out.startswith("\ufeffid,")
+    assert "Read 80 documents as csv, text from 'text', ids from 'id'." in marked.err
+
     rows = run("infer tickets.csv").rows
     assert [row["id"] for row in rows] == [f"{number:03}" for number in range(80)]
     assert all("invoice" in row["top_words"] for row in rows[0::2])

@@ -29,9 +29,13 @@ async function send(path, { method = "GET", query, json, file, signal }, key) {
   } catch (error) {
     if (error.name === "AbortError") throw error;
     // A browser may refuse to read a file that has changed since it was chosen.
-    await file?.stream().getReader().read().catch(() => {
-      throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
-    });
+    await file
+      ?.stream()
+      .getReader()
+      .read()
+      .catch(() => {
+        throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
+      });
     throw new Unavailable("The service did not answer. Check that it is running.");
   }
 }

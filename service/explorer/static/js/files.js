@@ -27,7 +27,7 @@ const menu = (attributes, blank, values) =>
 /** The file and the options for reading it. `send(action)` gives both to `action(file, query)`. */
 export function createFileFields(label) {
   const question = feedbackArea();
-  const input = el("input", { type: "file", required: true, onchange: () => fill(question) });
+  const input = el("input", { type: "file", required: true, onchange: showEarlierChoices });
   const controls = Object.entries(READ_OPTIONS).map(([name, values]) =>
     values ? menu({ name }, "Automatic", values) : el("input", { name, placeholder: "Automatic" }),
   );
@@ -39,6 +39,12 @@ export function createFileFields(label) {
       controls.map((control) => field(LABELS[control.name], control)),
     ),
   );
+
+  /** What was chosen for the last file applies to the next, so it must not be out of sight. */
+  function showEarlierChoices() {
+    fill(question);
+    details.open ||= controls.some(({ value }) => value);
+  }
 
   /** A refusal of a file lists an option's values, or at least names the option. */
   function offer({ problem, message }) {

@@ -43,7 +43,7 @@ const REWORDINGS = [
   [/`"mode": "(\w+)"`/g, control],
   [/(?<=the mode )"(\w+)"/g, control],
   [/`(?:body\.|query\.)?([a-z_.]+?)(?:\.\d+)?`/g, control],
-  [/\b(text\.[a-z_]+)/g, control],
+  [/(?<![\w'"])(text\.[a-z_]+)/g, control],
   [/try it by that name, and promote it with PUT \S+(?=\.)/g, "compare it and make it live under Versions"],
   [/raise LDA_\w+/g, "ask whoever runs the service to raise the limit"],
   [/(?<=\. )(?:(?!\. ).)*\bLDA_(?:(?!\. ).)*/g, "Tell whoever runs the service."],

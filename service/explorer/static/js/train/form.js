@@ -15,7 +15,11 @@ const PROMOTIONS = [
 ];
 
 const corpusOption = ({ id, filename, n_documents, created_at }) =>
-  el("option", { value: id }, `${filename ?? id} · ${counted(n_documents, "document")} · ${moment(created_at)}`);
+  el(
+    "option",
+    { value: id },
+    `${filename ?? id} · ${counted(n_documents, "document")} · ${moment(created_at)}`,
+  );
 
 /** `onStarted(job, upload)`: `upload` is the file with its read options, unless an earlier corpus was used. */
 export function trainForm({ models, chosen, corpora, signal, onStarted }) {

@@ -29,8 +29,14 @@ const OPTIONS = {
     }),
     "A number, or “auto”.",
   ],
-  fit_for: [choice(null, { topic_id: "The right topic", likelihood: "Best likelihood" })],
-  guide: [choice("none", { none: "None", embeddings: "Sentence encoder" })],
+  fit_for: [
+    choice(null, { topic_id: "The right topic", likelihood: "Best likelihood" }),
+    "What to get as good as can be.",
+  ],
+  guide: [
+    choice("none", { none: "None", embeddings: "Sentence encoder" }),
+    "An encoder knows words that mean the same.",
+  ],
   algorithm: [
     choice("vem", {
       vem: "Gibbs warm-up, then variational EM",
@@ -41,7 +47,9 @@ const OPTIONS = {
   max_iter: [number("Automatic", 1)],
   seed: [number("0", 0, 0)],
   "text.language": [text("en, de, ja…", "en")],
-  "text.stop_list": [choice("default", { default: "The language's", sklearn: "scikit-learn's", none: "None" })],
+  "text.stop_list": [
+    choice("default", { default: "The language's", sklearn: "scikit-learn's", none: "None" }),
+  ],
   "text.max_features": [number("50000", 1)],
   "text.min_df": [number("Automatic", 0, null, "any"), "In at least this many documents."],
   "text.max_df": [number("Automatic", 0, null, "any"), "In at most this share of them."],

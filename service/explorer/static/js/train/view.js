@@ -77,7 +77,8 @@ export async function trainView({ route, models, chosen, signal }) {
     );
     const latest = await list({ limit: RECENT_JOBS });
     const published = left.findLast(({ version }) => version);
-    if (published) remember({ model: published.model, version: published.promoted ? null : published.version });
+    if (published)
+      remember({ model: published.model, version: published.promoted ? null : published.version });
     if (left.length || !active.length) {
       const before = JSON.stringify(models);
       ({ models } = await refreshPicker(signal));

@@ -4,7 +4,11 @@ import { el } from "../dom.js";
 import { decimal, percent, whole } from "../format.js";
 import { badge } from "../widgets.js";
 
-const COLUMNS = { perplexity: ["Perplexity", whole], coherence: ["Coherence", decimal], diversity: ["Diversity", percent] };
+const COLUMNS = {
+  perplexity: ["Perplexity", whole],
+  coherence: ["Coherence", decimal],
+  diversity: ["Diversity", percent],
+};
 
 const row = (candidate) =>
   el(
@@ -18,6 +22,12 @@ export const selectionTable = (candidates) =>
   el(
     "table",
     el("caption", "Numbers of topics tried"),
-    el("thead", el("tr", [["Topics"], ...Object.values(COLUMNS)].map(([name]) => el("th", { scope: "col" }, name)))),
+    el(
+      "thead",
+      el(
+        "tr",
+        [["Topics"], ...Object.values(COLUMNS)].map(([name]) => el("th", { scope: "col" }, name)),
+      ),
+    ),
     el("tbody", candidates.map(row)),
   );
