@@ -100,13 +100,13 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
         "corpus_id": ANY,
         "mode": "refit",
         "promote": "never",
-        "n_topics": 3,
         "algorithm": "gibbs",
-        "seed": 7,
-        "text": text | {"keep_numbers": False},
+        "text": {"keep_numbers": False},
     }
     expect(page.get_by_text("Version 2 is ready, but was held back")).to_be_visible()
     expect(chart(page, "Convergence chart").first).to_contain_text("Perplexity")
+    options = server.client.get("/models/ui-versions@2").json()["options"]
+    assert (options["seed"], options["text"]["stop_words"]) == (7, text["stop_words"])
     expect(page.get_by_label("Version", exact=True)).to_have_value("2")
     expect(page.get_by_role("listitem").first).to_have_text(re.compile("ui-versions@2.*succeeded"))
     server.client.put("/models/ui-versions/live", json={"version": 2}).raise_for_status()

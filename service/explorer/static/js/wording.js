@@ -33,14 +33,17 @@ export const LABELS = {
 
 export const MODES = { refit: "Refit the live topics", update: "Add these documents", fresh: "Start afresh" };
 
+export const AIMS = { topic_id: "The right topic", likelihood: "Best likelihood" };
+
 const control = (found, name) => {
-  const label = LABELS[name] ?? LABELS[`text.${name}`] ?? MODES[name];
+  const label = LABELS[name] ?? LABELS[`text.${name}`] ?? MODES[name] ?? AIMS[name];
   return typeof label === "string" ? `“${label}”` : found;
 };
 
 // In order. A sentence may hold a full stop, as in a file's name, but not one before a space.
 const REWORDINGS = [
   [/`"mode": "(\w+)"`/g, control],
+  [/`"(\w+)": "(\w+)"`/g, "`$1` set to `$2`"],
   [/(?<=the mode )"(\w+)"/g, control],
   [/`(?:body\.|query\.)?([a-z_.]+?)(?:\.\d+)?`/g, control],
   [/(?<![\w'"])(text\.[a-z_]+)/g, control],

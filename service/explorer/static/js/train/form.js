@@ -96,7 +96,7 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
   async function start(data) {
     await inheriting;
     const [model, mode, promote] = ["model", "mode", "promote"].map((key) => data.get(key) ?? undefined);
-    const json = { model, mode, promote, ...options.request() };
+    const json = { model, mode, promote, ...options.request(mode !== "fresh") };
     const uploaded = source.value ? null : await upload();
     json.corpus_id = uploaded?.id ?? source.value;
     onStarted(await request("train", { method: "POST", json }), uploaded);

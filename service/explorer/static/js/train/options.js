@@ -2,7 +2,7 @@
 
 import { el } from "../dom.js";
 import { checkbox, field, select } from "../widgets.js";
-import { LABELS } from "../wording.js";
+import { AIMS, LABELS } from "../wording.js";
 
 // A kind of option has a `control`, a way to `read` it, and the `blank` that undoes an inherited value.
 const text = (placeholder, blank, read = String, attributes = {}) => ({
@@ -29,10 +29,7 @@ const OPTIONS = {
     }),
     "A number, or “auto”.",
   ],
-  fit_for: [
-    choice(null, { topic_id: "The right topic", likelihood: "Best likelihood" }),
-    "What to get as good as can be.",
-  ],
+  fit_for: [choice(null, AIMS), "What to get as good as can be."],
   guide: [
     choice("none", { none: "None", embeddings: "Sentence encoder" }),
     "An encoder knows words that mean the same.",
@@ -73,9 +70,9 @@ function createOption([name, [kind, hint]]) {
       inherited = value;
       if (!edited) control[property] = shown(value);
     },
-    value() {
+    value(isInherited) {
       const typed = control[property];
-      if (typed === shown(inherited)) return inherited;
+      if (typed === shown(inherited)) return isInherited ? undefined : inherited;
       return typed ? kind.read(typed) : kind.blank;
     },
   };
@@ -96,12 +93,14 @@ export function createOptions() {
         option.inherit(group[key]);
       }
     },
-    /** What neither the user nor the live model sets is left out, for the service's default. */
-    request() {
+    /** What the user did not set is left out, for the service to choose or, if `isInherited`, to inherit. */
+    request(isInherited) {
       const request = {};
-      for (const option of options.filter(({ value }) => value() !== undefined)) {
+      for (const option of options) {
+        const value = option.value(isInherited);
+        if (value === undefined) continue;
         const [group, key] = place(request, option.name);
-        group[key] = option.value();
+        group[key] = value;
       }
       return request;
     },
