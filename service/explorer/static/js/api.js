@@ -14,7 +14,7 @@ function address(path, query = {}) {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-async function send(path, { method = "GET", query, json, file, signal }, key) {
+async function send(path, { method = "GET", query, json, file, signal, keepalive }, key) {
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   let body;
   if (json) {
@@ -25,7 +25,7 @@ async function send(path, { method = "GET", query, json, file, signal }, key) {
     body.append("file", file);
   }
   try {
-    return await fetch(address(path, query), { method, headers, body, signal });
+    return await fetch(address(path, query), { method, headers, body, signal, keepalive });
   } catch (error) {
     if (error.name === "AbortError") throw error;
     // A browser may refuse to read a file that has changed since it was chosen.
@@ -64,8 +64,11 @@ async function respond(path, options, typed = null) {
   throw Object.assign(new Failure(message), { problem });
 }
 
-/** Options: `method`, `query`, a body as `json` or `file`, and an abort `signal`. */
-export const request = async (path, options = {}) => (await respond(path, options)).json();
+/** Options: `method`, `query`, a body as `json` or `file`, an abort `signal`, and fetch's `keepalive`. */
+export async function request(path, options = {}) {
+  const response = await respond(path, options);
+  return response.status === 204 ? null : response.json();
+}
 
 /** Every item of a paged list; `/models` keeps its items under `models`, and so on. */
 export async function listAll(path, signal) {

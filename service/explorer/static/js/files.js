@@ -25,7 +25,7 @@ const menu = (attributes, blank, values) =>
   select(attributes, [["", blank], ...values.map((value) => [value, value])]);
 
 /** The file and the options for reading it. `send(action)` gives both to `action(file, query)`. */
-export function createFileFields(label) {
+export function createFileFields(label, { needsCategory = false } = {}) {
   const question = feedbackArea();
   const input = el("input", { type: "file", required: true, onchange: showEarlierChoices });
   const controls = Object.entries(READ_OPTIONS).map(([name, values]) =>
@@ -39,6 +39,9 @@ export function createFileFields(label) {
       controls.map((control) => field(LABELS[control.name], control)),
     ),
   );
+  const category = needsCategory && el("input", { name: "category_column", required: true });
+  const categoryField = category && field(LABELS.category_column, category, "Its name, or its number.");
+  if (category) controls.push(category);
 
   /** What was chosen for the last file applies to the next, so it must not be out of sight. */
   function showEarlierChoices() {
@@ -58,7 +61,7 @@ export function createFileFields(label) {
   }
 
   return {
-    element: el("fieldset.stack", field(label, input, FILE_FORMATS), question, details),
+    element: el("fieldset.stack", field(label, input, FILE_FORMATS), categoryField, question, details),
     send: (action) =>
       action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, value]))).catch(
         (error) => {

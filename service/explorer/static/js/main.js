@@ -6,6 +6,7 @@
 import { latestOnly } from "./api.js";
 import { classifyView } from "./classify/view.js";
 import { el, fill } from "./dom.js";
+import { evaluateView } from "./evaluate/view.js";
 import { markView, refreshPicker } from "./picker.js";
 import { currentRoute, link } from "./route.js";
 import { topicsView } from "./topics/view.js";
@@ -14,7 +15,13 @@ import { versionsView } from "./versions/view.js";
 import { empty, loading } from "./widgets.js";
 import { reworded } from "./wording.js";
 
-const VIEWS = { topics: topicsView, classify: classifyView, versions: versionsView, train: trainView };
+const VIEWS = {
+  topics: topicsView,
+  classify: classifyView,
+  evaluate: evaluateView,
+  versions: versionsView,
+  train: trainView,
+};
 
 const main = document.querySelector("main");
 const nextSignal = latestOnly();

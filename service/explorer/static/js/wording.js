@@ -22,6 +22,7 @@ export const LABELS = {
   "text.keep_numbers": "Keep numbers",
   text_column: "Text column",
   id_column: "Id column",
+  category_column: "Category column",
   encoding: "Encoding",
   delimiter: "Delimiter",
   header_row: "Header row",
@@ -29,6 +30,7 @@ export const LABELS = {
   quoted: "Quoted",
   file_format: "File format",
   label: "Topic name",
+  category: "Category",
 };
 
 export const MODES = { refit: "Refit the live topics", update: "Add these documents", fresh: "Start afresh" };

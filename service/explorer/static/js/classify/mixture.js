@@ -3,6 +3,7 @@
 import { el } from "../dom.js";
 import { counted, percent, whole } from "../format.js";
 import { empty, notice } from "../widgets.js";
+import { answer } from "./answer.js";
 
 /** How many topics get a colour of their own; more could not be told apart. */
 export const COLOURS = 6;
@@ -91,6 +92,7 @@ export function mixture(text, result, topics) {
   );
 
   return [
+    answer(result),
     el(
       "div.row.spread",
       el("h2", "Topic mixture"),

@@ -1,4 +1,4 @@
-// The opened topic: its name, and its words at the chosen relevance.
+// The opened topic: its name, its category, and its words at the chosen relevance.
 
 import { latestOnly, request } from "../api.js";
 import { createChart } from "../charts/chart.js";
@@ -6,10 +6,11 @@ import { wordsFigure } from "../charts/words.js";
 import { el, fill } from "../dom.js";
 import { decimal, percent } from "../format.js";
 import { feedbackArea, notice, showError } from "../widgets.js";
+import { createCategoryForm } from "./category.js";
 
 const WORDS = 15;
 
-export function createDetail({ chosen, startRelevance, signal, onRename, onSlide }) {
+export function createDetail({ chosen, topics, startRelevance, signal, onRename, onSlide }) {
   const nextSignal = latestOnly(signal);
   let [topic, saving] = [null, Promise.resolve()];
 
@@ -29,22 +30,33 @@ export function createDetail({ chosen, startRelevance, signal, onRename, onSlide
     drawWords();
   }
 
-  /** Names are saved one after another, so that none is dropped and the last one stands. */
-  function rename(event) {
-    event.preventDefault();
-    const [renamed, json] = [topic, { label: name.value.trim() || null }];
+  /** Changes are saved one after another, so that none is dropped and the last one stands. */
+  function save(json, failure) {
+    const changed = topic;
     const options = { method: "PATCH", query: { model: chosen.ref }, json };
     fill(feedback);
     saving = saving.then(async () => {
       try {
-        onRename(await request(`topics/${renamed.topic_key}`, options));
-        fill(title, topic.label);
+        onRename(await request(`topics/${changed.topic_key}`, options));
+        showTitle();
       } catch (error) {
-        feedback.append(notice(`Topic ${renamed.topic_id} was not renamed. ${error.message}`, "bad"));
+        feedback.append(notice(`Topic ${changed.topic_id} ${failure}. ${error.message}`, "bad"));
       }
     });
   }
 
+  function rename(event) {
+    event.preventDefault();
+    save({ label: name.value.trim() || null }, "was not renamed");
+  }
+
+  function showTitle() {
+    fill(title, topic.label);
+    fill(belonging, topic.category ? ["Category: ", el("b", topic.category)] : "No category");
+  }
+
+  const belonging = el("p.hint.clip", { "aria-live": "polite" });
+  const categoryForm = createCategoryForm(topics, (category) => save({ category }, "keeps its category"));
   const [title, facts, feedback] = [el("h2", { "aria-live": "polite" }), el("p.hint"), feedbackArea()];
   const name = el("input.grow", {
     "aria-label": "Topic name",
@@ -74,15 +86,17 @@ export function createDetail({ chosen, startRelevance, signal, onRename, onSlide
   return {
     element: el(
       "section.card.topic-detail",
-      el("div", title, facts),
+      el("div", title, facts, belonging),
       el("form.row", { onsubmit: rename }, name, el("button.button", { type: "submit" }, "Rename")),
+      categoryForm.element,
       feedback,
       slider,
       chart.element,
     ),
     show(opened) {
       topic = opened;
-      fill(title, topic.label);
+      showTitle();
+      categoryForm.show(topic);
       name.value = topic.named ? topic.label : "";
       fill(feedback);
       fill(

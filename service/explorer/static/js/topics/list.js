@@ -2,7 +2,7 @@
 
 import { el, fill } from "../dom.js";
 import { counted, decimal, percent } from "../format.js";
-import { empty, feedbackArea, meter, select } from "../widgets.js";
+import { badge, empty, feedbackArea, meter, select } from "../widgets.js";
 import { createSearch } from "./search.js";
 
 const ORDERS = {
@@ -45,6 +45,7 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
         el(
           "span.clip.hint",
           use && el("b", `${percent(use.share)} of “${use.word}” · `),
+          topic.category && [badge(topic.category, "info"), " "],
           furtherWords(topic),
         ),
       ),

@@ -1,4 +1,4 @@
-// Finding topics by a word that they use, by their label, or by their id.
+// Finding topics by a word that they use, by their label or category, or by their id.
 
 import { latestOnly, request } from "../api.js";
 import { el, fill } from "../dom.js";
@@ -12,10 +12,11 @@ async function find(text, chosen, topics, signal) {
   const uses = users.topics.map(({ match }) => match).sort((a, b) => b.share - a.share);
   const matches = new Map(uses.map((use) => [use.topic_id, use]));
   const typed = text.toLowerCase();
-  for (const { topic_id, label, named, words } of topics) {
+  for (const { topic_id, label, named, category, words } of topics) {
     const isMatch =
       String(topic_id) === typed ||
       (named && label.toLowerCase().includes(typed)) ||
+      category?.toLowerCase().includes(typed) ||
       words.some(({ word }) => word.toLowerCase().startsWith(typed));
     if (isMatch && !matches.has(topic_id)) matches.set(topic_id, null);
   }

@@ -97,11 +97,12 @@ export async function topicsView({ route, chosen, signal }) {
   });
   const detail = createDetail({
     chosen,
+    topics,
     startRelevance: Number.isFinite(Number(route.relevance)) ? route.relevance : 1,
     signal,
     onSlide: (relevance) => remember({ ...address(), relevance }),
-    onRename({ topic_id, label, named }) {
-      Object.assign(topics[topic_id], { label, named });
+    onRename({ topic_id, label, named, category }) {
+      Object.assign(topics[topic_id], { label, named, category });
       list.relabel(topic_id);
       drawMap();
     },

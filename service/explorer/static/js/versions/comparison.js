@@ -90,6 +90,11 @@ export function comparison({ chosen, changes, topics, quality, qualityBefore }) 
       ["Kept", whole(changes.kept.length)],
       ["New", whole(changes.new.length)],
       ["Gone", whole(changes.gone.length)],
+      changes.rerouted != null && [
+        "Rerouted",
+        percent(changes.rerouted),
+        "The share of this version's documents that the earlier version gives another topic.",
+      ],
       ...qualityFigures(qualityBefore, quality),
     ]),
     changedIds.length > 0
