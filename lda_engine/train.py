@@ -26,6 +26,7 @@ from lda_engine.model.parameters import Parameters, as_probabilities, check_para
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
+from lda_engine.retraining.categories import Categories
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align_contents
 from lda_engine.retraining.run import TrainingRun
@@ -35,6 +36,8 @@ from lda_engine.selection import choose_n_topics
 from lda_engine.text import Encoder, language_notices
 from lda_engine.training import FILLER, Cluster, Families
 
+_CONTRAST, _TAUGHT_CONTRAST = 0.8, 0.25
+"""Less makes the likeliest topic more often right, and mixtures less clear. Categories are only for routing."""
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
 
@@ -55,6 +58,7 @@ def train(
     With a `parent`, surviving topics keep their keys, labels and ids, and `changes` says what happened.
     `embedding_model` is the hub name or folder of the encoder for `guide`; by default, `LDA_EMBEDDING_MODEL`.
     """
+    given = (options or TrainOptions()).model_fields_set
     options = resolve_options(options or TrainOptions(), parent, limits)
     earlier, extend = contents_of(parent) if parent else None, None
     if earlier and options.mode == "update":
@@ -74,14 +78,23 @@ def train(
         corpus.notices += notices
         # By content, so that a refit does not score itself on what the model before it has learned.
         held = hold_out(has_words(corpus.shards) & ~surplus, options.holdout, notes.fingerprints)
-        by_default = corpus.has_text and (options.algorithm != "gibbs" or encoder is not None)
-        fit_for = options.fit_for or ("topic_id" if by_default else "likelihood")
+        chosen = has_words(corpus.shards) & ~(held | surplus)
+        followed = earlier if options.mode != "fresh" else None
+        categories = Categories.among(notes, chosen, earlier if extend else None)
+        for_text = corpus.has_text and (options.algorithm != "gibbs" or encoder is not None)
+        settled: dict[str, object] = {
+            "fit_for": options.fit_for or ("topic_id" if for_text else "likelihood")
+        }
+        if categories is not None:
+            corpus.notices += categories.notices
+            settled = categories.settle(options, given, followed, limits)
         run = TrainingRun(
             corpus=corpus,
             notes=notes,
-            chosen=~(held | surplus),
-            families=_families(corpus, options, earlier if extend else None),
-            options=options.model_copy(update={"fit_for": fit_for}),
+            chosen=chosen,
+            categories=categories,
+            families=_families(corpus, options, followed, taught=categories is not None),
+            options=options.model_copy(update=settled),
             encoder=encoder,
             n_threads=n_threads,
             cluster=cluster,
@@ -91,7 +104,7 @@ def train(
     return model_of(align_contents(trained, earlier) if earlier else trained)
 
 
-def _families(corpus: Corpus, options: TrainOptions, extended: Contents | None) -> Families:
+def _families(corpus: Corpus, options: TrainOptions, followed: Contents | None, *, taught: bool) -> Families:
     """An update keeps the model's filler: its documents, often on one theme, cannot show what that is."""
     wanted = [*options.text.keep_words, *chain.from_iterable((options.seed_topics or {}).values())]
     spared = (
@@ -100,8 +113,9 @@ def _families(corpus: Corpus, options: TrainOptions, extended: Contents | None) 
         else []
     )
     of_word = corpus.pipeline.families(corpus.vocabulary)
-    families = Families(of_word, corpus.term_frequency, np.array(spared, np.intp))
-    if extended is None or (before := extended.parameters.word_families) is None:
+    contrast = min(_TAUGHT_CONTRAST if taught else _CONTRAST, followed.parameters.contrast if followed else 1)
+    families = Families(of_word, corpus.term_frequency, np.array(spared, np.intp), contrast)
+    if not followed or options.mode != "update" or (before := followed.parameters.word_families) is None:
         return families
     return families.without(np.setdiff1d(of_word[: len(before)][before == FILLER], of_word[spared]))
 
@@ -151,7 +165,10 @@ def _train(
     trained = Contents.with_new_keys(parameters, info, after=parent.topic_keys if parent else ())
     seeded = {label: trained.topic_keys[row] for label, row in outcome.seeded.items()}
     labels = {key: label for label, key in seeded.items()}
-    return replace(trained, labels=labels, info=info.model_copy(update={"seeded": seeded}))
+    categories = run.categories.by_key(trained.topic_keys, found.categories) if run.categories else {}
+    return replace(
+        trained, labels=labels, categories=categories, info=info.model_copy(update={"seeded": seeded})
+    )
 
 
 def _parameters(run: TrainingRun, outcome: Outcome, parent: Contents | None, limits: Limits) -> Parameters:
@@ -172,6 +189,7 @@ def _parameters(run: TrainingRun, outcome: Outcome, parent: Contents | None, lim
         topic_tokens=outcome.topic_word.sum(axis=1, dtype=np.float64),
         term_frequency=term_frequency,
         word_families=(families or run.families).of_word,
+        contrast=families.contrast if families else 1.0,
         vocabulary=tuple(run.corpus.vocabulary),
         pipeline=run.corpus.pipeline,
     )

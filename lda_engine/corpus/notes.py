@@ -20,6 +20,8 @@ class Notes:
         """Fingerprints are taken, and the texts written to a file, only if asked for."""
         self._takes_fingerprints, self._texts_at = fingerprints, texts_at
         self._fingerprints, self._text_ends = bytearray(), array("q", [0])
+        self._categories = array("i")
+        self.category_numbers: dict[str, int] = {}
 
     def take(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Passes the documents on."""
@@ -27,12 +29,19 @@ class Notes:
             if self._takes_fingerprints:
                 content = document.text or repr(sorted((document.counts or Counter(document.tokens)).items()))
                 self._fingerprints += blake2b(content.encode(), digest_size=8).digest()
+            numbers, name = self.category_numbers, document.category
+            self._categories.append(-1 if name is None else numbers.setdefault(name, len(numbers)))
             yield document
 
     @property
     def fingerprints(self) -> NDArray[np.uint64]:
         """A hash of each document's content, the same in any corpus."""
         return np.frombuffer(self._fingerprints, "<u8")
+
+    @property
+    def categories(self) -> NDArray[np.int32]:
+        """Each document's category by its number, or -1."""
+        return np.frombuffer(self._categories, np.int32)
 
     def excerpts(self, documents: NDArray[np.intp], places: NDArray[np.floating]) -> Iterator[str]:
         """A stretch of each of these documents, from a place between 0 (its start) and 1."""

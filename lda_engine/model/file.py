@@ -50,6 +50,7 @@ class Manifest(FrozenRecord):
     """Everything but the arrays and the vocabulary."""
 
     eta: float | None
+    contrast: float = Field(1.0, ge=0.1, le=1)
     pipeline: dict[str, JsonValue]
     topic_keys: tuple[Annotated[str, StringConstraints(pattern=KEY_PATTERN)], ...]
     labels: dict[str, Label]
@@ -83,6 +84,7 @@ def encode(contents: Contents) -> bytes:
     parameters = contents.parameters
     manifest = Manifest(
         eta=parameters.eta,
+        contrast=parameters.contrast,
         pipeline=parameters.pipeline.to_dict(),
         topic_keys=contents.topic_keys,
         labels=dict(contents.labels),
@@ -115,6 +117,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         beta=tensors["beta"],
         alpha=tensors["alpha"],
         eta=manifest.eta,
+        contrast=manifest.contrast,
         topic_scale=tensors["topic_scale"],
         topic_tokens=tensors["topic_tokens"],
         term_frequency=tensors["term_frequency"],

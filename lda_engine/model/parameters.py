@@ -55,6 +55,8 @@ class Parameters:
     """(V,) occurrences of each word; for an import, its probability."""
     word_families: NDArray[np.int32] | None = None
     """(V,) a number that a word shares with its inflections, or -1 for filler. Only training gives them."""
+    contrast: float = 1.0
+    """The power to which the smoothed counts were raised to give beta."""
     vocabulary: tuple[str, ...]
     pipeline: TextPipeline
 

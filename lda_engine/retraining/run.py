@@ -13,6 +13,7 @@ from lda_engine.counts import Counts, Shards
 from lda_engine.embeddings import SentenceEncoder
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback
+from lda_engine.retraining.categories import Categories
 from lda_engine.training import ALPHA_SUM, Cluster, Embedded, Families, FitOptions, FittedTopics, Start, fit
 
 SAMPLE_ENTRIES = 2_000_000  # two shards' worth, so that trial fits cost the same on any larger corpus
@@ -27,6 +28,7 @@ class TrainingRun:
     chosen: NDArray[np.bool_]
     """The documents to train on."""
     families: Families
+    categories: Categories | None
     options: TrainOptions
     """With `fit_for` settled."""
     encoder: SentenceEncoder | None
@@ -85,6 +87,8 @@ class TrainingRun:
 
     def fit(self, options: FitOptions, start: Start) -> FittedTopics:
         start = replace(start, embedded=self._embed())
+        if self.categories is not None:
+            start = replace(start, categorised=self.categories.of_rows(self._origins[0]))
         return fit(
             self.shards, self.n_words, options, start=start, cluster=self.cluster, progress=self.progress
         )

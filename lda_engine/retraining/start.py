@@ -133,7 +133,7 @@ def _earlier_counts(run: TrainingRun, parent: Contents) -> NDArray[np.float32]:
     ids = word_ids_in(parameters.vocabulary, parameters.pipeline, corpus.vocabulary, corpus.pipeline)
     counts = np.zeros((parent.n_topics, run.n_words), np.float32)
     if fitted_for(parent) == "topic_id" and parameters.word_families is not None and parameters.eta:
-        families = Families(parameters.word_families, parameters.term_frequency)
+        families = Families(parameters.word_families, parameters.term_frequency, contrast=parameters.contrast)
         known = families.counts(parameters.beta, parameters.topic_tokens, parameters.eta)
     else:
         known = parameters.word_counts(float(corpus.term_frequency.sum()))

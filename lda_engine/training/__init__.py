@@ -11,7 +11,9 @@ from lda_engine.training.gibbs import fit_gibbs
 from lda_engine.training.online import fit_online
 from lda_engine.training.routing import ALPHA_SUM
 from lda_engine.training.types import (
+    NO_CATEGORY,
     Algorithm,
+    Categorised,
     Cluster,
     Embedded,
     FitOptions,
@@ -26,7 +28,9 @@ from lda_engine.training.words import FILLER, Families
 __all__ = [
     "ALPHA_SUM",
     "FILLER",
+    "NO_CATEGORY",
     "Algorithm",
+    "Categorised",
     "Cluster",
     "Embedded",
     "Families",
@@ -71,4 +75,4 @@ def _sample_around_groups(
     found = fit_gibbs(shards, n_words, options, Start(topic_word=held, prior_counts=held), progress)
     sampled = by_word(np.maximum(found.topic_word - held, 0))
     estimate.counts = sampled * (estimate.counts.sum(axis=0) / np.maximum(sampled.sum(axis=0), 1e-12))
-    return replace(found, topic_word=estimate.word_topic().T.copy(), families=estimate.families)
+    return estimate.complete(replace(found, topic_word=estimate.word_topic().T.copy()))

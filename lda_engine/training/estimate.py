@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import digamma, zeta
 
 from lda_engine.kernels.table import Table, Topics, as_matrix, by_word, smooth_topics
-from lda_engine.training.types import bounded_alpha
-from lda_engine.training.words import Families
+from lda_engine.training.types import FittedTopics, bounded_alpha
 
 FIRST_ROUNDS = 10  # few, because a soft, unfinished E-step predicts new documents better
 MOST_ROUNDS = 160  # four doublings; it bounds the cost of an iteration
@@ -20,7 +19,6 @@ class Estimate:
 
     whole_documents = False
     """Whether the E-step is to count each document for its likeliest topic alone."""
-    families: Families | None = None
 
     def __init__(
         self,
@@ -74,6 +72,10 @@ class Estimate:
 
     def topics(self) -> Topics:
         return smooth_topics(self._all_counts(), self.alpha, self.eta)
+
+    def complete(self, fitted: FittedTopics) -> FittedTopics:
+        """With anything that the estimate knows beside counts and priors."""
+        return fitted
 
     def learn_alpha(self, mean_log_theta: NDArray[np.float64], mean_length: float) -> None:
         if not self._learns_alpha:

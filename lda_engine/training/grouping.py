@@ -47,6 +47,10 @@ class Problem:
     """Counts that the groups hold throughout."""
     n_groups: int
     embedded: Embedded | None = None
+    allowed: Table | None = None
+    kinds: NDArray[np.int32] | None = None
+    """Each document's row of `allowed`, which has a 1 for each group that the document may be in."""
+    n_voters: int | None = None
 
     @cached_property
     def doubt(self) -> float:
@@ -66,8 +70,10 @@ class Grouping:
         frequency = self.counts.sum(axis=1)
         self._rarity = frequency.sum() / (frequency + np.float32(problem.doubt))
         self._scores = zero_table(problem.documents.n_documents, problem.n_groups)
-        self._allowed = by_word(np.ones((problem.n_groups, 1)))
-        self._kinds = np.zeros(problem.documents.n_documents, np.int32)
+        self._allowed = (
+            by_word(np.ones((problem.n_groups, 1))) if problem.allowed is None else problem.allowed
+        )
+        self._kinds = np.zeros(len(memberships), np.int32) if problem.kinds is None else problem.kinds
         self._step = _STEP if memberships.any() else 1.0
 
     def step(self, sharpness: float, *, emphasise: bool = False) -> None:
@@ -84,6 +90,11 @@ class Grouping:
         move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self._step, self.memberships)
         self._step = _STEP
         self._count()
+
+    def refine(self, keep_alive: Callable[[], None]) -> None:
+        for sharpness in _REFINING:
+            self.step(sharpness, emphasise=True)
+            keep_alive()
 
     def emphasis(self) -> NDArray[np.float32]:
         """A weight for each word: how much it tells about these groups."""
@@ -128,9 +139,7 @@ def group(
     else:
         votes, certainty = _vote(problem, start, given, rng, n_threads, keep_alive)
         found = Grouping(problem, one_hot(consensus(votes, certainty, given, rng), problem.n_groups))
-    for sharpness in _REFINING:
-        found.step(sharpness, emphasise=True)
-        keep_alive()
+    found.refine(keep_alive)
     return found
 
 
@@ -144,7 +153,7 @@ def _vote(
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """Documents x voters: the group that each independent run gives a document, and its membership."""
     documents, n_groups, cells = problem.documents, problem.n_groups, row_cells(problem.n_groups)
-    n_voters = int(np.clip(_WORK / (len(documents.data) * cells + 1), *_VOTERS))
+    n_voters = problem.n_voters or int(np.clip(_WORK / (len(documents.data) * cells + 1), *_VOTERS))
     room = _CELLS_IN_MEMORY // (cells * (len(start) + 2 * documents.n_documents))
     at_once = max(min(n_threads or available_cores(), room), 1)
     if given.any():

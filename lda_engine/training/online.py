@@ -4,7 +4,6 @@ Each batch's expected counts are blended into a running mean, so memory does not
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -97,7 +96,7 @@ def fit_online(
     fitted = history.conclude(
         estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
-    return replace(fitted, families=estimate.families)
+    return estimate.complete(fitted)
 
 
 def _batches(shards: Shards, entries: int, rng: np.random.Generator) -> Iterator[Counts]:

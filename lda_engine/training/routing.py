@@ -5,15 +5,18 @@ everyday words, which then win the documents that they should not.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
-from lda_engine.kernels.table import Table, Topics, by_word, pad_alpha, zero_table
+from lda_engine.kernels.table import Table, Topics, as_matrix, by_word, pad_alpha, zero_table
+from lda_engine.training.categories import group_by_category, sharpen, weights_of
 from lda_engine.training.estimate import Estimate
 from lda_engine.training.grouping import Problem, add_members, group
-from lda_engine.training.types import FitOptions, Start
+from lda_engine.training.types import FitOptions, FittedTopics, Start
 from lda_engine.training.words import FILLER, Families, damped
 
 ALPHA_SUM = 0.5
@@ -24,6 +27,7 @@ _ETA_SHARE, _MOST_ETA = 0.5, 2.0
 choose, so that a word with little to tell follows the others. Still more would blur real mixtures."""
 _ANCHOR = 0.8
 """How far the sample's documents stay in their groups. The E-step alone would drift to a worse sorting."""
+_TAUGHT_ANCHOR = 0.9  # however small the sample, since the E-step knows nothing of categories
 
 
 class RoutingEstimate(Estimate):
@@ -42,7 +46,9 @@ class RoutingEstimate(Estimate):
     ) -> None:
         """Groups the `sample` of a corpus with `n_tokens`. `start` is about the sample's documents."""
         n_topics, lengths = options.n_topics, sample.lengths()
-        documents = damped(families.merge(sample))
+        known, documents = start.categorised, damped(families.merge(sample))
+        weights = np.ones(len(lengths), np.float32) if known is None else weights_of(known.of_row)
+        documents.data[:] *= np.repeat(weights, np.diff(documents.indptr))
 
         def by_family(topic_word: NDArray[np.floating] | None) -> Table:
             """On the scale of `documents`."""
@@ -57,21 +63,24 @@ class RoutingEstimate(Estimate):
             embedded=start.embedded,
         )
         rng = np.random.default_rng(options.seed)
-        found = group(problem, by_family(start.topic_word), rng, options.n_threads, keep_alive)
+        grouped = partial(group, rng=rng, n_threads=options.n_threads, keep_alive=keep_alive)
+        if known is None:
+            found, self._categories = grouped(problem, by_family(start.topic_word)), None
+        else:
+            found, self._categories = group_by_category(problem, by_family(start.topic_word), known, grouped)
+            found.refine(keep_alive)
 
-        self.families = families.with_filler(documents, found.counts)
+        self.families = families.with_filler(documents, found.counts, taught=known is not None)
         is_telling = self.families.of_word != FILLER
         self._weights = (found.emphasis()[families.of_word] * is_telling)[:, None]
         share = lengths.sum() / n_tokens
         counts = zero_table(len(families.of_word), n_topics)
-        add_members(damped(sample), found.memberships, counts)
+        add_members(damped(sample), found.memberships * (weights / weights.mean())[:, None], counts)
         # Weighted counts are scaled back to tokens. A topic with no document here takes the common factor.
         tokens, weighted = lengths @ found.memberships, (counts * self._weights).sum(axis=0, dtype=np.float64)
         common = lengths.sum() / max(weighted.sum(), 1e-12)
         self._scale = ((tokens + 1) / (weighted + 1 / common)).astype(np.float32)
         counts /= np.float32(share)
-        self._anchor, self._anchor_share = counts, np.float32(_ANCHOR * share)
-
         alpha = np.full(n_topics, ALPHA_SUM / n_topics) if options.alpha is None else options.alpha
         eta = options.eta or min(
             _ETA_SHARE * n_tokens / (n_topics * self.families.matrix.shape[1]), _MOST_ETA
@@ -79,13 +88,28 @@ class RoutingEstimate(Estimate):
         prior = None if start.prior_counts is None else by_word(start.prior_counts)
         super().__init__(counts, prior, np.array(alpha, np.float64), eta, n_tokens, learns_alpha=False)
 
+        self._anchor, self._anchor_share = counts * self._weights * self._scale, np.float32(_ANCHOR * share)
+        if known is not None:
+            self._anchor_share = np.float32(_TAUGHT_ANCHOR)
+            if not len(known.of_topic):  # an update's documents would speak against the categories they lack
+                sharpened = sharpen(
+                    found.problem,
+                    families.matrix.T @ as_matrix(self._anchor, n_topics),
+                    eta,
+                    families.contrast,
+                    keep_alive,
+                )
+                self._anchor = by_word(families.share_out(sharpened.T))
+
     def own_counts(self) -> Table:
-        counts = self.counts + self._anchor_share * (self._anchor - self.counts)
-        counts *= self._weights
-        counts *= self._scale
+        counts = self.counts * self._weights
+        counts *= self._scale * (1 - self._anchor_share)
+        counts += self._anchor_share * self._anchor
         return counts
 
+    def complete(self, fitted: FittedTopics) -> FittedTopics:
+        return replace(fitted, families=self.families, categories=self._categories)
+
     def topics(self) -> Topics:
-        assert self.families is not None
         beta = self.families.beta(self.word_topic().T, self.eta)
         return Topics(by_word(beta), pad_alpha(self.alpha), len(self.alpha))

@@ -10,6 +10,7 @@ from lda_engine.progress import Iteration
 from lda_engine.training.words import Families
 
 Algorithm = Literal["vem", "gibbs", "online"]
+NO_CATEGORY = -1
 
 # Bounds on learned priors: at zero a topic or word never comes back, and a large prior drowns the data.
 ALPHA_RANGE = (1e-3, 5.0)
@@ -52,6 +53,15 @@ class Embedded(NamedTuple):
     vectors: NDArray[np.float32]
 
 
+class Categorised(NamedTuple):
+    """Categories by number, or `NO_CATEGORY`."""
+
+    of_row: NDArray[np.int32]
+    n_categories: int
+    of_topic: NDArray[np.int32]
+    """For as many of the first topics as are bound to theirs."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Start:
     """Knowledge to begin from."""
@@ -63,14 +73,17 @@ class Start:
     prior_counts: NDArray[np.floating] | None = None
     """K x V pseudo-counts added to the corpus's own throughout: earlier knowledge and seed words."""
     embedded: Embedded | None = None
+    categorised: Categorised | None = None
 
     def about(self, rows: NDArray[np.intp]) -> "Start":
         """For a sample that has these of the corpus's rows."""
-        if self.embedded is None:
-            return self
-        _, in_sample, known = np.intersect1d(rows, self.embedded.rows, return_indices=True)
-        embedded = Embedded(in_sample, self.embedded.vectors[known]) if len(known) else None
-        return replace(self, embedded=embedded)
+        embedded, categorised = self.embedded, self.categorised
+        if embedded is not None:
+            _, in_sample, known = np.intersect1d(rows, embedded.rows, return_indices=True)
+            embedded = Embedded(in_sample, embedded.vectors[known]) if len(known) else None
+        if categorised is not None:
+            categorised = categorised._replace(of_row=categorised.of_row[rows])
+        return replace(self, embedded=embedded, categorised=categorised)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +99,8 @@ class FittedTopics:
     tol: float | None
     families: Families | None = None
     """After a fit for the topic id: the options' families, with the filler marked."""
+    categories: NDArray[np.int32] | None = None
+    """After a fit to categorised documents: each topic's category."""
 
     @property
     def beta(self) -> NDArray[np.float64]:

@@ -5,7 +5,6 @@ The warm-up finds the topics and takes most of the time. EM fits them to the who
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 
 from lda_engine.counts import Shards
 from lda_engine.kernels.table import Topics
@@ -55,4 +54,4 @@ def fit_vem(
     fitted = history.conclude(
         estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
-    return replace(fitted, families=estimate.families)
+    return estimate.complete(fitted)

@@ -16,8 +16,9 @@ from lda_engine.kernels.table import by_word, row_cells
 from lda_engine.training.estimate import Estimate
 from lda_engine.training.gibbs import SWEEPS_PER_SAMPLE, Sampler
 from lda_engine.training.routing import RoutingEstimate
-from lda_engine.training.types import FitOptions, Start
+from lda_engine.training.types import NO_CATEGORY, Categorised, FitOptions, Start
 
+_DOCUMENTS_A_CATEGORY = 200  # a sample has about so many of each category, or all there are
 _LONGEST_DOCUMENT = 5000  # tokens; longer ones are thinned, so that a few books cannot fill the sample
 _MOST_DOCUMENT_CELLS = 32_000_000  # keeps the sampler's documents x topics table to 128 MB
 _WORK = 5e9
@@ -38,7 +39,7 @@ def warm_up(
     """The first estimate, scaled to the whole corpus, and the sample that it came from."""
     keep_alive()
     rng, cells = np.random.default_rng(options.seed), row_cells(options.n_topics)
-    sample, rows, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // cells, rng)
+    sample, rows, n_tokens = _draw(shards, most_tokens, _MOST_DOCUMENT_CELLS // cells, start, rng)
     if options.families is not None:
         return RoutingEstimate(
             sample, n_tokens, options.families, options, start.about(rows), keep_alive
@@ -72,7 +73,7 @@ def warm_up(
 
 
 def _draw(
-    shards: Shards, most_tokens: int, most_documents: int, rng: np.random.Generator
+    shards: Shards, most_tokens: int, most_documents: int, start: Start, rng: np.random.Generator
 ) -> tuple[Counts, NDArray[np.intp], float]:
     """Documents from all over the corpus, long ones thinned; their rows; and the corpus's tokens."""
     n_tokens = n_thinned = n_documents = 0.0
@@ -82,15 +83,28 @@ def _draw(
         n_thinned += np.minimum(lengths, _LONGEST_DOCUMENT).sum()
         n_documents += len(lengths)
     share, parts = min(most_tokens / n_thinned, most_documents / n_documents), []
-    flags = []
+    flags, first, least_odds = [], 0, _least_odds(start.categorised)
     for shard in shards:
         drawn = np.diff(shard.indptr) > 0
         if share < 1:
-            drawn[drawn] = rng.random(np.count_nonzero(drawn)) < share
+            odds = (
+                share
+                if least_odds is None
+                else np.maximum(least_odds[first : first + len(drawn)][drawn], share)
+            )
+            drawn[drawn] = rng.random(np.count_nonzero(drawn)) < odds
         flags.append(drawn)
+        first += len(drawn)
         shard = shard.take(np.flatnonzero(drawn))
         thinning = _LONGEST_DOCUMENT / np.maximum(shard.lengths(), _LONGEST_DOCUMENT)
         parts.append(
             shard._replace(data=shard.data * np.repeat(thinning, np.diff(shard.indptr)).astype("f4"))
         )
     return Counts.concatenate(parts), np.flatnonzero(np.concatenate(flags)), n_tokens
+
+
+def _least_odds(known: Categorised | None) -> NDArray[np.float64] | None:
+    if known is None:
+        return None
+    sizes = np.bincount(known.of_row + 1)[known.of_row + 1]
+    return np.where(known.of_row == NO_CATEGORY, 0, _DOCUMENTS_A_CATEGORY / sizes)

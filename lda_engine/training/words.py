@@ -17,6 +17,9 @@ FILLER = -1
 _FILLER_MARGIN, _MOST_FILLER_SPECIFICITY = 0.12, 0.3
 """Filler is within this margin of the least specific words, and under this bound. No fixed bar would do:
 in short texts, or beside another language, even "please" leans towards some topics."""
+_TAUGHT_FILLER_MARGIN = (
+    0.04  # categories did not form around filler, so a word that leans does so for a reason
+)
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
 _ABOVE_FILLER = 10  # so many words of every topic are heavier than any filler
@@ -54,6 +57,9 @@ class Families:
     """(V,) each word's occurrences."""
     spared: NDArray[np.intp] | None = None
     """Words that a user asked for, which are never filler."""
+    contrast: float = 1.0
+    """The power to which beta's smoothed counts are raised. In a short text, each word would else hold a
+    topic of its own, and the topic id be a tie between a telling word and a weak one."""
 
     @cached_property
     def matrix(self) -> Any:
@@ -76,15 +82,16 @@ class Families:
         """The documents in families, without their filler."""
         return Counts.from_sparse(documents.to_sparse(len(self.of_word)) @ self.matrix)
 
-    def with_filler(self, documents: Counts, counts: Table) -> Self:
+    def with_filler(self, documents: Counts, counts: Table, *, taught: bool = False) -> Self:
         """With the filler marked. `documents` are merged, and `counts` has their words in each topic."""
+        margin = _TAUGHT_FILLER_MARGIN if taught else _FILLER_MARGIN
         telling, weights = specificity(counts), counts.sum(axis=1)
         common = np.bincount(documents.indices, minlength=len(counts)) >= _FILLER_DOCUMENTS
         if self.spared is not None:
             common[self.matrix[self.spared].indices] = False
         suspects = np.flatnonzero(common & (telling < _MOST_FILLER_SPECIFICITY))
         suspects = suspects[np.argsort(telling[suspects], kind="stable")]
-        suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + _FILLER_MARGIN]
+        suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + margin]
         return self.without(suspects[np.cumsum(weights[suspects]) <= _MOST_FILLER * weights.sum()])
 
     def with_filler_of(self, documents: Counts, topic_ids: NDArray[np.intp]) -> Self:
@@ -102,6 +109,10 @@ class Families:
         numbers = np.unique(np.append(marked, FILLER), return_inverse=True)[1][:-1] - 1
         return replace(self, of_word=numbers.astype(np.int32))
 
+    def share_out(self, by_family: NDArray[np.float32]) -> NDArray[np.float32]:
+        """From K x families to K x V, by each word's share of its family."""
+        return by_family.take(self.of_word, axis=1) * self._share_of_family
+
     def beta(self, topic_word: NDArray[np.float32], eta: float) -> NDArray[np.float32]:
         """K x V probabilities under which a family's words favour the same topics, and filler none.
 
@@ -109,8 +120,9 @@ class Families:
         its words, and filler can be kept below the top words, with no effect on inference.
         """
         by_family = topic_word @ self.matrix + np.float32(eta)
+        by_family **= np.float32(self.contrast)
         by_family /= by_family.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-        beta: NDArray[np.float32] = by_family.take(self.of_word, axis=1) * self._share_of_family
+        beta = self.share_out(by_family)
         is_filler, rank = self.of_word == FILLER, min(_ABOVE_FILLER, by_family.shape[1])
         ceiling = np.partition(beta, -rank, axis=1)[:, -rank].min() / 2
         filler = np.minimum((self.frequency[is_filler] + 0.5) / (self.frequency + 0.5).sum(), ceiling)
@@ -123,6 +135,8 @@ class Families:
     ) -> NDArray[np.float32]:
         """The inverse of `beta`, for topics with so many tokens each."""
         counts: NDArray[np.float32] = beta * (self.of_word != FILLER)
+        relative = counts / np.maximum(self._share_of_family, np.float32(1e-30))
+        counts *= relative ** np.float32(1 / self.contrast - 1)
         counts *= ((tokens + eta * self.matrix.shape[1]) / counts.sum(axis=1, dtype=np.float64))[:, None]
         counts -= np.float32(eta) * self._share_of_family
         # What is left of the smoothing is rounding, which must not pass for a topic's words.
