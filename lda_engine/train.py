@@ -37,7 +37,7 @@ from lda_engine.text import Encoder, language_notices
 from lda_engine.training import FILLER, Cluster, Families
 
 _CONTRAST, _TAUGHT_CONTRAST = 0.8, 0.25
-"""Less makes the likeliest topic more often right, and mixtures less clear. Categories are only for routing."""
+"""Less makes the likeliest topic more often right and mixtures less clear. Categories are for routing."""
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
 

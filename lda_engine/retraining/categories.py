@@ -49,8 +49,8 @@ class Categories:
         notices = []
         if lost := [repr(name) for name in read if name not in numbers]:
             detail = (
-                f"These categories get no topic, as their documents are held out, copies of others, or without "
-                f"a known word: {listed(lost)}. Give each some more documents."
+                f"These categories get no topic, as their documents are held out, copies of others, or "
+                f"without a known word: {listed(lost)}. Give each some more documents."
             )
             notices.append(Notice("categories_without_topic", detail))
         return cls(names, of_document, sizes[1:], int(sizes[0]), numbered(before), notices)

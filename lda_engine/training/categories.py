@@ -14,7 +14,7 @@ from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, zero_ta
 from lda_engine.training.grouping import Grouping, Problem, add_members
 from lda_engine.training.types import NO_CATEGORY, Categorised
 
-_TAUGHT_SHARE, _MOST_WEIGHT = 0.5, 20
+_TAUGHT_SHARE, _MOST_WEIGHT = 0.5, 8
 """A few categorised documents weigh more, up to this share of the others and this many documents each, so
 that the others cannot pull a group away from its category."""
 _AVOIDED = 0.2
@@ -123,7 +123,7 @@ def sharpen(
     weighted = problem.documents.take(taught).to_sparse(len(counts))
     lengths = np.sqrt(weighted.power(2).sum(axis=1))[:, None] + np.float32(1e-12)
     allowed = as_matrix(problem.allowed, problem.n_groups)[problem.kinds[taught]]
-    used = counts.any(axis=1)[:, None]
+    used = counts.sum(axis=1, keepdims=True) > 0
     logs = counted = np.log1p(counts / np.float32(eta))
     squares = np.full_like(logs, 0.3)
     for _ in range(_SHARPENING_STEPS):

@@ -102,7 +102,7 @@ class RoutingEstimate(Estimate):
                 self._anchor = by_word(families.share_out(sharpened.T))
 
     def own_counts(self) -> Table:
-        counts = self.counts * self._weights
+        counts: Table = self.counts * self._weights
         counts *= self._scale * (1 - self._anchor_share)
         counts += self._anchor_share * self._anchor
         return counts

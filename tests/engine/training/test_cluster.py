@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from lda_engine import Cluster, TrainingError
 from lda_engine.counts import Counts
-from lda_engine.training import FitOptions, fit
+from lda_engine.training import Families, FitOptions, fit
 from service.storage.blobs import Blobs, BlobShardStore
 from tests.support.cluster import DaskCluster
 from tests.support.planted import Planted
@@ -14,11 +16,14 @@ pytestmark = pytest.mark.integration
 COUNTS = Planted.with_topics(8).counts(2000, alpha=0.5)
 SHARDS = [Counts.from_sparse(part) for part in np.array_split(COUNTS, 3)]
 OPTIONS = FitOptions(n_topics=10, max_iter=6, tol=0)
+FOR_TOPIC_ID = replace(
+    OPTIONS, max_iter=2, families=Families(np.arange(COUNTS.shape[1], dtype=np.int32), COUNTS.sum(axis=0))
+)
 
 
-def fit_on(address, folder, progress=lambda _: None):
+def fit_on(address, folder, progress=lambda _: None, options=OPTIONS):
     cluster = Cluster(address, BlobShardStore(Blobs(folder.as_uri()), "shards"))
-    return fit(SHARDS, COUNTS.shape[1], OPTIONS, cluster=cluster, progress=progress)
+    return fit(SHARDS, COUNTS.shape[1], options, cluster=cluster, progress=progress)
 
 
 def killing(process, iteration):
@@ -29,8 +34,8 @@ def killing(process, iteration):
     return progress
 
 
-def assert_is_the_local_model(found):
-    local = fit(SHARDS, COUNTS.shape[1], OPTIONS)
+def assert_is_the_local_model(found, options=OPTIONS):
+    local = fit(SHARDS, COUNTS.shape[1], options)
     np.testing.assert_allclose(found.beta, local.beta, atol=1e-5)
     np.testing.assert_allclose(found.alpha, local.alpha, rtol=1e-4)
     for figure in ("bound", "gamma_change"):
@@ -41,6 +46,7 @@ def assert_is_the_local_model(found):
 def test_a_cluster_gives_the_local_model_also_when_a_worker_is_killed(tmp_path):
     with DaskCluster(tmp_path) as cluster:
         assert_is_the_local_model(fit_on(cluster.address, tmp_path))
+        assert_is_the_local_model(fit_on(cluster.address, tmp_path, options=FOR_TOPIC_ID), FOR_TOPIC_ID)
         assert_is_the_local_model(fit_on(cluster.address, tmp_path, killing(cluster.workers[0], 2)))
         assert cluster.n_connected() == 1
 
