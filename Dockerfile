@@ -22,6 +22,7 @@ COPY --from=build /opt/lda /opt/lda
 ENV PATH=/opt/lda/bin:$PATH \
     LDA_DATA_DIR=/data \
     NUMBA_CACHE_DIR=/data/kernels \
+    HF_HOME=/data/encoders \
     TMPDIR=/data/tmp \
     PYTHONSAFEPATH=1 \
     PYTHONUNBUFFERED=1

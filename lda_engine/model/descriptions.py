@@ -24,13 +24,15 @@ class Topic(FrozenRecord):
 
     topic_id: int = Field(description="The topic's index in gamma, from 0.")
     topic_key: str = Field(description="Follows the topic through retraining; never given to another topic.")
-    label: str = Field(description="A user's name for the topic, else its top words.")
+    label: str = Field(description="A user's name for the topic, else its most distinctive top words.")
     named: bool = Field(description="Whether a user gave the label.")
     category: str | None = Field(None, description="The category that the topic belongs to, if any.")
     alpha: float = Field(description="The topic's document-topic prior.")
     share: float = Field(description="The topic's share of the training tokens.")
     coherence: float | None = Field(description="NPMI of the ten top words, -1 to 1. Null for an import.")
-    words: list[WordWeight] = Field(description="The top words, best first.")
+    words: list[WordWeight] = Field(
+        description="The top words, best first, without filler or repeated inflections."
+    )
 
 
 class WordTopic(FrozenRecord):

@@ -112,7 +112,7 @@ class Model:
 
     @property
     def default_labels(self) -> tuple[str, ...]:
-        """Each topic's top words, joined."""
+        """Each topic's most distinctive top words, joined."""
         return self._parameters.default_labels
 
     @property

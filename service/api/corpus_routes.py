@@ -28,18 +28,12 @@ class CorpusList(Listing):
     corpora: list[CorpusRecord] = Field(description="Newest first.")
 
 
-class UploadedCorpus(CorpusRecord):
-    """Documents stored for training, and how their file was read."""
-
-    read: ReadReport = Field(description="The format, the columns, and what was passed over.")
-
-
 @router.post(
     "/corpora", summary="Upload documents", status_code=201, openapi_extra=WRITE | bodies.file_body(_FORMATS)
 )
 async def upload_corpus(
     request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
-) -> UploadedCorpus:
+) -> CorpusRecord:
     """Upload once, then train any number of times with the `corpus_id`."""
     async with runtime.helpers.folder() as folder:
         return await runtime.helpers.run_with_backend(
@@ -47,10 +41,10 @@ async def upload_corpus(
         )
 
 
-def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> UploadedCorpus:
+def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> CorpusRecord:
     file, report = upload.unpack(), ReadReport()
     documents = file.documents(options, backend.settings.limits, report)
-    return UploadedCorpus(**dict(backend.corpora.add(documents, filename=file.filename)), read=report)
+    return backend.corpora.add(documents, filename=file.filename, read=report)
 
 
 @router.get("/corpora", summary="List corpora", openapi_extra=WRITE)

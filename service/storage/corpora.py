@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 from sqlalchemy import Connection, Row, delete, insert, select
 
-from lda_engine import DocumentLike, Limits
+from lda_engine import DocumentLike, Limits, ReadReport
 from service.errors import ConflictError, NotFoundError
 from service.storage import layout
 from service.storage.blobs import Blob, Blobs
@@ -26,6 +26,9 @@ class CorpusRecord(RowModel):
     n_documents: int = Field(description="How many documents were read.")
     size_bytes: int = Field(description="The size as stored, compressed.")
     created_at: datetime = Field(description="When it was uploaded.")
+    read: ReadReport | None = Field(
+        description="The format, the columns, and what was passed over, if known."
+    )
 
 
 def find_corpus(connection: Connection, corpus_id: str) -> Row[Any]:
@@ -46,7 +49,14 @@ class Corpora:
         self._scratch = scratch
         self._limits = limits
 
-    def add(self, documents: Iterable[DocumentLike], *, filename: str | None = None) -> CorpusRecord:
+    def add(
+        self,
+        documents: Iterable[DocumentLike],
+        *,
+        filename: str | None = None,
+        read: ReadReport | None = None,
+    ) -> CorpusRecord:
+        """`read` is the report that reading `documents` fills in."""
         corpus_id = layout.new_id()
         with self._scratch.directory() as folder:
             written = write_corpus(folder / "corpus", documents, self._limits)
@@ -58,6 +68,7 @@ class Corpora:
                     # A lone surrogate could not be served back as JSON.
                     filename=filename and filename.encode(errors="replace").decode(),
                     n_documents=written.n_documents,
+                    read=read and asdict(read),
                     created_at=self._database.now,
                     **asdict(blob),
                 )

@@ -65,6 +65,7 @@ corpora = Table(
     Column("sha256", String(64), nullable=False),
     Column("size_bytes", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("read", JSON),
 )
 
 jobs = Table(

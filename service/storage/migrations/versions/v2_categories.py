@@ -1,4 +1,4 @@
-"""Give each version its topics' categories, and a place for its kept documents."""
+"""Add versions' categories and kept documents, and how each corpus was read."""
 
 from alembic import op
 from sqlalchemy import JSON, Boolean, Column, String, false
@@ -11,3 +11,4 @@ def upgrade() -> None:
     op.add_column("versions", Column("categories", JSON, nullable=False, server_default="{}"))
     op.add_column("versions", Column("documents_key", String(128)))
     op.add_column("jobs", Column("keep_documents", Boolean, nullable=False, server_default=false()))
+    op.add_column("corpora", Column("read", JSON))
