@@ -23,7 +23,7 @@ from lda_engine.model.model import Model, load, loads
 from lda_engine.model.results import Inference, Result
 from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration, Progress, ProgressCallback
-from lda_engine.readers import ReadOptions, ReadReport, read_documents
+from lda_engine.readers import FilePreview, ReadOptions, ReadReport, preview_file, read_documents
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.text import TextOptions
@@ -48,6 +48,7 @@ __all__ = [
     "EmptyVocabularyError",
     "Evaluation",
     "Explanation",
+    "FilePreview",
     "Inference",
     "Interval",
     "InvalidDocumentError",
@@ -82,6 +83,7 @@ __all__ = [
     "keep_documents",
     "load",
     "loads",
+    "preview_file",
     "read_documents",
     "resolve_options",
     "train",

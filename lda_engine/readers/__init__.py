@@ -4,7 +4,8 @@
 """
 
 from lda_engine.readers.options import ReadOptions
-from lda_engine.readers.reading import read_documents
+from lda_engine.readers.preview import FilePreview
+from lda_engine.readers.reading import preview_file, read_documents
 from lda_engine.readers.report import ReadReport
 
-__all__ = ["ReadOptions", "ReadReport", "read_documents"]
+__all__ = ["FilePreview", "ReadOptions", "ReadReport", "preview_file", "read_documents"]

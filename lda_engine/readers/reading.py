@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from lda_engine.documents import Document
 from lda_engine.errors import LDAError, UnreadableFileError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.readers.columns import listing
+from lda_engine.readers.columns import Table, listing
 from lda_engine.readers.formats import (
     EXTENSIONS,
     GZIP_SIGNATURE,
@@ -27,13 +27,17 @@ from lda_engine.readers.formats import (
 from lda_engine.readers.frames import FrameDocuments, unframed
 from lda_engine.readers.options import AmbiguousFileError, FileFormat, ReadOptions
 from lda_engine.readers.picking import pick_documents
+from lda_engine.readers.preview import FilePreview, preview_table
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
 
 _SYSTEM_FILE = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_NO_DOCUMENTS = "It holds no documents. Check that the export or copy is complete."
 
 Member = tuple[Source, FileFormat]
+_Item = TypeVar("_Item")
+_Pick = Callable[[Table, Source, FileFormat | None], Iterator[_Item]]
 
 
 def read_documents(
@@ -61,45 +65,61 @@ def read_documents(
     raise UnreadableFileError(f"Give a path or a DataFrame to read, not one {type(path).__name__}.")
 
 
+def preview_file(
+    path: str | PathLike[str],
+    options: ReadOptions | None = None,
+    *,
+    filename: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> FilePreview:
+    """The start of the first table that `read_documents` would read."""
+    path = Path(path)
+    source = Source(filename or path.name, _opener(path), options or ReadOptions(), limits, ReadReport())
+    with _failures_named(source.name):
+        for preview in _read(path, source, preview_table):
+            return preview
+        raise UnreadableFileError(_NO_DOCUMENTS)
+
+
 def _read_path(path: Path, source: Source) -> Iterator[Document]:
     limits = source.limits
     with _failures_named(source.name):
-        for position, document in enumerate(_read(path, source), 1):
+        for position, document in enumerate(_read(path, source, pick_documents), 1):
             if document.text is not None and len(document.text) > limits.max_document_length:
                 limits.check("max_document_length", len(document.text), f"The length of document {position}")
             yield document
         if not source.report.n_documents:
-            raise UnreadableFileError("It holds no documents. Check that the export or copy is complete.")
+            raise UnreadableFileError(_NO_DOCUMENTS)
 
 
-def _read(path: Path, source: Source) -> Iterator[Document]:
+def _read(path: Path, source: Source, pick: _Pick[_Item]) -> Iterator[_Item]:
     if path.is_dir():
-        yield from _read_members(_folder_members(path, source))
+        yield from _read_members(_folder_members(path, source), pick)
     elif not source.head(1):
         return
     elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06"):
         with zipfile.ZipFile(path) as archive:
             if file_format := format_of_zip(archive.namelist()):
-                yield from _read_file(source, file_format)
+                yield from _read_file(source, file_format, pick)
             else:
-                yield from _read_members(_zip_members(archive, source))
+                yield from _read_members(_zip_members(archive, source), pick)
     else:
-        yield from _read_file(source, source.options.file_format)
+        yield from _read_file(source, source.options.file_format, pick)
 
 
-def _read_members(members: list[Member]) -> Iterator[Document]:
+def _read_members(members: list[Member], pick: _Pick[_Item]) -> Iterator[_Item]:
     for member, file_format in members:
         with _failures_named(member.name):
             # A copy, so that the preview that it caches is not kept for every file.
             copy = replace(member, id_prefix=f"{member.name}:" if len(members) > 1 else "")
-            yield from _read_file(copy, file_format)
+            yield from _read_file(copy, file_format, pick)
 
 
-def _read_file(source: Source, file_format: FileFormat | None) -> Iterator[Document]:
+def _read_file(source: Source, file_format: FileFormat | None, pick: _Pick[_Item]) -> Iterator[_Item]:
     file_format, tables = read_tables(source, file_format)
     with closing(tables):
         for table in tables:
-            yield from pick_documents(table, source, file_format)
+            yield from pick(table, source, file_format)
 
 
 def _opener(path: Path) -> Callable[[], IO[bytes]]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query, Request
 from pydantic import Field
 
-from lda_engine import ReadOptions, ReadReport
+from lda_engine import FilePreview, Limits, ReadOptions, ReadReport, preview_file
 from service.api import bodies
 from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Service
@@ -45,6 +45,23 @@ def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> Corpu
     file, report = upload.unpack(), ReadReport()
     documents = file.documents(options, backend.settings.limits, report)
     return backend.corpora.add(documents, filename=file.filename, read=report)
+
+
+@router.post(
+    "/corpora/preview", summary="See a file's first rows", openapi_extra=WRITE | bodies.file_body(_FORMATS)
+)
+async def preview_corpus(
+    request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
+) -> FilePreview:
+    """Reads the start of a file as POST /corpora would, and stores nothing."""
+    async with runtime.helpers.folder() as folder:
+        upload = await receive_upload(request, folder)
+        return await runtime.helpers.run(_preview, upload, options, runtime.backend.settings.limits)
+
+
+def _preview(upload: Upload, options: ReadOptions, limits: Limits) -> FilePreview:
+    file = upload.unpack()
+    return preview_file(file.path, file.options(options), filename=file.filename, limits=limits)
 
 
 @router.get("/corpora", summary="List corpora", openapi_extra=WRITE)

@@ -24,15 +24,18 @@ class UploadedFile(NamedTuple):
     filename: str
     fields: dict[str, Any]
 
-    def documents(
-        self, query: ReadOptions, limits: Limits, report: ReadReport | None = None
-    ) -> Iterator[Document]:
+    def options(self, query: ReadOptions) -> ReadOptions:
         """The options for reading may come in the query or as fields of the form."""
         given = query.model_dump(include=set(ReadOptions.model_fields), exclude_none=True)
         try:
-            options = ReadOptions.model_validate(given | self.fields)
+            return ReadOptions.model_validate(given | self.fields)
         except ValidationError as error:
             raise invalid(error.errors()) from None
+
+    def documents(
+        self, query: ReadOptions, limits: Limits, report: ReadReport | None = None
+    ) -> Iterator[Document]:
+        options = self.options(query)
         return read_documents(self.path, options, filename=self.filename, limits=limits, report=report)
 
 

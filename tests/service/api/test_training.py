@@ -1,5 +1,7 @@
 import gzip
 
+import pytest
+
 from tests.support.api import infer, problem, texts_on
 
 
@@ -41,6 +43,21 @@ def test_accepting_repeating_and_cancelling(strict):
     assert int(full.headers["retry-after"]) > 0
     for queued in (job, second):
         assert strict.client.post(f"/jobs/{queued['id']}/cancel").json()["status"] == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "columns", "row", "texts"),
+    [
+        ("a.txt", "Late fee\n" * 9, [], ["Late fee"], []),
+        ("a.csv", "id;body\n" + "007;Late fee\n" * 9, ["id", "body"], ["007", "Late fee"], ["body"]),
+        ("unclear.csv", "body,comment\n" + "Late,Fee\n" * 9, ["body", "comment"], ["Late", "Fee"], []),
+        ("a.jsonl", '{"n": 1, "text": "Fee \\ud83d"}\n' * 9, ["n", "text"], ["1", "Fee ?"], ["text"]),
+    ],
+    ids=["text", "csv", "unclear", "jsonl"],
+)
+def test_a_preview_gives_the_first_rows(server, name, content, columns, row, texts):
+    found = server.client.post("/corpora/preview", files={"file": (name, content.encode())}).json()
+    assert (found["columns"], found["rows"], found["text_columns"]) == (columns, [row] * 5, texts)
 
 
 def test_upload_a_corpus_train_on_it_and_delete_it(server):

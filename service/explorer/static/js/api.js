@@ -53,6 +53,7 @@ async function respond(path, options, typed = null) {
   if (response.ok) return response;
   const reason = keyRequest(response.status, typed ?? kept);
   if (reason) {
+    if (options.unasked) throw new Error(reason);
     const key = !typed && kept !== currentKey() ? currentKey() : await askForKey(reason);
     if (key) return respond(path, options, key);
     throw new Error(reason);
@@ -64,7 +65,10 @@ async function respond(path, options, typed = null) {
   throw Object.assign(new Failure(message), { problem });
 }
 
-/** Options: `method`, `query`, a body as `json` or `file`, an abort `signal`, and fetch's `keepalive`. */
+/**
+ * Options: `method`, `query`, a body as `json` or `file`, an abort `signal`, fetch's `keepalive`, and
+ * `unasked` for a request that is not worth interrupting the user for a key.
+ */
 export async function request(path, options = {}) {
   const response = await respond(path, options);
   return response.status === 204 ? null : response.json();
@@ -87,6 +91,20 @@ export async function download(path, filename, options = {}) {
   el("a", { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   return response.headers;
+}
+
+/**
+ * For work that replaces the work before, but is too costly to abort: the service would restart a process.
+ * `work(isLatest)` waits its turn, and is skipped if it has been replaced by then.
+ */
+export function inTurn() {
+  let [queue, latest] = [Promise.resolve(), null];
+  return (work) => {
+    latest = work;
+    const isLatest = () => latest === work;
+    const run = () => isLatest() && work(isLatest);
+    return (queue = queue.then(run, run));
+  };
 }
 
 /** Makes signals for requests that replace each other: each call aborts the one before. */

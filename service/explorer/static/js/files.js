@@ -57,11 +57,13 @@ export function createFileFields(label, { needsCategory = false } = {}) {
     const onchange = () => (control.value = choices.value);
     const choices = menu({ onchange }, "Choose…", problem.choices[control.name]);
     fill(question, field(`Choose the ${LABELS[control.name].toLowerCase()}`, choices));
-    choices.focus();
+    // A preview's refusal may come while the user is typing elsewhere.
+    if (!document.activeElement.matches("input:not([type=file])")) choices.focus();
   }
 
   return {
     element: el("fieldset.stack", field(label, input, FILE_FORMATS), categoryField, question, details),
+    isChosen: () => input.files.length > 0,
     send: (action) =>
       action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, value]))).catch(
         (error) => {

@@ -11,12 +11,14 @@ import { markView, refreshPicker } from "./picker.js";
 import { currentRoute, link } from "./route.js";
 import { topicsView } from "./topics/view.js";
 import { trainView } from "./train/view.js";
+import { trendsView } from "./trends/view.js";
 import { versionsView } from "./versions/view.js";
 import { empty, loading } from "./widgets.js";
 import { reworded } from "./wording.js";
 
 const VIEWS = {
   topics: topicsView,
+  trends: trendsView,
   classify: classifyView,
   evaluate: evaluateView,
   versions: versionsView,

@@ -12,7 +12,7 @@ const MOST_MARKED_WORDS = 20_000;
 
 const tint = (series) => `--series: var(--series-${series})`;
 
-function colouredText(text, spans, seriesOf, topics) {
+export function colouredText(text, spans, seriesOf, topics) {
   // The service counts code points; a JavaScript string is indexed by UTF-16 units.
   const characters = [...text];
   const slice = (start, end) => characters.slice(start, end).join("");

@@ -10,7 +10,7 @@ import { createCategoryForm } from "./category.js";
 
 const WORDS = 15;
 
-export function createDetail({ chosen, topics, startRelevance, signal, onRename, onSlide }) {
+export function createDetail({ chosen, topics, startRelevance, signal, onRename, onSlide, onRead }) {
   const nextSignal = latestOnly(signal);
   let [topic, saving] = [null, Promise.resolve()];
 
@@ -87,6 +87,7 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
     element: el(
       "section.card.topic-detail",
       el("div", title, facts, belonging),
+      el("div", el("button.button.small", { type: "button", onclick: onRead }, "Read its documents")),
       el("form.row", { onsubmit: rename }, name, el("button.button", { type: "submit" }, "Rename")),
       categoryForm.element,
       feedback,

@@ -3,6 +3,7 @@
 import { download, request } from "../api.js";
 import { createChart } from "../charts/chart.js";
 import { mapFigure } from "../charts/map.js";
+import { createDocuments } from "../documents.js";
 import { el } from "../dom.js";
 import { decimal, percent, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
@@ -67,6 +68,7 @@ export async function topicsView({ route, chosen, signal }) {
     state.selected = topicId;
     list.select(topicId);
     detail.show(topics[topicId]);
+    documents.show(topics[topicId]);
     drawMap();
   }
 
@@ -95,15 +97,18 @@ export async function topicsView({ route, chosen, signal }) {
       drawMap();
     },
   });
+  const documents = createDocuments({ chosen, topics, signal });
   const detail = createDetail({
     chosen,
     topics,
+    onRead: documents.reveal,
     startRelevance: Number.isFinite(Number(route.relevance)) ? route.relevance : 1,
     signal,
     onSlide: (relevance) => remember({ ...address(), relevance }),
     onRename({ topic_id, label, named, category }) {
       Object.assign(topics[topic_id], { label, named, category });
       list.relabel(topic_id);
+      documents.retitle();
       drawMap();
     },
   });
@@ -142,6 +147,7 @@ export async function topicsView({ route, chosen, signal }) {
         map.element,
       ),
       detail.element,
+      documents.element,
     ),
   );
 }

@@ -6,6 +6,7 @@ import { createFileFields, readReport } from "../files.js";
 import { counted, moment } from "../format.js";
 import { feedbackArea, field, notice, onSubmit, select, showError } from "../widgets.js";
 import { LABELS, MODES } from "../wording.js";
+import { createColumns } from "./columns.js";
 import { createOptions } from "./options.js";
 
 const PROMOTIONS = [
@@ -24,6 +25,7 @@ const corpusOption = ({ id, filename, n_documents, created_at }) =>
 /** `onStarted(job, upload)`: `upload` is the file with its read options, unless an earlier corpus was used. */
 export function trainForm({ models, chosen, corpora, signal, onStarted }) {
   const [feedback, files, options] = [feedbackArea(), createFileFields("File of documents"), createOptions()];
+  const columns = createColumns({ files, signal, onCategory: options.setTaught });
   const nextSignal = latestOnly(signal);
   let [parent, inheriting] = [null, null];
 
@@ -70,6 +72,7 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
   function adapt() {
     sourceField.hidden = source.length === 1;
     files.element.hidden = files.element.disabled = Boolean(source.value);
+    columns.showFor(!source.value);
     const version = models.find((model) => model.name === name.value)?.live_version;
     const live = version ? `${name.value}@${version}` : null;
     retraining.hidden = retraining.disabled = !live;
@@ -80,7 +83,8 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
 
   /** Each time, because a browser cannot tell whether a file is still what it was. */
   const upload = () =>
-    files.send(async (file, query) => {
+    files.send(async (file, given) => {
+      const query = { ...given, ...(await columns.query()) };
       fill(
         feedback,
         el("progress", { "aria-label": "Uploading" }),
@@ -96,7 +100,7 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
   async function start(data) {
     await inheriting;
     const [model, mode, promote] = ["model", "mode", "promote"].map((key) => data.get(key) ?? undefined);
-    const json = { model, mode, promote, ...options.request(mode !== "fresh") };
+    const json = { model, mode, promote, ...options.request(mode !== "fresh"), ...columns.request() };
     const uploaded = source.value ? null : await upload();
     json.corpus_id = uploaded?.id ?? source.value;
     onStarted(await request("train", { method: "POST", json }), uploaded);
@@ -116,6 +120,8 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
     "form.card",
     sourceField,
     files.element,
+    columns.element,
+    columns.keeping,
     el("div.fields", field(LABELS.model, name), options.topicCount),
     names,
     retraining,

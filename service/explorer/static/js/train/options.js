@@ -85,6 +85,10 @@ export function createOptions() {
     name.startsWith("text.") ? [(request.text ??= {}), name.slice("text.".length)] : [request, name];
   return {
     topicCount,
+    /** With categories to learn, the service chooses the number of topics if none is given. */
+    setTaught(isTaught) {
+      topicCount.querySelector("input").placeholder = isTaught ? "From the categories" : "10";
+    },
     more: el("details", el("summary", "More options"), el("div.fields", more)),
     /** Show what a model was trained with, except where the user has chosen. */
     inherit(requested) {
