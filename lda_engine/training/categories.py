@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, zero_table
-from lda_engine.training.grouping import Grouping, Problem, add_members
+from lda_engine.training.grouping import Group, Grouping, Problem, add_members, divide
 from lda_engine.training.types import NO_CATEGORY, Categorised
 
 _TAUGHT_SHARE, _MOST_WEIGHT = 0.5, 8
@@ -19,12 +19,9 @@ _TAUGHT_SHARE, _MOST_WEIGHT = 0.5, 8
 that the others cannot pull a group away from its category."""
 _AVOIDED = 0.2
 """A group is spare if it has under this share of the categorised documents that its size would give it."""
-_SUB_THEME_VOTERS = 3  # no answer's category depends on how a category is divided
 _SHARPENING_STEPS, _SHARPENING_RATE = 30, 0.6  # AdaGrad, which needs no rate fitted to the corpus
 _LOYALTY = 1.0
 """The pull of a sharpened logarithm back to the counted one, in documents. It keeps rare words in check."""
-
-Group = Callable[[Problem, Table], Grouping]
 
 
 def weights_of(categories: NDArray[np.int32]) -> NDArray[np.float32]:
@@ -62,32 +59,18 @@ def _from_scratch(problem: Problem, known: Categorised, group: Group) -> tuple[T
     """First a group for each category beside the free ones; then each category's is divided."""
     documents, n_categories, taught = problem.documents, known.n_categories, known.of_row != NO_CATEGORY
     n_free = round((problem.n_groups - n_categories) * (1 - taught.mean()))
-    coarse = known.of_row
+    owners = np.append(np.arange(n_categories), np.full(n_free, NO_CATEGORY)).astype(np.int32)
+    coarse = known.of_row.astype(np.intp)
     if not taught.all():
-        owners = np.append(np.arange(n_categories), np.full(n_free, NO_CATEGORY)).astype(np.int32)
         start = zero_table(len(problem.prior), len(owners))
         add_members(documents, one_hot(known.of_row, len(owners)) * taught[:, None], start)
         whole = replace(problem, prior=np.zeros_like(start), n_groups=len(owners))
         found = group(_restricted(whole, known, owners, may_stray=True), start)
-        coarse = found.memberships.argmax(axis=1).astype(np.int32)
+        coarse = found.memberships.argmax(axis=1)
 
-    sizes = np.bincount(coarse, minlength=n_categories)[:n_categories]
-    n_parts = np.ones(n_categories + n_free, np.intp)
-    for _ in range(problem.n_groups - len(n_parts)):
-        n_parts[(sizes / n_parts[:n_categories]).argmax()] += 1
-    groups = (np.cumsum(n_parts) - n_parts)[coarse]
-    for category in np.flatnonzero(n_parts[:n_categories] * (sizes > 0) > 1):
-        rows, empty = np.flatnonzero(coarse == category), zero_table(len(problem.prior), n_parts[category])
-        part = Problem(
-            documents=documents.take(rows),
-            prior=empty,
-            n_groups=n_parts[category],
-            n_voters=_SUB_THEME_VOTERS,
-        )
-        groups[rows] += group(part, empty).memberships.argmax(axis=1)
-    owners = np.repeat(np.arange(len(n_parts), dtype=np.int32), n_parts)
-    owners[owners >= n_categories] = NO_CATEGORY
-    return one_hot(groups, problem.n_groups), owners
+    sizes = np.bincount(coarse, minlength=len(owners)) * (owners != NO_CATEGORY)
+    groups, wholes = divide(problem, coarse, sizes, problem.n_groups - len(owners), group)
+    return one_hot(groups, problem.n_groups), np.append(owners, owners[wholes])
 
 
 def _adopt(

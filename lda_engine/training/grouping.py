@@ -7,7 +7,7 @@ optima, so several vote, and the outcome is refined with weight on the telling w
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,7 @@ _BULK = 0.1
 """A group is scored as if it were larger by this share of the mean, or a few posts with one signature, whose
 words are all their own, would hold a group that a subject needs."""
 _VOTERS = (8, 16)
+_DIVIDING_VOTERS = 3  # a document's subject does not depend on how that is divided
 _WORK = 2.5e8
 """Voters x (word, document) pairs x groups: a second or two. A small problem gets more voters."""
 _CELLS_IN_MEMORY = 50_000_000  # of the voters that run side by side
@@ -118,6 +119,9 @@ class Grouping:
         add_members(problem.documents, self.memberships, self.counts)
 
 
+Group = Callable[[Problem, Table], Grouping]
+
+
 def add_members(documents: Counts, memberships: Table, counts: Table) -> None:
     """counts += documents.T @ memberships."""
     add_responsibilities(
@@ -140,7 +144,37 @@ def group(
         votes, certainty = _vote(problem, start, given, rng, n_threads, keep_alive)
         found = Grouping(problem, one_hot(consensus(votes, certainty, given, rng), problem.n_groups))
     found.refine(keep_alive)
-    return found
+    groups = found.memberships.argmax(axis=1)
+    sizes = np.bincount(groups, minlength=problem.n_groups)
+    unused = np.flatnonzero((sizes == 0) & ~given)
+    if not len(unused) or problem.n_voters or problem.allowed is not None:
+        return found
+    # Between clear subjects, the differences within one are too slight to keep a group alive.
+    grouped = partial(group, rng=rng, n_threads=n_threads, keep_alive=keep_alive)
+    parts, _ = divide(problem, groups, np.where(given, 0, sizes), len(unused), grouped)
+    numbers = np.append(np.arange(problem.n_groups), unused)
+    return Grouping(problem, one_hot(numbers[parts], problem.n_groups))
+
+
+def divide(
+    problem: Problem, groups: NDArray[np.intp], sizes: NDArray[np.intp], n_more: int, group: Group
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Divide the groups with the largest `sizes`, to have `n_more`, which are numbered after the others.
+
+    Returns each document's group, and for each new group the one that it came from.
+    """
+    n_parts, parts, wholes = np.ones(len(sizes), np.intp), groups.copy(), list[int]()
+    for _ in range(n_more):
+        n_parts[(sizes / n_parts).argmax()] += 1
+    for whole, n_groups in enumerate(n_parts.tolist()):
+        numbers = np.append(whole, len(sizes) + len(wholes) + np.arange(n_groups - 1))
+        wholes += [whole] * (n_groups - 1)
+        if n_groups > 1 and sizes[whole]:
+            rows, empty = np.flatnonzero(groups == whole), zero_table(len(problem.prior), n_groups)
+            documents = problem.documents.take(rows)
+            part = Problem(documents=documents, prior=empty, n_groups=n_groups, n_voters=_DIVIDING_VOTERS)
+            parts[rows] = numbers[group(part, empty).memberships.argmax(axis=1)]
+    return parts, np.array(wholes, np.intp)
 
 
 def _vote(

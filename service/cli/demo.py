@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from lda_engine import ProgressCallback, TextOptions, TrainOptions, train
+from lda_engine import ProgressCallback, TrainOptions, train
 from service.storage.backend import Backend
 
 NAME = "default"
@@ -27,19 +27,7 @@ _NOT_LIBRARY = {
 _EXAMPLE_SESSION = re.compile(r"^\s*>>>.*?(?:\n\s*\n|\Z)", re.MULTILINE | re.DOTALL)
 _PLAIN_WORD = re.compile(r"(?<![\w.'-])[A-Za-z]{3,}(?![\w('-]|\.\w)")
 _MIN_WORDS = 15  # a one-line docstring says too little of its subject
-# Words about any function at all, which say nothing of its subject.
-_BOILERPLATE = """
-    also always argument arguments call called calls can class contain containing contains corresponding
-    current default defaults either else false first following function get given instance instead like
-    may method methods must name new none note object objects one optional otherwise parameter parameters
-    passed possible present provided raise raised raises return returned returning returns see self set
-    specified specifies true two use used uses using value values whether within without would
-"""
-OPTIONS = TrainOptions(
-    n_topics=20,
-    algorithm="gibbs",
-    text=TextOptions(min_df=4, stem=True, stop_words=tuple(_BOILERPLATE.split())),
-)
+OPTIONS = TrainOptions(n_topics=20)
 
 
 def docstrings() -> Iterator[str]:

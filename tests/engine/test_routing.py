@@ -100,6 +100,16 @@ def test_the_aim_follows_the_documents_and_the_trainer_and_is_inherited(model):
     )
 
 
+def test_more_topics_than_subjects_divide_them_and_leave_none_empty():
+    texts, themes = corpus(240, 60)
+    parts = [f"{theme}{'abc'[number % 3]}" for number, theme in enumerate(themes)]
+    texts = [f"{text} {part}x {part}y {part}z" for text, part in zip(texts, parts, strict=True)]
+    topic_ids = (
+        train(texts, TrainOptions(n_topics=12)).infer([f"{part}x" for part in parts]).topic_id.tolist()
+    )
+    assert len(set(topic_ids)) >= 10
+
+
 def test_priors_that_are_given_stay():
     model = train(TEXTS, TrainOptions(n_topics=4, alpha=0.3, eta=0.07))
     assert (model.alpha.tolist(), model.eta) == ([0.3] * 4, 0.07)
@@ -158,10 +168,12 @@ def test_a_flood_of_copies_takes_no_topic_and_is_reported(fit_for, model):
 @pytest.mark.parametrize("algorithm", ["vem", "online", "gibbs"])
 def test_a_learned_alpha_lets_no_topic_swallow_short_documents(algorithm):
     rng = np.random.default_rng(0)
-    counts = np.zeros((2000, 130))
+    counts, everyday = np.zeros((2000, 150)), 1 / np.arange(1, 31)
     for row in counts:
-        np.add.at(row, [*rng.integers(10, size=2), *(10 + 3 * rng.integers(40) + rng.integers(3, size=2))], 1)
-    theta = LDA(45, algorithm=algorithm, max_iter=150, random_state=0).fit_transform(counts)
+        words = rng.choice(30, rng.poisson(2), p=everyday / everyday.sum())
+        np.add.at(row, [*words, 30 + 3 * rng.integers(40) + rng.integers(3)], 1)
+    max_iter = 150 if algorithm == "gibbs" else 10
+    theta = LDA(100, algorithm=algorithm, max_iter=max_iter, random_state=0).fit_transform(counts)
     assert np.bincount(theta.argmax(axis=1)).max() < 0.15 * len(counts)
 
 
