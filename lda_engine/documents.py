@@ -172,7 +172,8 @@ def _id(value: object) -> str | None:
 def _text(value: object, limits: Limits) -> str:
     if not isinstance(value, str):
         raise InvalidDocumentError(f"A document's text is a string, not {reprlib.repr(value)}.")
-    limits.check("max_document_length", len(value), "A document's length in characters")
+    if len(value) > limits.max_document_length:  # saves a call for each document
+        limits.check("max_document_length", len(value), "A document's length in characters")
     return _SURROGATE.sub("\ufffd", value) if _has_surrogate(value) else value
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lda_engine.counts import Counts
 from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.e_step import infer_documents
-from lda_engine.kernels.table import pack_topics, row_cells
+from lda_engine.kernels.table import pack_topics
 from lda_engine.threads import CELLS_PER_TASK, run_tasks, split_documents
 
 DEFAULT_TOL = 2e-5
@@ -30,17 +30,17 @@ class EStep:
         self, counts: Counts, *, n_threads: int | None = None, tol: float = DEFAULT_TOL
     ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """Gamma (documents x K) and whether each document converged. Word ids must be below V."""
-        topics, n_documents = self._topics, counts.n_documents
+        topics, n_documents = self._topics, len(counts.indptr) - 1
         gamma = np.empty((n_documents, topics.n_topics))
         converged = np.empty(n_documents, np.bool_)
 
         def infer(start: int, stop: int) -> None:
-            workspace = workspace_for(topics.n_topics, counts, start, stop)
+            workspace = workspace_for(topics.table, counts, start, stop)
             infer_documents(
                 counts, start, stop, topics, self._alpha, tol, MAX_ROUNDS, workspace, gamma, converged
             )
 
-        n_tasks = min(len(counts.data) * row_cells(topics.n_topics) // CELLS_PER_TASK, n_documents)
+        n_tasks = min(len(counts.data) * topics.table.shape[1] // CELLS_PER_TASK, n_documents)
         if n_tasks < 2 or n_threads == 1:
             infer(0, n_documents)
         else:

@@ -68,9 +68,9 @@ def _longest_row(indptr: NDArray[np.int64], start: int, stop: int) -> int:
     return longest
 
 
-def workspace_for(n_topics: int, counts: Counts, start: int, stop: int) -> Workspace:
+def workspace_for(table: NDArray[np.float32], counts: Counts, start: int, stop: int) -> Workspace:
     """Room for these documents. Each thread keeps its own: allocating costs as much as a short document."""
-    height, n_distinct = padded(n_topics), _longest_row(counts.indptr, start, stop)
+    height, n_distinct = table.shape[1], _longest_row(counts.indptr, start, stop)
     kept: Workspace | None = getattr(_local, "workspace", None)
     if kept and kept.per_topic.shape[1] == height and kept.per_word.shape[1] >= n_distinct:
         return kept

@@ -102,7 +102,7 @@ def _solve(
 
     def solve(part: int) -> None:
         start, stop = limits[part : part + 2]
-        workspace = workspace_for(topics.n_topics, counts, start, stop)
+        workspace = workspace_for(topics.table, counts, start, stop)
         bounds[part] = solve_documents(
             counts, start, stop, topics, rounds, workspace, posterior, log_thetas[part]
         )
