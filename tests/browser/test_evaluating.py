@@ -7,23 +7,22 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visit import PHONE, assert_accessible, chart, classify, follow, press, topic_rows
-from tests.support.tickets import tickets
+from tests.support import api
 
 pytestmark = pytest.mark.integration
 
 MARKUP = "<img src=x> &amp; " + "W" * 60
 SORTED = [
-    *[("invoice refund payment", "Money")] * 3,
-    *[("parcel courier delivery", MARKUP)] * 3,
-    *[("password account reset", "Access")] * 3,
-    ("invoice qqq xxx zzz", "Access"),  # the one mistake, and mostly of unknown words
+    *[("flour dough oven", "Bread")] * 3,
+    *[("goal striker penalty", MARKUP)] * 3,
+    *[("orbit rocket planet", "Aloft")] * 3,
+    ("flour qqq xxx zzz", "Aloft"),  # the one mistake, and mostly of unknown words
 ]
 
 
 def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, server, tmp_path):
     def evaluate(category_column):
-        page.get_by_label("Sorted file").set_input_files(tmp_path / "sorted.csv")
-        page.get_by_label("Category column", exact=True).fill(category_column)
+        page.get_by_label("Category column").select_option(category_column)
         press(page, "Evaluate")
 
     def rows(table):
@@ -35,17 +34,20 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
         assert_accessible(page)
 
     with (tmp_path / "sorted.csv").open("w", newline="") as stream:
-        csv.writer(stream).writerows([("text", "queue"), *SORTED])
-    server.train(tickets("billing", "shipping", "login"), model="ui-evaluate", n_topics=3)
+        csv.writer(stream).writerows([("text", "queue", "blank"), *SORTED])
+    api.upload(server, "ui-evaluate", "baking", "football", "space")
     corpora = server.client.get("/corpora").json()
-    page = visit(server.url, "#view=evaluate&model=ui-evaluate", **PHONE)
+    page = visit(server.url, "#view=evaluate&model=ui-evaluate", refusals=[422], **PHONE)
+    page.get_by_label("Sorted file").set_input_files(tmp_path / "sorted.csv")
+    evaluate("blank")
+    expect(page.get_by_role("alert")).to_contain_text("None of the 10 documents has a category")
     evaluate("queue")
     expect(page.get_by_role("region", name="Result")).to_contain_text("Accuracy90.0%")
     assert server.client.get("/corpora").json() == corpora
     expect(rows("Categories")).to_have_text(
-        [f"{MARKUP}100.0%100.0%3", "Access100.0%75.0%4", "Money75.0%100.0%3"]
+        [f"{MARKUP}100.0%100.0%3", "Aloft100.0%75.0%4", "Bread75.0%100.0%3"]
     )
-    expect(rows("Confusions").get_by_role("cell")).to_have_text(["Access", "Money", "1", "25.0%"])
+    expect(rows("Confusions").get_by_role("cell")).to_have_text(["Aloft", "Bread", "1", "25.0%"])
 
     threshold = page.get_by_role("region", name="Threshold")
     chart(page, "Threshold curve").locator(".point").first.wait_for()
@@ -58,7 +60,7 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
     assert_usable()
 
     rows("Suggested categories").filter(has_text=MARKUP).get_by_role("link").click()
-    opened = topic_rows(page).filter(has_text="parcel")
+    opened = topic_rows(page).filter(has_text="striker")
     expect(opened.locator(".badge")).to_have_text(MARKUP)
     assert_usable()
     page.go_back()
@@ -66,11 +68,11 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
     page.go_forward()
     press(page, "Clear category")
     expect(opened.locator(".badge")).to_have_count(0)
-    page.get_by_label("Category", exact=True).fill("Post")
+    page.get_by_label("Category", exact=True).fill("Sport")
     press(page, "Set category")
-    expect(opened.locator(".badge")).to_have_text("Post")
-    expect(classify(page, "parcel courier zzz qqq")).to_contain_text(
-        re.compile(r"CategoryPost.*Confidence0\.[34]")
-    )
+    expect(opened.locator(".badge")).to_have_text("Sport")
+    (answer,) = api.infer(server, "ui-evaluate", ["goal coach zzz"], include=["confidence"])["results"]
+    shown = re.compile(f"CategorySport.*Confidence{answer['confidence']:.2f}")
+    expect(classify(page, "goal coach zzz")).to_contain_text(shown)
     follow(page, "Evaluate")
     expect(page.get_by_text("categories have changed since")).to_be_visible()

@@ -25,7 +25,7 @@ const menu = (attributes, blank, values) =>
   select(attributes, [["", blank], ...values.map((value) => [value, value])]);
 
 /** The file and the options for reading it. `send(action)` gives both to `action(file, query)`. */
-export function createFileFields(label, { needsCategory = false } = {}) {
+export function createFileFields(label) {
   const question = feedbackArea();
   const input = el("input", { type: "file", required: true, onchange: showEarlierChoices });
   const controls = Object.entries(READ_OPTIONS).map(([name, values]) =>
@@ -39,9 +39,6 @@ export function createFileFields(label, { needsCategory = false } = {}) {
       controls.map((control) => field(LABELS[control.name], control)),
     ),
   );
-  const category = needsCategory && el("input", { name: "category_column", required: true });
-  const categoryField = category && field(LABELS.category_column, category, "Its name, or its number.");
-  if (category) controls.push(category);
 
   /** What was chosen for the last file applies to the next, so it must not be out of sight. */
   function showEarlierChoices() {
@@ -62,7 +59,7 @@ export function createFileFields(label, { needsCategory = false } = {}) {
   }
 
   return {
-    element: el("fieldset.stack", field(label, input, FILE_FORMATS), categoryField, question, details),
+    element: el("fieldset.stack", field(label, input, FILE_FORMATS), question, details),
     isChosen: () => input.files.length > 0,
     send: (action) =>
       action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, value]))).catch(

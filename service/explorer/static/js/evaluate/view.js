@@ -5,7 +5,9 @@ import { el, fill } from "../dom.js";
 import { createFileFields, readReport } from "../files.js";
 import { percent, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
+import { createColumns } from "../train/columns.js";
 import { empty, feedbackArea, figures, notice, onSubmit } from "../widgets.js";
+import { LABELS } from "../wording.js";
 import { suggestionsCard } from "./suggestions.js";
 import { categoriesCard, confusionsCard } from "./tables.js";
 import { thresholdCard } from "./threshold.js";
@@ -65,7 +67,13 @@ export async function evaluateView({ chosen, signal }) {
     );
   }
 
-  async function evaluate(file, query) {
+  async function evaluate(file, given) {
+    const query = { ...given, ...(await columns.query()) };
+    if (!query.category_column) {
+      throw new Error(
+        `The file needs a column of right answers. Choose it under “${LABELS.category_column}”.`,
+      );
+    }
     fill(feedback, el("progress", { "aria-label": "Evaluating" }), el("p.hint", `Evaluating ${file.name}…`));
     const evaluation = await evaluateFile(chosen.ref, file, query, signal);
     const topics = await currentTopics();
@@ -76,13 +84,15 @@ export async function evaluateView({ chosen, signal }) {
     results.querySelector("h2").focus();
   }
 
-  const [feedback, files] = [feedbackArea(), createFileFields("Sorted file", { needsCategory: true })];
+  const [feedback, files] = [feedbackArea(), createFileFields("Sorted file")];
+  const columns = createColumns({ files, signal, needsCategory: true });
   const form = el(
     "form.card",
     files.element,
+    columns.element,
     el(
       "p.hint",
-      "Use documents that the model was not trained on. The service deletes the file once it is evaluated.",
+      "Use documents that the model was not trained on. The upload is deleted once it is evaluated.",
     ),
     el("div.row", el("button.button.primary", { type: "submit" }, "Evaluate")),
     feedback,

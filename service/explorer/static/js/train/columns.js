@@ -41,7 +41,7 @@ function ticks(legend, hint, names, isTicked) {
 }
 
 /** What the user chose `earlier` stands, as far as the columns are still there. */
-function createChoices({ columns, text_columns, id_column }, earlier, keep, onCategory) {
+function createChoices({ columns, text_columns, id_column }, earlier, keep, onCategory, needsCategory) {
   const isText = (name) => text_columns.includes(name);
   const picked = (earlier?.pickedTexts() ?? []).filter((name) => columns.includes(name));
   const texts = ticks(LABELS.text_columns, "Several columns are joined.", columns, (name) =>
@@ -50,11 +50,13 @@ function createChoices({ columns, text_columns, id_column }, earlier, keep, onCa
   const isField = (name) => earlier?.keeps(name) ?? name !== id_column;
   const kept = ticks(LABELS.keep_columns, "Trends can be charted by these.", columns, isField);
   const category = select({ onchange: () => onCategory(Boolean(category.value)) }, [
-    ["", "None"],
+    ["", needsCategory ? "Choose…" : "None"],
     ...columns.map((name) => [name, name]),
   ]);
   if (columns.includes(earlier?.category.value)) category.value = earlier.category.value;
-  const hint = "If documents are sorted already, topics follow that, and their number may be left empty.";
+  const hint = needsCategory
+    ? "The right answer for each document."
+    : "If documents are sorted already, topics follow that, and their number may be left empty.";
 
   function adapt() {
     kept.element.hidden = !keep.checked;
@@ -85,7 +87,7 @@ function createChoices({ columns, text_columns, id_column }, earlier, keep, onCa
 }
 
 /** Follows `files`. `query()` is for the upload, and `request()` for the job. */
-export function createColumns({ files, signal, onCategory }) {
+export function createColumns({ files, signal, onCategory = () => {}, needsCategory = false }) {
   const [element, kept, queue] = [el("div.stack"), el("div.stack"), inTurn()];
   const keep = el("input", { type: "checkbox" });
   let [choices, earlier, previewing] = [null, null, null];
@@ -104,7 +106,7 @@ export function createColumns({ files, signal, onCategory }) {
         request("corpora/preview", { method: "POST", file, query, signal }),
       );
       if (!isLatest()) return;
-      choices = start.columns.length ? createChoices(start, earlier, keep, onCategory) : null;
+      choices = start.columns.length ? createChoices(start, earlier, keep, onCategory, needsCategory) : null;
       const isUnclear = choices && !start.text_columns.length && !choices.pickedTexts().length;
       const question = isUnclear && notice("It is not clear which column holds the text. Tick it.", "warn");
       show(firstRows(start), question, choices?.element);
@@ -136,7 +138,9 @@ export function createColumns({ files, signal, onCategory }) {
       element.hidden = kept.hidden = !isUpload;
     },
     async query() {
-      if (keep.checked || earlier) await previewing;
+      if (keep.checked || earlier || needsCategory) await previewing;
+      // The preview may have failed for a passing reason, and only it offers the category column.
+      if (needsCategory && !choices) await queue(preview);
       return choices?.query();
     },
     request: () => (keep.checked ? { keep_documents: true } : {}),
