@@ -19,6 +19,7 @@ from lda_engine.errors import InvalidModelError, Notice, TrainingError
 from lda_engine.evaluation import measures
 from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
 from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.model.confidence import calibrated
 from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
 from lda_engine.model.model import Model, contents_of, model_of
@@ -143,6 +144,7 @@ def _train(
         parameters = replace(
             parameters, word_families=run.families.with_filler_of(passages, topic_ids).of_word
         )
+    parameters = calibrated(parameters, corpus, passages, parent.parameters if parent and outcome.decay else None)
     found = outcome.fit
     filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol, "decay": outcome.decay}
     info = ModelInfo(

@@ -55,6 +55,7 @@ class Manifest(FrozenRecord):
     topic_keys: tuple[Annotated[str, StringConstraints(pattern=KEY_PATTERN)], ...]
     labels: dict[str, Label]
     categories: dict[str, Label] = Field(default_factory=dict)
+    likeness_bar: float | None = Field(default=None, ge=1e-6, le=2)
     origins: tuple[_StoredOrigin, ...]
     info: ModelInfo
     changes: Changes | None
@@ -89,6 +90,7 @@ def encode(contents: Contents) -> bytes:
         topic_keys=contents.topic_keys,
         labels=dict(contents.labels),
         categories=dict(contents.categories),
+        likeness_bar=parameters.likeness_bar,
         origins=contents.origins,
         info=contents.info,
         changes=contents.changes,
@@ -124,6 +126,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         word_families=tensors.get("word_families"),
         vocabulary=vocabulary,
         pipeline=TextPipeline.from_dict(manifest.pipeline),
+        likeness_bar=manifest.likeness_bar,
     )
     check_parameters(parameters, limits)
     if len(manifest.topic_keys) != len(parameters.alpha):

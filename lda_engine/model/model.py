@@ -149,7 +149,7 @@ class Model:
     def warm_up(self) -> None:
         """Build the tables and compile the kernels now, so that the first request does not wait for them."""
         word = self.vocabulary[0]
-        self.infer([word, [word]])
+        self.infer([word, [word]], include=["confidence"])
 
     def infer(
         self,
@@ -184,9 +184,7 @@ class Model:
         if self.categories:
             inference.category, inference.category_probability, probability = self._grouping.choose(inference)
         if include or min_confidence is not None:
-            if probability is None:
-                probability = gamma.max(axis=1) / gamma.sum(axis=1)
-            inference.confidence = confidence(parameters, encoded, probability)
+            inference.confidence = confidence(parameters, encoded, gamma, probability)
             inference.min_confidence = min_confidence
         return inference
 

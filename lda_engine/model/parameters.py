@@ -13,6 +13,7 @@ from lda_engine.errors import InvalidModelError, Notice
 from lda_engine.evaluation.measures import topic_warnings
 from lda_engine.evaluation.top_words import LeadingWords, leading_words, top_words
 from lda_engine.inference import EStep
+from lda_engine.kernels.likeness import Centroids
 from lda_engine.kernels.table import most_table_bytes
 from lda_engine.limits import Limits
 from lda_engine.text import Encoder, TextPipeline
@@ -59,6 +60,8 @@ class Parameters:
     """The power to which the smoothed counts were raised to give beta."""
     vocabulary: tuple[str, ...]
     pipeline: TextPipeline
+    likeness_bar: float | None = None
+    """The likeness to its topics at which a text's confidence is halved. Only training gives it."""
 
     def __post_init__(self) -> None:
         for _, array in self.arrays():
@@ -148,6 +151,10 @@ class Parameters:
     def e_step(self) -> EStep:
         unscaled = (self.topic_scale == 1).all()
         return EStep(self.beta if unscaled else self.beta * self.topic_scale[:, None], self.alpha)
+
+    @cached_property
+    def centroids(self) -> Centroids:
+        return Centroids.of(self.beta, self.shares, self.term_frequency)
 
     @cached_property
     def encoder(self) -> Encoder:

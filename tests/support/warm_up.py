@@ -7,4 +7,4 @@ if __name__ == "__main__":
     texts = texts_on("baking", "law")
     for fit_for in ("topic_id", "likelihood"):
         options = lda_engine.TrainOptions(n_topics=2, fit_for=fit_for, holdout=0.2)
-        lda_engine.train(texts, options).infer(texts)
+        lda_engine.train(texts, options).infer(texts, include=["confidence"])

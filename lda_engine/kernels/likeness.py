@@ -1,0 +1,114 @@
+"""How like its topics a document is: the cosine of its tf-idf vector to theirs."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.kernels.compiler import inline, kernel
+
+_LEAST_THETA = 0.05  # a topic with less of the document is not worth a pass over its words
+
+
+class Centroids(NamedTuple):
+    """Topic k's vector is `idf * (beta[k] ** power * shares[k] * occurrences) ** 0.75`, at unit length.
+
+    The term in brackets shares each word's real frequency among the topics. So it matters little how a
+    trainer weighted and smoothed beta, and nothing of beta's size is stored. The 0.75 lets more than
+    a topic's first few words count.
+    """
+
+    beta: NDArray[np.float32]
+    words: NDArray[np.float64]
+    """(V, 2) each word's `occurrences` and `idf`."""
+    topics: NDArray[np.float64]
+    """(K, 2) each topic's share and inverse norm."""
+    power: float
+
+    @classmethod
+    def of(
+        cls, beta: NDArray[np.float32], shares: NDArray[np.float64], frequency: NDArray[np.float64], power: float
+    ) -> Self:
+        occurrences = frequency / sum(share * row.astype(np.float64) ** power for share, row in zip(shares, beta, strict=True))
+        idf = np.log((frequency.sum() + 1) / (frequency + 0.5))
+        squares, topics = idf * idf, np.column_stack((shares, shares))
+        for topic, row in zip(topics, beta, strict=True):
+            counts = row.astype(np.float64) ** power * occurrences * topic[0]
+            topic[1] = 1 / math.sqrt((counts * np.sqrt(counts) * squares).sum() + 1e-30)
+        return cls(beta, np.column_stack((occurrences, idf)), topics, power)
+
+
+@inline
+def _likeness(
+    ids: NDArray[np.int32],
+    counts: NDArray[np.float32],
+    gamma: NDArray[np.float64],
+    centroids: Centroids,
+    own: float,
+) -> float:
+    """The mean over theta of the cosines, with `own` times the document's counts taken out of each topic."""
+    beta, words, topics, power = centroids
+    least = min(_LEAST_THETA * gamma.sum(), gamma.max())
+    result = covered = 0.0
+    for k in range(len(gamma)):
+        if gamma[k] < least:
+            continue
+        product, square = 0.0, 1e-30
+        for i in range(len(ids)):
+            occurrences, idf = words[ids[i], 0], words[ids[i], 1]
+            value = idf * (math.log(2.0) if counts[i] == 1 else math.log1p(counts[i]))
+            in_topic = beta[k, ids[i]] ** power * topics[k, 0] * occurrences
+            root = math.sqrt(max(in_topic - own * counts[i], 0.0))
+            product += value * idf * root * math.sqrt(root)
+            square += value * value
+        result += gamma[k] * product * topics[k, 1] / math.sqrt(square)
+        covered += gamma[k]
+    return result / covered
+
+
+@kernel
+def likeness_if_unseen(
+    indptr: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    counts: NDArray[np.float32],
+    gamma: NDArray[np.float64],
+    centroids: Centroids,
+) -> NDArray[np.float64]:
+    """For training documents, whose own words would flatter them."""
+    result = np.empty(len(gamma))
+    for d in range(len(gamma)):
+        first, stop = indptr[d], indptr[d + 1]
+        result[d] = _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 1.0)
+    return result
+
+
+@kernel
+def confidences(
+    indptr: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    counts: NDArray[np.float32],
+    n_tokens: NDArray[np.int64],
+    n_known: NDArray[np.int64],
+    gamma: NDArray[np.float64],
+    probability: NDArray[np.float64],
+    bar: float,
+    beta: NDArray[np.float32],
+    words: NDArray[np.float64],
+    topics: NDArray[np.float64],
+    power: float,
+) -> NDArray[np.float64]:
+    """probability * x² / (x² + bar²), where x is the likeness times the share of tokens that are known.
+
+    An empty `probability` stands for the likeliest topic's.
+    The arrays come one by one, because passing a tuple costs more than a short document does.
+    """
+    result, centroids = np.zeros(len(gamma)), Centroids(beta, words, topics, power)
+    for d in range(len(gamma)):
+        if n_known[d] == 0:
+            continue
+        first, stop = indptr[d], indptr[d + 1]
+        x = _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 0.0) * n_known[d] / n_tokens[d]
+        likeliest = probability[d] if len(probability) else gamma[d].max() / gamma[d].sum()
+        result[d] = likeliest * x * x / (x * x + bar * bar)
+    return result
