@@ -32,15 +32,15 @@ def split_corpus(path: Path, n_training: int) -> tuple[list[str], list[str]]:
     return texts[:n_training], texts[n_training : n_training + 500]
 
 
-def infer_body(texts: list[str]) -> bytes:
-    return json.dumps({"documents": texts}).encode()
+def infer_body(texts: list[str], **options) -> bytes:
+    return json.dumps({"documents": texts, **options}).encode()
 
 
-def run_wrk(server, texts: list[str], seconds: int, connections: int = 16) -> tuple[int, float]:
+def run_wrk(server, texts: list[str], seconds: int, connections: int = 16, **options) -> tuple[int, float]:
     """Send the texts in turn, one a request. Returns the requests answered and the seconds taken."""
     script, bodies = server.folder / "load.lua", server.folder / "bodies.jsonl"
     script.write_text(_SCRIPT)
-    bodies.write_bytes(b"\n".join(infer_body([text]) for text in texts))
+    bodies.write_bytes(b"\n".join(infer_body([text], **options) for text in texts))
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", script]
     output = subprocess.check_output([*command, f"{server.url}/infer", "--", bodies], text=True)
     requests, microseconds, errors = map(float, output.splitlines()[-1].split())

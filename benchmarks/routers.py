@@ -64,34 +64,47 @@ class Trained:
     top_words: list[list[str]] = field(default_factory=list)
 
 
-def ours(options: dict[str, str], task: Task, seed: int) -> Trained:
-    def call(method, path, **request):
-        response = task.server.client.request(method, path, **request)
-        if response.is_error:
-            raise SystemExit(f"{path} answered {response.status_code}: {response.text}")
-        return response
+def _call(server: Server, method: str, path: str, **request):
+    response = server.client.request(method, path, **request)
+    if response.is_error:
+        raise SystemExit(f"{path} answered {response.status_code}: {response.text}")
+    return response
+
+
+def train_over_http(server: Server, documents: list, **options) -> float:
+    """Replaces the default model. Returns the seconds taken."""
 
     def train():
-        body = {"documents": task.texts, "n_topics": task.n_topics, "seed": seed, **options}
-        job = call("POST", "/train?wait=200", json=body).json()
+        job = _call(server, "POST", "/train?wait=200", json={"documents": documents, **options}).json()
         return wait_until(lambda: ended(job["id"]), seconds=np.inf)
 
     def ended(job_id):
-        job = call("GET", f"/jobs/{job_id}").json()
+        job = _call(server, "GET", f"/jobs/{job_id}").json()
         return job["status"] not in ("queued", "running") and job
 
-    def over_http(texts):
-        ids = []
-        for first in range(0, len(texts), _DOCUMENTS_A_REQUEST):
-            answer = call("POST", "/infer", json={"documents": texts[first : first + _DOCUMENTS_A_REQUEST]})
-            ids += [result["topic_id"] for result in answer.json()["results"]]
-        return [NO_TOPIC if topic_id is None else topic_id for topic_id in ids]
-
     # Otherwise this would be a retraining, whose topics are matched with the last run's.
-    task.server.client.delete("/models/default")
+    server.client.delete("/models/default")
     job, seconds = timed(train)
     if job["status"] != "succeeded":
         raise SystemExit(f"Training failed: {job['error']}")
+    return seconds
+
+
+def infer_over_http(server: Server, texts: list[str], **options) -> list[dict]:
+    results = []
+    for first in range(0, len(texts), _DOCUMENTS_A_REQUEST):
+        body = {"documents": texts[first : first + _DOCUMENTS_A_REQUEST], **options}
+        results += _call(server, "POST", "/infer", json=body).json()["results"]
+    return results
+
+
+def ours(options: dict[str, str], task: Task, seed: int) -> Trained:
+    def over_http(texts):
+        ids = [result["topic_id"] for result in infer_over_http(task.server, texts)]
+        return [NO_TOPIC if topic_id is None else topic_id for topic_id in ids]
+
+    call = partial(_call, task.server)
+    seconds = train_over_http(task.server, task.texts, n_topics=task.n_topics, seed=seed, **options)
     model = loads(call("GET", "/models/default/file").content)
     return Trained(
         lambda texts: model.infer(texts, n_threads=task.n_threads).topic_id.tolist(),

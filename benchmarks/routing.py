@@ -5,6 +5,9 @@
 Each method trains on the first documents, without their labels. A topic then stands for the commonest
 label of its training documents, and accuracy is the share of the other documents that get their own.
 Prints each run, then the medians as a Markdown table.
+
+With --categories, the service trains on all the labels, on ten a category and on none, beside logistic
+regression on tf-idf. It also measures `confidence`, and /infer's speed with it, which needs `wrk`.
 """
 
 import argparse
@@ -15,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import trust
 from benchmarks.peers import Runs, line
 from benchmarks.routers import ROUTERS, Task, Trained, timed
 from benchmarks.workload import read_labels
@@ -32,6 +36,7 @@ COLUMNS = {
     "npmi": ("NPMI", ".3f"),
 }
 _WARM_UP_DOCUMENTS = 1_000
+_OFF_TOPIC = 1_500  # from the end of each file, so that all weigh the same
 
 
 def accuracy(training_ids: list[int], held_out_ids: list[int], labels: list[str]) -> float:
@@ -86,6 +91,17 @@ def without_labels(task: Task, labels: list[str], methods: list[str], n_seeds: i
     return table(runs, COLUMNS)
 
 
+def with_labels(task: Task, labels: list[str], off_topic: list[Path], n_seeds: int) -> str:
+    runs, known, answers = defaultdict(list), labels[: len(task.texts)], labels[len(task.texts) :]
+    sources = [[d.text for d in read_documents(path) if d.text.strip()][-_OFF_TOPIC:] for path in off_topic]
+    for seed in range(n_seeds):
+        few, none = trust.few_labels(known, seed), [None] * len(known)
+        for name, given in (("All labels", known), ("Ten a category", few), ("No labels", none)):
+            runs[name].append(trust.judge(task, given, answers, sources, seed))
+            print(line(f"{name}, seed {seed}", runs[name][-1]), flush=True)
+    return table(runs, trust.COLUMNS)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path, help="a file of labelled documents, in random order")
@@ -96,7 +112,11 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=list(ROUTERS), default=list(ROUTERS))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--encoder", default="Xenova/all-MiniLM-L6-v2", help="BERTopic's: a name or a folder")
+    parser.add_argument("--categories", action="store_true", help="train from labels, and judge `confidence`")
+    parser.add_argument("--off-topic", nargs="+", type=Path, default=[], metavar="FILE", help="other corpora")
     args = parser.parse_args()
+    if args.off_topic and not args.categories:
+        parser.error("--off-topic needs --categories")
     texts = [document.text for document in read_documents(args.corpus)]
     labels, n_training = read_labels(args.corpus, args.label_column), args.train or len(texts) * 85 // 100
     if len(texts) <= n_training:
@@ -110,7 +130,10 @@ def main() -> None:
     settings = {"LDA_TRAINING_THREADS": str(args.threads)}
     with tempfile.TemporaryDirectory() as folder, Server(folder, env=settings) as server:
         task = Task(training, held_out, n_topics, args.threads, args.encoder, server)
-        print("\n" + without_labels(task, labels, args.methods, args.seeds))
+        if args.categories:
+            print("\n" + with_labels(task, labels, args.off_topic, args.seeds))
+        else:
+            print("\n" + without_labels(task, labels, args.methods, args.seeds))
 
 
 if __name__ == "__main__":
