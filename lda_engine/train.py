@@ -144,7 +144,9 @@ def _train(
         parameters = replace(
             parameters, word_families=run.families.with_filler_of(passages, topic_ids).of_word
         )
-    parameters = calibrated(parameters, corpus, passages, parent.parameters if parent and outcome.decay else None)
+    parameters = calibrated(
+        parameters, corpus, passages, parent.parameters if parent and outcome.decay else None
+    )
     found = outcome.fit
     filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol, "decay": outcome.decay}
     info = ModelInfo(

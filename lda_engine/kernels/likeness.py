@@ -28,9 +28,15 @@ class Centroids(NamedTuple):
 
     @classmethod
     def of(
-        cls, beta: NDArray[np.float32], shares: NDArray[np.float64], frequency: NDArray[np.float64], power: float
+        cls,
+        beta: NDArray[np.float32],
+        shares: NDArray[np.float64],
+        frequency: NDArray[np.float64],
+        power: float,
     ) -> Self:
-        occurrences = frequency / sum(share * row.astype(np.float64) ** power for share, row in zip(shares, beta, strict=True))
+        occurrences = frequency / sum(
+            share * row.astype(np.float64) ** power for share, row in zip(shares, beta, strict=True)
+        )
         idf = np.log((frequency.sum() + 1) / (frequency + 0.5))
         squares, topics = idf * idf, np.column_stack((shares, shares))
         for topic, row in zip(topics, beta, strict=True):
@@ -108,7 +114,11 @@ def confidences(
         if n_known[d] == 0:
             continue
         first, stop = indptr[d], indptr[d + 1]
-        x = _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 0.0) * n_known[d] / n_tokens[d]
+        x = (
+            _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 0.0)
+            * n_known[d]
+            / n_tokens[d]
+        )
         likeliest = probability[d] if len(probability) else gamma[d].max() / gamma[d].sum()
         result[d] = likeliest * x * x / (x * x + bar * bar)
     return result

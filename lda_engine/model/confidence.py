@@ -20,7 +20,10 @@ _OF_THE_TOPIC = np.zeros(0)
 
 
 def confidence(
-    parameters: Parameters, encoded: Encoded, gamma: NDArray[np.float64], probability: NDArray[np.float64] | None
+    parameters: Parameters,
+    encoded: Encoded,
+    gamma: NDArray[np.float64],
+    probability: NDArray[np.float64] | None,
 ) -> NDArray[np.float64]:
     """(D,) from 0 to 1, and 0 for a document with no known word.
 
@@ -31,10 +34,13 @@ def confidence(
         likeliest = gamma.max(axis=1) / gamma.sum(axis=1) if probability is None else probability
         return likeliest * n_known / np.maximum(n_tokens, 1)
     given = _OF_THE_TOPIC if probability is None else probability
-    return confidences(*counts, n_tokens, n_known, gamma, given, bar, *parameters.centroids)
+    beta, words, topics, power = parameters.centroids
+    return confidences(*counts, n_tokens, n_known, gamma, given, bar, beta, words, topics, power)
 
 
-def calibrated(parameters: Parameters, corpus: Corpus, sample: Counts, updated: Parameters | None) -> Parameters:
+def calibrated(
+    parameters: Parameters, corpus: Corpus, sample: Counts, updated: Parameters | None
+) -> Parameters:
     """With the bar that a sample of the corpus sets. `updated` is the model that it was added to, if any."""
     if updated and updated.likeness_bar is None:
         return parameters

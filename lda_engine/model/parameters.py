@@ -17,7 +17,7 @@ from lda_engine.kernels.likeness import Centroids
 from lda_engine.kernels.table import most_table_bytes
 from lda_engine.limits import Limits
 from lda_engine.text import Encoder, TextPipeline
-from lda_engine.training import FILLER
+from lda_engine.training import FILLER, Families
 
 SMALLEST_PROBABILITY = 1e-30
 """Stored probabilities are raised to this, so that no word is impossible and none is subnormal."""
@@ -57,7 +57,7 @@ class Parameters:
     word_families: NDArray[np.int32] | None = None
     """(V,) a number that a word shares with its inflections, or -1 for filler. Only training gives them."""
     contrast: float = 1.0
-    """The power to which the smoothed counts were raised to give beta."""
+    """The power to which the smoothed counts were raised to give beta. Under 1 if fitted for the topic id."""
     vocabulary: tuple[str, ...]
     pipeline: TextPipeline
     likeness_bar: float | None = None
@@ -83,10 +83,13 @@ class Parameters:
         )
 
     def word_counts(self, tokens_if_unknown: float) -> NDArray[np.float32]:
-        """(K, V) expected counts, which undo beta = (counts + eta) / (tokens + V eta)."""
+        """(K, V) expected counts, undoing `Families.beta` or beta = (counts + eta) / (tokens + V eta)."""
         if not self.topic_tokens.any():
             return self.beta * (self.shares * tokens_if_unknown).astype(np.float32)[:, None]
         eta = self.eta or 0.0
+        if self.contrast < 1 and self.word_families is not None:
+            families = Families(self.word_families, self.term_frequency, contrast=self.contrast)
+            return families.counts(self.beta, self.topic_tokens, eta)
         counts = self.beta * (self.topic_tokens + eta * len(self.vocabulary)).astype(np.float32)[:, None]
         counts -= np.float32(eta)
         np.maximum(counts, 0, out=counts)
@@ -154,7 +157,7 @@ class Parameters:
 
     @cached_property
     def centroids(self) -> Centroids:
-        return Centroids.of(self.beta, self.shares, self.term_frequency)
+        return Centroids.of(self.beta, self.shares, self.term_frequency, 1 / self.contrast)
 
     @cached_property
     def encoder(self) -> Encoder:

@@ -65,9 +65,11 @@ def topics_of_word(parameters: Parameters, word: str, top_k: int) -> list[WordTo
         return []
     weights = parameters.beta[:, found].astype(np.float64)
     if parameters.topic_tokens.any():
-        eta = parameters.eta or 0.0
-        sizes = parameters.topic_tokens + eta * len(parameters.vocabulary)
-        occurrences = np.maximum(weights * sizes[:, None] - eta, SMALLEST_PROBABILITY)
+        occurrences = parameters.word_counts(0)[:, found] + SMALLEST_PROBABILITY * (
+            parameters.shares[:, None] + 1e-9
+        )
+        if parameters.contrast < 1:  # such counts are weighted, and filler has none
+            occurrences *= (parameters.term_frequency[found] + 1e-9) / occurrences.sum(axis=0)
         least = _LEAST_OCCURRENCES
     else:
         occurrences = weights * parameters.shares[:, None]

@@ -22,7 +22,7 @@ from lda_engine.retraining.inheritance import fitted_for
 from lda_engine.retraining.matching import match
 from lda_engine.retraining.run import TrainingRun
 from lda_engine.retraining.seeds import Seeds
-from lda_engine.training import Families, FitOptions, FittedTopics, Start, fit
+from lda_engine.training import FitOptions, FittedTopics, Start, fit
 
 REFIT_MEMORY = 1.5
 """In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens.
@@ -132,11 +132,7 @@ def _earlier_counts(run: TrainingRun, parent: Contents) -> NDArray[np.float32]:
     parameters, corpus = parent.parameters, run.corpus
     ids = word_ids_in(parameters.vocabulary, parameters.pipeline, corpus.vocabulary, corpus.pipeline)
     counts = np.zeros((parent.n_topics, run.n_words), np.float32)
-    if fitted_for(parent) == "topic_id" and parameters.word_families is not None and parameters.eta:
-        families = Families(parameters.word_families, parameters.term_frequency, contrast=parameters.contrast)
-        known = families.counts(parameters.beta, parameters.topic_tokens, parameters.eta)
-    else:
-        known = parameters.word_counts(float(corpus.term_frequency.sum()))
+    known = parameters.word_counts(float(corpus.term_frequency.sum()))
     for row, earlier in zip(counts, known, strict=True):
         row[:] = np.bincount(ids[ids >= 0], earlier[ids >= 0], run.n_words)
     return counts

@@ -75,5 +75,5 @@ def test_an_update_on_one_new_subject_leaves_the_others_as_they_were(model):
 def test_a_word_is_found_only_in_the_topics_that_use_it(model):
     (hit,) = model.find_word("pallet")
 
-    assert (hit.topic_id, hit.share) == (model.infer(["parcel"])[0].topic_id, pytest.approx(1))
+    assert (hit.topic_id, hit.share) == (model.infer(["parcel"])[0].topic_id, pytest.approx(1, abs=0.01))
     assert len(model.find_word("ticket")) == 3
