@@ -39,7 +39,7 @@ function eraseButton(chosen, feedback) {
 export function createDocuments({ chosen, topics, signal }) {
   const title = el("h2", { tabindex: -1 });
   const [list, position, feedback] = [el("ul.pages"), el("span.hint", { role: "status" }), feedbackArea()];
-  const order = select({ "aria-label": "Order", onchange: () => turnTo(0) }, ORDERS);
+  const order = select({ "aria-label": "Order of documents", onchange: () => turnTo(0) }, ORDERS);
   const queue = inTurn();
   let [topic, selection, note, offset, total] = [null, {}, "", 0, 0];
 
