@@ -22,9 +22,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
-from lda_engine import Document, loads, read_documents
-from lda_engine.evaluation.measures import perplexity
-from lda_engine.model.model import contents_of
+from lda_engine import read_documents
 from tests.support.server import Server
 
 HELD_OUT_SHARE = 0.15
@@ -90,10 +88,14 @@ class Version:
                 found[int(topic_id)] = str(subjects[counts.argmax()])
         return found
 
-    def perplexity(self, posts: Posts) -> float:
-        parameters = contents_of(loads(self._get(f"/models/{self.ref}/file").content)).parameters
-        counts = parameters.encoder.encode([Document(text=text) for text in posts.texts]).counts
-        return perplexity(parameters.beta, parameters.alpha, [counts])
+    def accuracy(self, posts: Posts) -> float:
+        """The share of the posts that are of their topic's commonest subject."""
+        ids = self.ids(posts)
+        sizes = (np.unique(posts.subjects[ids == k], return_counts=True)[1] for k in np.unique(ids[ids >= 0]))
+        return sum(counts.max() for counts in sizes) / len(posts)
+
+    def warning(self, code: str) -> str | None:
+        return next((found["detail"] for found in self.info()["warnings"] if found["code"] == code), None)
 
 
 @dataclass(frozen=True)
@@ -120,13 +122,17 @@ def refit(bench: Bench) -> Iterator[Figure]:
     after = bench.train("refit", second.texts, seed=1, mode="refit")
     ids = before.ids(held_out)
     kept = np.mean(ids == after.ids(held_out))
-    yield Figure("refit: held-out posts that keep their id", f"{kept:.1%}", "at least 85%", kept >= 0.85)
+    yield Figure("refit: held-out posts that keep their id", f"{kept:.1%}", "at least 90%", kept >= 0.9)
     yield Figure(
         "refit: topics that keep their key", f"{len(after.changes()['kept'])} of {bench.args.topics}"
     )
-    ours, theirs = after.perplexity(held_out), fresh.perplexity(held_out)
-    ratio = f"{ours:,.0f} / {theirs:,.0f} = {ours / theirs:.3f}"
-    yield Figure("refit: perplexity over a fresh fit's", ratio, "at most 1.03", ours <= 1.03 * theirs)
+    yield Figure("refit: rerouted", f"{after.changes()['rerouted']:.1%}")
+    yield Figure(
+        "refit: accuracy, and a fresh fit's",
+        f"{after.accuracy(held_out):.1%}, {fresh.accuracy(held_out):.1%}",
+    )
+    alarm = after.warning("new_subject")
+    yield Figure("refit: new_subject", alarm or "none", "none", not alarm)
     yield Figure(
         "fresh, then matched: posts that keep their id", f"{np.mean(ids == fresh.ids(held_out)):.1%}"
     )
@@ -161,6 +167,15 @@ def update(bench: Bench) -> Iterator[Figure]:
     yield Figure("update: other posts that keep their id", f"{kept:.1%}", "at least 90%", kept >= 0.9)
     yield Figure("update: the newcomer's posts in the new topic", f"{np.mean(ids[is_new] == n_topics):.1%}")
     yield Figure("update: vocabulary", f"{before.info()['n_words']:,} to {after.info()['n_words']:,} words")
+
+
+def new_subject(bench: Bench) -> Iterator[Figure]:
+    """Train without the newcomer, then refit on other posts that include it, with as many topics."""
+    size, wanted = bench.args.size, bench.args.words
+    first, second = bench.pool[:size], bench.pool[size : 2 * size]
+    bench.train("subject", first.texts[first.subjects != bench.args.newcomer])
+    detail = bench.train("subject", second.texts, mode="refit").warning("new_subject") or "none"
+    yield Figure("new_subject", detail, f"has {' or '.join(wanted)}", any(word in detail for word in wanted))
 
 
 def chain(bench: Bench) -> Iterator[Figure]:
@@ -226,21 +241,20 @@ def unrelated(bench: Bench) -> Iterator[Figure]:
 
 
 def auto(bench: Bench) -> Iterator[Figure]:
-    """Corpora drawn from the LDA model itself, with topics that share words."""
+    """Texts drawn from the LDA model itself, with topics that share words."""
     n_words, rng = 2_000, np.random.default_rng(bench.args.seed)
+    words = np.array([f"w{number}" for number in range(n_words)])
     for n_topics in (5, 15, 40):
         beta = rng.dirichlet(np.full(n_words, 0.05), n_topics)
         mixtures = rng.dirichlet(np.full(n_topics, 0.1), bench.args.size // 4) @ beta
         rows = rng.multinomial(100, mixtures / mixtures.sum(axis=1, keepdims=True))
-        documents = np.array(
-            [{"counts": {f"w{w}": row.item(w) for w in np.flatnonzero(row)}} for row in rows]
-        )
+        documents = np.array([" ".join(np.repeat(words, row)) for row in rows], object)
         chosen = bench.train(f"auto-{n_topics}", documents, n_topics="auto").info()["n_topics"]
         is_close = abs(chosen - n_topics) <= n_topics / 5
         yield Figure(f"auto on {n_topics} planted topics", chosen, "within 20%", is_close)
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (refit, update, chain, unrelated, auto)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (refit, update, new_subject, chain, unrelated, auto)}
 
 
 def read_posts(path: Path) -> Posts:

@@ -39,9 +39,21 @@ class Counts(NamedTuple):
         entries = np.repeat(self.indptr[rows] - indptr[:-1], sizes) + np.arange(indptr[-1])
         return type(self)(indptr, self.indices[entries], self.data[entries])
 
+    def where(self, kept: NDArray[np.bool_]) -> Self:
+        """The same documents with only these entries."""
+        return type(self)(
+            np.concatenate(([0], np.cumsum(kept)))[self.indptr], self.indices[kept], self.data[kept]
+        )
+
     def without_empty(self) -> Self:
         """The documents that have words, sharing this object's memory."""
         return type(self)(self.indptr[np.diff(self.indptr, prepend=-1) > 0], self.indices, self.data)
+
+    def sums(self, groups: NDArray[np.integer], n_groups: int, n_words: int) -> NDArray[np.float32]:
+        """(n_groups, n_words) the counts of each group's documents. `groups` has a number for each."""
+        members = Counts(np.arange(len(groups) + 1), groups.astype(np.int32), np.ones(len(groups), "f4"))
+        sums: NDArray[np.float32] = (members.to_sparse(n_groups).T @ self.to_sparse(n_words)).toarray("C")
+        return sums
 
     def to_sparse(self, n_words: int) -> Any:
         from scipy.sparse import csr_array

@@ -30,7 +30,7 @@ class TrainOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     n_topics: TopicCount | Literal["auto"] = Field(
-        DEFAULT_TOPICS, description="The number of topics, or `auto` to choose by perplexity and coherence."
+        DEFAULT_TOPICS, description="The number of topics, or `auto` to choose it on held-out documents."
     )
     candidates: Annotated[list[TopicCount], Field(min_length=1, max_length=50)] | None = Field(
         None, description="The numbers of topics for `auto` to try. Omitted, it searches."

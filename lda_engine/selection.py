@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lda_engine.corpus.subsets import hold_out
+from lda_engine.corpus.subsets import hold_out, sample
+from lda_engine.counts import Counts
 from lda_engine.errors import InvalidOptionsError
 from lda_engine.evaluation import measures
 from lda_engine.evaluation.top_words import top_words
+from lda_engine.inference import EStep
 from lda_engine.limits import Limits
 from lda_engine.model.descriptions import Candidate
 from lda_engine.model.parameters import as_probabilities, check_size
@@ -26,13 +28,19 @@ _AS_GOOD = 0.02
 
 Smaller differences are left to coherence, or the largest K would nearly always win.
 """
+_ROUTING_ENTRIES = 300_000  # a fit for the topic id is several in one, so it gets a smaller sample
+_MOST_ROUTES = 100  # more than anyone routes to, and the largest fits take most of the time
+_ROUTES_AS_GOOD = 0.05  # the same for the topic id, where the fewest topics among equals win
+_SPLITS = 6  # of each document into halves; one alone is noisy on short texts
+_TOPIC_WEIGHTS = np.linspace(0.1, 0.9, 9)  # of a topic's words against the corpus's; the best one counts
 
 
 def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
     """The candidates that were tried, by size, with one chosen."""
-    keys = np.random.default_rng(run.options.seed).random(run.sample.n_documents)
+    drawn = sample([run.sample], _ROUTING_ENTRIES, run.options.seed) if run.for_topic_id else run.sample
+    keys = np.random.default_rng(run.options.seed).random(drawn.n_documents)
     held = hold_out(np.ones(len(keys), np.bool_), _VALIDATION_SHARE, keys)
-    documents, validation = ([run.sample.take(np.flatnonzero(rows))] for rows in (~held, held))
+    documents, validation = ([drawn.take(np.flatnonzero(rows))] for rows in (~held, held))
     tried: dict[int, Candidate] = {}
     most_trials = len(set(run.options.candidates or ())) or _MOST_TRIALS
 
@@ -41,7 +49,10 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
         options = run.fit_options(n_topics)
         found = fit(documents, run.n_words, options, progress=lambda _: run.progress(report))
         beta = as_probabilities(found.beta)
-        perplexity = measures.perplexity(beta, found.alpha, validation, run.n_threads)
+        if run.for_topic_id:
+            perplexity = _routing_perplexity(run, EStep(beta, found.alpha), n_topics, *documents, *validation)
+        else:
+            perplexity = measures.perplexity(beta, found.alpha, validation, run.n_threads)
         if perplexity is None:
             raise InvalidOptionsError("There are too few documents for `auto`. Give `n_topics` as a number.")
         words = top_words(beta, found.families.of_word if found.families else None)
@@ -57,7 +68,7 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
         """Try this number too, and return the best so far."""
         if n_topics not in tried:
             tried[n_topics] = score(n_topics)
-        return _best(list(tried.values()), baseline)
+        return (_fewest if run.for_topic_id else _best)(list(tried.values()), baseline)
 
     check_size(max(run.options.candidates or [1]), run.n_words, limits)
     baseline = score(1).perplexity
@@ -66,17 +77,64 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
             best = attempt(n_topics)
     else:
         least = max(2, len(run.options.seed_topics or ()))
-        most = min(_MOST_TOPICS, limits.max_topics, limits.max_model_cells // run.n_words)
-        best = _search(attempt, least, max(least, min(most, run.sample.n_documents // 2)))
+        most = min(
+            _MOST_ROUTES if run.for_topic_id else _MOST_TOPICS,
+            limits.max_topics,
+            limits.max_model_cells // run.n_words,
+        )
+        best = _search(attempt, least, max(least, min(most, drawn.n_documents // 2)))
     return tuple(tried[k].model_copy(update={"chosen": k == best}) for k in sorted(tried))
+
+
+def _routing_perplexity(
+    run: TrainingRun, e_step: EStep, n_topics: int, documents: Counts, validation: Counts
+) -> float | None:
+    """How well the topic id of half a document's words predicts the other half.
+
+    A topic predicts by the plain words of its `documents`, since beta is no measure of fit here.
+    A word's repeats and inflections count once and stay on one side, or they would predict each other.
+    """
+    if not validation.n_documents:
+        return None
+    families, n_families = run.families, run.families.matrix.shape[1]
+    merged = families.merge(documents)
+    topic_ids = measures.likeliest_topics(e_step, documents, run.n_threads)
+    counts = merged._replace(data=np.ones_like(merged.data)).sums(topic_ids, n_topics, n_families)
+    overall = (counts.sum(axis=0) + 0.5) / (counts.sum() + 0.5 * n_families)
+    by_topic = (counts + overall) / (counts.sum(axis=1, keepdims=True) + 1)
+
+    rng, owner = np.random.default_rng(0), measures.document_of_entry(validation)
+    of_family, of_document = (rng.integers(2**_SPLITS, size=n) for n in (n_families, validation.n_documents))
+    sides = of_family[families.of_word[validation.indices]] ^ of_document[owner]
+    own, common = [], []
+    for split in range(_SPLITS):
+        shown = (sides >> split) % 2 == 1
+        seen, unseen = validation.where(shown), families.merge(validation.where(~shown))
+        rows = measures.document_of_entry(unseen)
+        routed = np.diff(seen.indptr)[rows] > 0
+        topics, words = measures.likeliest_topics(e_step, seen, run.n_threads)[rows], unseen.indices
+        own.append(np.where(routed, by_topic[topics, words], overall[words]))
+        common.append(overall[words])
+    of_topic, of_corpus = np.concatenate(own), np.concatenate(common)
+    if not len(of_topic):
+        return None
+    return math.exp(-max(np.log(w * of_topic + (1 - w) * of_corpus).mean() for w in _TOPIC_WEIGHTS))
+
+
+def _as_good(candidates: list[Candidate], baseline: float, margin: float) -> list[Candidate]:
+    lowest = min(candidate.perplexity for candidate in candidates)
+    ceiling = lowest * max(baseline / lowest, 1) ** margin
+    return [candidate for candidate in candidates if candidate.perplexity <= ceiling]
+
+
+def _fewest(candidates: list[Candidate], baseline: float) -> int:
+    return min(candidate.n_topics for candidate in _as_good(candidates, baseline, _ROUTES_AS_GOOD))
 
 
 def _best(candidates: list[Candidate], baseline: float) -> int:
     """Among those that predict as well as any, the one whose topics are most coherent and distinct."""
-    lowest = min(candidate.perplexity for candidate in candidates)
-    ceiling = lowest * max(baseline / lowest, 1) ** _AS_GOOD
     return max(
-        (candidate for candidate in candidates if candidate.perplexity <= ceiling),
+        _as_good(candidates, baseline, _AS_GOOD),
         key=lambda candidate: ((1 + candidate.coherence) * candidate.diversity, -candidate.n_topics),
     ).n_topics
 

@@ -30,6 +30,8 @@ from lda_engine.readers.frames import unframed
 from lda_engine.retraining.categories import Categories
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align_contents
+from lda_engine.retraining.notices import with_notices
+from lda_engine.retraining.rerouting import DocumentSample, Routes
 from lda_engine.retraining.run import TrainingRun
 from lda_engine.retraining.seeds import Seeds
 from lda_engine.retraining.start import Outcome, fit_fresh, fit_refit, fit_update
@@ -65,10 +67,11 @@ def train(
     if earlier and options.mode == "update":
         extend = earlier.parameters.pipeline, earlier.parameters.vocabulary
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
+    read, drawn = as_documents(unframed(documents, limits), limits), DocumentSample()
     with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
         notes = Notes(fingerprints=options.holdout > 0, texts_at=Path(folder, "texts") if encoder else None)
         corpus = build_corpus(
-            notes.take(as_documents(unframed(documents, limits), limits)),
+            notes.take(drawn.take(read) if earlier else read),
             options.text,
             scratch=Path(folder),
             extend=extend,
@@ -102,7 +105,10 @@ def train(
             progress=progress,
         )
         trained = _train(run, options, Subset((corpus.shards, held)), earlier, limits)
-    return model_of(align_contents(trained, earlier) if earlier else trained)
+        if earlier:
+            routes = Routes.of(drawn.documents, earlier, trained, n_threads)
+            trained = with_notices(align_contents(trained, earlier, routes), earlier, run, options)
+    return model_of(trained)
 
 
 def _families(corpus: Corpus, options: TrainOptions, followed: Contents | None, *, taught: bool) -> Families:

@@ -100,9 +100,7 @@ def perplexity(
     for piece in pieces(held_out):
         seen = rng.binomial(piece.data.astype(np.int64), 0.5).astype(np.float32)
         unseen = (piece.data - seen).astype(np.float64)
-        shown = seen > 0
-        indptr = np.concatenate(([0], np.cumsum(shown)))[piece.indptr]
-        gamma, _ = e_step(Counts(indptr, piece.indices[shown], seen[shown]), n_threads=n_threads)
+        gamma, _ = e_step(piece._replace(data=seen).where(seen > 0), n_threads=n_threads)
         log_likelihood += (unseen * np.log(word_probabilities(piece, gamma, beta_by_word))).sum()
         n_predicted += unseen.sum()
     return float(np.exp(-log_likelihood / n_predicted)) if n_predicted else None

@@ -73,7 +73,10 @@ class Candidate(FrozenRecord):
     """One number of topics that `auto` tried."""
 
     n_topics: int = Field(description="The number of topics.")
-    perplexity: float = Field(description="Document-completion perplexity; lower is better.")
+    perplexity: float = Field(
+        description="Document-completion perplexity, under `topic_id` from the likeliest topic alone; "
+        "lower is better."
+    )
     coherence: float = Field(description="Mean NPMI of the topics; higher is better.")
     diversity: float = Field(description="The share of distinct words among the topics' top words.")
     chosen: bool = Field(description="Whether the model was trained with this number.")
@@ -151,3 +154,10 @@ class Changes(FrozenRecord):
     split: tuple[Split, ...] = Field(description="Earlier topics that became several.")
     merged: tuple[Merge, ...] = Field(description="Earlier topics that became one.")
     changed_ids: tuple[ChangedId, ...] = Field(description="Every earlier id whose meaning changed.")
+    rerouted: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="The share of this version's training documents, or of a sample, whose topic key differs "
+        "between the two versions. Null if no documents were at hand, as for an upload.",
+    )

@@ -1,14 +1,17 @@
 """Options left out of a retraining, and every check that needs no documents."""
 
+import json
+from collections.abc import Iterable
 from typing import Any
 
-from lda_engine.errors import InvalidOptionsError
+from lda_engine.errors import InvalidOptionsError, listed
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.contents import Contents
 from lda_engine.model.model import Model, contents_of
 from lda_engine.options import TrainOptions
 
 _NEVER_INHERITED = ("mode", "n_topics", "candidates", "text")
+_OF_ONE_RUN = ("mode", "candidates", "decay", "seed")  # nobody misses these in the next
 _ALTERNATIVES = (("alpha", "alpha_sum"), ("eta", "eta_sum"))
 
 
@@ -65,6 +68,42 @@ def _inherit(options: TrainOptions, parent: Contents) -> TrainOptions:
 def fitted_for(model: Contents) -> str:
     """A model that does not say, an import or one from before the option, was fitted for likelihood."""
     return (model.info.options and model.info.options.fit_for) or "likelihood"
+
+
+def dropped_options(asked: TrainOptions, model: Contents, parent: Contents) -> tuple[list[str], list[str]]:
+    """In words: the parent's options that `model` lost by leaving them out, and what its lists lost."""
+    assert model.info.options is not None
+    earlier: dict[str, Any] = {
+        name: value for name, value in parent.info.requested.items() if name not in _OF_ONE_RUN
+    }
+    if "n_topics" in earlier or not model.categories:  # else categories chose it then, and do so now
+        earlier["n_topics"] = parent.n_topics
+    earlier = _flat(earlier, parent)
+    now = _flat(model.info.options.model_dump(mode="json"), model)
+    given = asked.model_fields_set | {f"text.{name}" for name in asked.text.model_fields_set}
+    given |= {name for names in _ALTERNATIVES if given.intersection(names) for name in names}
+    left_out, replaced = [], []
+    for name, value in earlier.items():
+        if value is None or value == now[name]:
+            continue
+        is_list = isinstance(value, list | dict) and name != "alpha"
+        lost = [repr(entry) for entry in _missing(value, now[name])] if is_list else []
+        if name in given and lost:
+            replaced.append(f"{listed(lost)} from `{name}`")
+        elif name not in given and asked.mode == "fresh":
+            left_out.append(f"`{name}` ({listed(lost) if lost else json.dumps(value)})")
+    return left_out, replaced
+
+
+def _flat(options: dict[str, Any], model: Contents) -> dict[str, Any]:
+    """With the text options as they were asked for, each under its dotted name."""
+    text = model.parameters.pipeline.options.model_dump(mode="json")
+    others = {name: value for name, value in options.items() if name != "text"}
+    return others | {f"text.{name}": value for name, value in text.items()}
+
+
+def _missing(entries: Iterable[str], kept: Iterable[str] | None) -> list[str]:
+    return sorted(set(entries).difference(kept or ()))
 
 
 def _check_update(options: TrainOptions, parent: Contents) -> None:

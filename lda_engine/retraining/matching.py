@@ -13,10 +13,14 @@ from lda_engine.model.contents import Contents, new_keys
 from lda_engine.model.descriptions import ModelInfo
 from lda_engine.model.model import Model, contents_of, model_of
 from lda_engine.retraining.changes import describe_changes
+from lda_engine.retraining.rerouting import Routes
 from lda_engine.text import TextPipeline
 
 _FEW_MATCHES = 0.2  # of the topics: so few pairs may all be of everyday words
 _BEYOND_DOUBT = 0.7  # well above `SAME_TOPIC`, which topics of everyday words can reach
+_SOME_WORDS = SAME_TOPIC / 2  # documents alone make no match: a new subject's must have gone somewhere
+_ENOUGH_DOCUMENTS = 10  # fewer may go one way by chance
+_NO_CREEP = 2 / 3  # of its likeness to the live topic, a match by documents must have to the original
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,11 @@ class Matching:
 
 
 def match(
-    parent: Contents, topics: Sequence[LeadingWords], vocabulary: Sequence[str], pipeline: TextPipeline
+    parent: Contents,
+    topics: Sequence[LeadingWords],
+    vocabulary: Sequence[str],
+    pipeline: TextPipeline,
+    routes: Routes | None = None,
 ) -> Matching:
     """Pair topics one to one, leaving out any that has no true match."""
     from scipy.optimize import linear_sum_assignment
@@ -41,7 +49,8 @@ def match(
     earlier, origins = both[: parent.n_topics], both[parent.n_topics :]
     similarity = similarities(earlier, topics)
     # Small steps add up, so a topic must also still resemble what it was when it got its key.
-    allowed = (similarity >= SAME_TOPIC) & (similarities(origins, topics) >= SAME_TOPIC)
+    original = similarities(origins, topics)
+    allowed = (similarity >= SAME_TOPIC) & (original >= SAME_TOPIC)
     # Scoring only the excess stops two weak matches from displacing a strong one. Twins keep their places.
     score = np.where(allowed, (similarity - SAME_TOPIC) ** 2 + 1e-9 * (1 + np.eye(*similarity.shape)), 0)
     rows, columns = linear_sum_assignment(score, maximize=True)
@@ -49,7 +58,19 @@ def match(
     if len(pairs) < _FEW_MATCHES * min(similarity.shape):
         # The corpus is another one. Any two in one language share a topic or so of everyday words.
         pairs = {old: new for old, new in pairs.items() if similarity[old, new] >= _BEYOND_DOUBT}
+    elif routes is not None:
+        related = (similarity >= _SOME_WORDS) & (original >= np.maximum(_SOME_WORDS, _NO_CREEP * similarity))
+        for old, new in np.argwhere(related & _same_documents(routes.flows(similarity.shape))).tolist():
+            if old not in pairs and new not in pairs.values():
+                pairs[old] = new
     return Matching(pairs, similarity, earlier, origins)
+
+
+def _same_documents(flows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """(earlier, new) whether most of the one's documents go to the other, and are a good part of that."""
+    most = flows > flows.sum(axis=1, keepdims=True) / 2
+    same: NDArray[np.bool_] = most & (flows >= np.maximum(SAME_TOPIC * flows.sum(axis=0), _ENOUGH_DOCUMENTS))
+    return same
 
 
 def align(model: Model, parent: Model) -> Model:
@@ -60,9 +81,9 @@ def align(model: Model, parent: Model) -> Model:
     return model_of(align_contents(contents_of(model), contents_of(parent)))
 
 
-def align_contents(model: Contents, parent: Contents) -> Contents:
+def align_contents(model: Contents, parent: Contents, routes: Routes | None = None) -> Contents:
     parameters = model.parameters
-    matching = match(parent, parameters.leading_words, parameters.vocabulary, parameters.pipeline)
+    matching = match(parent, parameters.leading_words, parameters.vocabulary, parameters.pipeline, routes)
     order = _order(matching.pairs, model.n_topics)
 
     # An uploaded relative of `parent` may bring a key whose topic no longer matches: that key is retired.
@@ -92,6 +113,8 @@ def align_contents(model: Contents, parent: Contents) -> Contents:
         others = [notice for notice in info.warnings if notice.code not in TOPIC_WARNINGS]
         info = info.model_copy(update={"warnings": (*others, *aligned.parameters.topic_warnings())})
     changes = describe_changes(parent, aligned, matching.earlier, matching.similarity[:, order])
+    if routes is not None:
+        changes = changes.model_copy(update={"rerouted": routes.rerouted(parent.topic_keys, keys)})
     return replace(aligned, info=info, changes=changes)
 
 

@@ -11,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
-from lda_engine.evaluation.measures import ROUGH_TOL, document_of_entry, pieces, word_probabilities
+from lda_engine.evaluation.measures import (
+    ROUGH_TOL,
+    document_of_entry,
+    likeliest_topics,
+    pieces,
+    word_probabilities,
+)
 from lda_engine.evaluation.similarity import SAME_TOPIC, word_ids_in
 from lda_engine.evaluation.top_words import leading_words
 from lda_engine.inference import EStep
@@ -22,13 +28,14 @@ from lda_engine.retraining.inheritance import fitted_for
 from lda_engine.retraining.matching import match
 from lda_engine.retraining.run import TrainingRun
 from lda_engine.retraining.seeds import Seeds
-from lda_engine.training import FitOptions, FittedTopics, Start, fit
+from lda_engine.training import FILLER, Families, FitOptions, FittedTopics, Start, damped, fit
 
 REFIT_MEMORY = 1.5
 """In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens.
 
 Above 1, so that they outweigh the new ones and documents keep their topics.
 """
+_ROUTING_MEMORY = 2.0  # the same for the topic id, where a document moves whole and takes its words along
 _TRIAL_ITERATIONS = 10  # the trial only has to show which topics drift away, not where they end
 _UNCHANGED = 0.85
 """A high bar, because a topic that is held still draws its own words out of any text."""
@@ -63,7 +70,7 @@ def fit_fresh(run: TrainingRun, n_topics: int, seeds: Seeds) -> Outcome:
 
 def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -> Outcome:
     """Train on this corpus, holding on to those of the parent's topics whose subject is still in it."""
-    earlier = _earlier_counts(run, parent)
+    earlier, plain = _earlier_counts(run, parent)
     tokens = _surviving_topics(run, parent, earlier)
     if not tokens:
         return fit_fresh(run, n_topics, seeds)
@@ -73,18 +80,19 @@ def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -
     row_of = {k: k if k < n_topics else next(gaps) for k in survivors}
 
     # EM has many optima that are about as good, and without a prior it wanders among them for no gain.
-    memory = np.zeros((n_topics, run.n_words), np.float32)
+    memory, held = np.zeros((2, n_topics, run.n_words), np.float32)
     alpha = np.full(n_topics, np.median(parent.parameters.alpha))
+    weight = _ROUTING_MEMORY if run.for_topic_id else REFIT_MEMORY
     for k, row in row_of.items():
-        memory[row] = earlier[k] * (REFIT_MEMORY * tokens[k] / earlier[k].sum(dtype=np.float64))
+        for into, source in ((memory, earlier), (held, plain)):
+            into[row] = source[k] * (weight * tokens[k] / source[k].sum(dtype=np.float64))
         alpha[row] = parent.parameters.alpha[k]
-    counts, options = memory.copy(), run.fit_options(n_topics)
+    counts, options = held.copy(), run.fit_options(n_topics)
     settled = {label: row_of[k] for label, k in _seeded_topics(parent).items() if k in row_of}
     seeded = _plant_seeds(run, seeds, counts, settled)
     _fill_free_topics(run, counts, alpha)
-    found = _fit_guided(
-        run, options, Start(topic_word=counts, alpha=alpha, prior_counts=memory), seeds, seeded
-    )
+    start = Start(topic_word=counts, alpha=alpha, prior_counts=memory, plain_prior=held)
+    found = _fit_guided(run, options, start, seeds, seeded)
 
     # Scaled back to this corpus's tokens, so that kept and new topics' shares compare.
     total = np.maximum(found.topic_word.sum(axis=1, dtype=np.float64), 1e-12)
@@ -95,23 +103,23 @@ def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -
 
 def fit_update(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -> Outcome:
     """Train on the new documents, with the parent's decayed word counts as a prior."""
-    memory = np.zeros((n_topics, run.n_words), np.float32)
-    memory[: parent.n_topics] = _earlier_counts(run, parent)
+    memory, held = np.zeros((2, n_topics, run.n_words), np.float32)
+    memory[: parent.n_topics], held[: parent.n_topics] = _earlier_counts(run, parent)
     n_earlier, n_new = memory.sum(dtype=np.float64), run.corpus.term_frequency.sum()
     # A fixed default would let frequent small updates wipe the model out.
     decay = run.options.decay or float(1 - n_new / (n_earlier + n_new) / 2)
     memory *= np.float32(decay)
+    held *= np.float32(decay)
 
-    counts, alpha = memory.copy(), np.full(n_topics, np.median(parent.parameters.alpha))
+    counts, alpha = held.copy(), np.full(n_topics, np.median(parent.parameters.alpha))
     alpha[: parent.n_topics] = parent.parameters.alpha
     options = run.fit_options(n_topics)
     if fitted_for(parent) == run.options.fit_for:
         options = replace(options, eta=options.eta or parent.parameters.eta)
     seeded = _plant_seeds(run, seeds, counts, _seeded_topics(parent))
     _fill_free_topics(run, counts, alpha)
-    found = _fit_guided(
-        run, options, Start(topic_word=counts, alpha=alpha, prior_counts=memory), seeds, seeded
-    )
+    start = Start(topic_word=counts, alpha=alpha, prior_counts=memory, plain_prior=held)
+    found = _fit_guided(run, options, start, seeds, seeded)
 
     if options.alpha is None:
         # The new documents alone would say that every topic they lack has died out.
@@ -127,15 +135,31 @@ def fit_update(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) 
     )
 
 
-def _earlier_counts(run: TrainingRun, parent: Contents) -> NDArray[np.float32]:
-    """The parent's word counts over the new vocabulary. An import weighs as much as the new documents."""
+def _earlier_counts(run: TrainingRun, parent: Contents) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The parent's word counts over the new vocabulary: for the model to keep, and as documents have them.
+
+    Against weighted counts, which lack the filler, any topic without a past would win every document.
+    An import weighs as much as the new documents.
+    """
+    parameters = parent.parameters
+    known = parameters.word_counts(float(run.corpus.term_frequency.sum()))
+    if fitted_for(parent) != "topic_id" or parameters.word_families is None:
+        [plain] = _over_new_words(run, parent, known)
+        return plain, plain
+    families = Families(parameters.word_families, parameters.term_frequency)
+    weighted, plain = _over_new_words(run, parent, known, families.plain(known))
+    return weighted if run.for_topic_id else plain, plain
+
+
+def _over_new_words(run: TrainingRun, parent: Contents, *tables: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each table has a row for each of the parent's topics, and a column for each of its words."""
     parameters, corpus = parent.parameters, run.corpus
     ids = word_ids_in(parameters.vocabulary, parameters.pipeline, corpus.vocabulary, corpus.pipeline)
-    counts = np.zeros((parent.n_topics, run.n_words), np.float32)
-    known = parameters.word_counts(float(corpus.term_frequency.sum()))
-    for row, earlier in zip(counts, known, strict=True):
-        row[:] = np.bincount(ids[ids >= 0], earlier[ids >= 0], run.n_words)
-    return counts
+    moved = np.zeros((len(tables), parent.n_topics, run.n_words), np.float32)
+    for rows, table in zip(moved, tables, strict=True):
+        for row, earlier in zip(rows, table, strict=True):
+            row[:] = np.bincount(ids[ids >= 0], earlier[ids >= 0], run.n_words)
+    return moved
 
 
 def _seeded_topics(parent: Contents) -> dict[str, int]:
@@ -169,28 +193,50 @@ def _fit_guided(
         return run.fit(options, start)
     pull = seeds.prior_counts(seeded, options.n_topics, run.corpus)
     prior = pull if start.prior_counts is None else pull + start.prior_counts
-    found = run.fit(options, replace(start, prior_counts=prior))
+    plain = None if start.plain_prior is None else pull + start.plain_prior
+    found = run.fit(options, replace(start, prior_counts=prior, plain_prior=plain))
     return replace(found, topic_word=np.maximum(found.topic_word - pull, 0))
 
 
 def _surviving_topics(run: TrainingRun, parent: Contents, earlier: NDArray[np.float32]) -> dict[int, float]:
-    """The topics that are still themselves after a short trial on the new documents, and their tokens there.
+    """The topics that are still themselves on the new documents, and their tokens there.
 
     Left in place, the others would drift to whatever is nearest, not to what the corpus newly needs.
     `earlier` is the parent's word counts over the new vocabulary.
     """
     run.progress(Progress(stage="training"))
+    shares = _survive_routing(run, parent) if run.for_topic_id else _survive_trial(run, parent, earlier)
+    n_tokens = sum(shard.data.sum(dtype=np.float64) for shard in run.shards)
+    return {k: share * n_tokens for k, share in shares.items() if share > 0 and earlier[k].any()}
+
+
+def _survive_trial(run: TrainingRun, parent: Contents, earlier: NDArray[np.float32]) -> dict[int, float]:
     options = replace(run.trial_options(parent.n_topics), max_iter=_TRIAL_ITERATIONS)
     start = Start(topic_word=earlier, alpha=parent.parameters.alpha.copy())
-    trial = fit([run.sample], run.n_words, options, start=start)
-    beta = trial.beta if run.for_topic_id else trial.topic_word + _SMOOTHING
-    shares = _recognised(run, parent, trial.topic_word, beta, SAME_TOPIC)
+    trial = fit([run.sample], run.n_words, options, start=start).topic_word
+    shares = _recognised(run, parent, trial, trial + _SMOOTHING, SAME_TOPIC)
     if len(shares) < parent.n_topics:
         # A diffuse topic wanders off in a trial even on its own corpus.
         still = _held_still(run, parent, earlier)
         shares = _recognised(run, parent, still, still + _SMOOTHING, _UNCHANGED) | shares
-    n_tokens = sum(shard.data.sum(dtype=np.float64) for shard in run.shards)
-    return {k: share * n_tokens for k, share in shares.items() if share > 0 and earlier[k].any()}
+    return shares
+
+
+def _survive_routing(run: TrainingRun, parent: Contents) -> dict[int, float]:
+    """Each topic is counted anew, as a fit would count it, from the documents that the parent gives it."""
+    documents, source = run.sample, parent.parameters
+    beta = _over_new_words(run, parent, source.beta)[0]
+    beta[:, ~beta.any(axis=0)] = 1 / run.n_words
+    topic_ids = likeliest_topics(EStep(beta, source.alpha), documents, run.n_threads)
+    families = run.families.with_filler_of(documents, topic_ids)
+    counts = damped(documents).sums(topic_ids, parent.n_topics, run.n_words)
+    tokens = np.bincount(topic_ids, documents.lengths(), parent.n_topics)
+    counts *= tokens.sum() / counts.sum()
+    counts *= families.emphasis(counts) * (families.of_word != FILLER)
+    counts *= (tokens / np.maximum(counts.sum(axis=1), 1e-12))[:, None]
+    return _recognised(
+        run, parent, counts, families.beta(counts, source.eta or _SMOOTHING.item()), SAME_TOPIC
+    )
 
 
 def _recognised(
@@ -236,7 +282,8 @@ def _propose_topics(
     n_proposals = n_wanted + _SPARE_PROPOSALS
     n_worst = int(np.ceil(documents.n_documents * n_proposals / (n_proposals + len(known))))
     worst = documents.take(np.sort(np.argsort(-shortfall, kind="stable")[:n_worst]))
-    proposals = fit([worst], n_words, run.trial_options(n_proposals)).topic_word
+    found = fit([worst], n_words, run.trial_options(n_proposals))
+    proposals = found.topic_word if found.families is None else found.families.plain(found.topic_word)
 
     def gain(proposal: NDArray[np.float32]) -> float:
         """The log-likelihood won if each document may draw half its words from the proposal."""

@@ -23,7 +23,7 @@ from lda_engine.training.types import (
 )
 from lda_engine.training.vem import WARM_UP_TOKENS, fit_vem
 from lda_engine.training.warm_up import warm_up
-from lda_engine.training.words import FILLER, Families
+from lda_engine.training.words import FILLER, Families, damped
 
 __all__ = [
     "ALPHA_SUM",
@@ -38,6 +38,7 @@ __all__ = [
     "FittedTopics",
     "ShardStore",
     "Start",
+    "damped",
     "fit",
 ]
 

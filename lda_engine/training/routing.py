@@ -58,7 +58,7 @@ class RoutingEstimate(Estimate):
 
         problem = Problem(
             documents=documents,
-            prior=by_family(start.prior_counts),
+            prior=by_family(start.prior_counts if start.plain_prior is None else start.plain_prior),
             n_groups=n_topics,
             embedded=start.embedded,
         )

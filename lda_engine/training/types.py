@@ -72,6 +72,8 @@ class Start:
     """The first value of a learned alpha."""
     prior_counts: NDArray[np.floating] | None = None
     """K x V pseudo-counts added to the corpus's own throughout: earlier knowledge and seed words."""
+    plain_prior: NDArray[np.floating] | None = None
+    """If `prior_counts` come from a fit for the topic id: the same without its weights, for the grouping."""
     embedded: Embedded | None = None
     categorised: Categorised | None = None
 

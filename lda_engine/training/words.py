@@ -22,6 +22,7 @@ _TAUGHT_FILLER_MARGIN = (
 )
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
+_DOUBTFUL_TOKENS = 7  # about five documents' worth
 _ABOVE_FILLER = 10  # so many words of every topic are heavier than any filler
 
 
@@ -96,12 +97,9 @@ class Families:
 
     def with_filler_of(self, documents: Counts, topic_ids: NDArray[np.intp]) -> Self:
         """The same for documents that are not merged, from the likeliest topic of each."""
-        merged, n_topics = damped(self.merge(documents)), topic_ids.max() + 1
-        members = Counts(
-            np.arange(len(topic_ids) + 1), topic_ids.astype(np.int32), np.ones(len(topic_ids), "f4")
-        )
-        counts = members.to_sparse(n_topics).T @ merged.to_sparse(self.matrix.shape[1])
-        return self.with_filler(merged, by_word(counts.toarray()))
+        merged = damped(self.merge(documents))
+        counts = merged.sums(topic_ids, topic_ids.max() + 1, self.matrix.shape[1])
+        return self.with_filler(merged, by_word(counts))
 
     def without(self, families: NDArray[np.integer]) -> Self:
         """With these families as filler, and the others numbered anew."""
@@ -141,4 +139,18 @@ class Families:
         counts -= np.float32(eta) * self._share_of_family
         # What is left of the smoothing is rounding, which must not pass for a topic's words.
         counts[counts < 1e-4 * eta * self._share_of_family] = 0
+        return counts
+
+    def emphasis(self, topic_word: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(V,) about the weight that a fit for the topic id gives each word. The counts may have it."""
+        telling = specificity(by_word(topic_word @ self.matrix), _DOUBTFUL_TOKENS)
+        return np.sqrt(telling)[self.of_word]
+
+    def plain(self, weighted: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The topics with their words as documents have them: without emphasis, and with the filler."""
+        filler = (self.of_word == FILLER) * self.frequency / self.frequency.sum()
+        counts: NDArray[np.float32] = weighted / self.emphasis(weighted)
+        counts *= ((1 - filler.sum()) / np.maximum(counts.sum(axis=1, dtype=np.float64), 1e-12))[:, None]
+        counts += filler
+        counts *= weighted.sum(axis=1, keepdims=True)
         return counts

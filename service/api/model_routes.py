@@ -166,7 +166,7 @@ def get_changes(runtime: Service, ref: Ref) -> ChangeReport:
     loaded = runtime.backend.registry.get(ref)
     # A file uploaded under a new name may still tell of the version that it followed elsewhere.
     changes = loaded.model.changes if loaded.parent_version else None
-    fates = dict(changes) if changes else dict.fromkeys(Changes.model_fields, ())
+    fates = dict(changes) if changes else dict.fromkeys(Changes.model_fields, ()) | {"rerouted": None}
     return ChangeReport(
         model=loaded.name, version=loaded.version, parent_version=loaded.parent_version, **fates
     )

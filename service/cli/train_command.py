@@ -131,6 +131,8 @@ def _report(model: Model, more_warnings: list[Notice], outcome: str) -> None:
         )
     if changes:
         say(f"Topics kept: {len(changes.kept)}, new: {len(changes.new)}, gone: {len(changes.gone)}.")
+        if changes.rerouted is not None:
+            say(f"Documents rerouted: {changes.rerouted:.0%}.")
     say(outcome)
 
 

@@ -1,8 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from lda_engine import InvalidOptionsError, Model, TrainOptions, align, loads, resolve_options, train
-from lda_engine.model.model import contents_of
+from lda_engine.documents import Document
+from lda_engine.model.model import contents_of, model_of
+from lda_engine.retraining.matching import align_contents
+from lda_engine.retraining.rerouting import DocumentSample, Routes
 from tests.support.planted import Planted, topic_of, word
 
 PLANTED = Planted.with_topics(12)
@@ -31,6 +36,25 @@ def ids(topics):
 @pytest.fixture(scope="module")
 def parent():
     return named(retrain(None, range(4), n_topics=4, data=0))
+
+
+def texts(topics, n_documents=300, seed=0):
+    """Nearly each on one subject, and a third of each is filler."""
+    documents = PLANTED.documents(n_documents, topics=topics, length=12, alpha=0.02, seed=seed)
+    return [
+        " ".join([*words, *["regards", "customer", "team"][number % 2 :] * 2])
+        for number, words in enumerate(documents)
+    ]
+
+
+def warning(model, code):
+    return next((notice.detail for notice in model.info.warnings if notice.code == code), None)
+
+
+@pytest.fixture(scope="module")
+def router():
+    options = TrainOptions(n_topics=5, text={"stop_words": ["acme", "ltd"]})
+    return loads(named(train(texts(range(5)), options)).to_bytes())
 
 
 def test_alignment_undoes_a_shuffle_of_topics_and_words():
@@ -238,3 +262,130 @@ def test_warnings_name_topics_by_their_final_ids():
         expected = contents_of(model).parameters.topic_warnings()
         assert expected
         assert [notice for notice in model.info.warnings if notice.code.endswith("_topics")] == expected
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("mode", ["refit", "update"])
+def test_text_keeps_its_topics_and_nothing_is_reported(router, mode, algorithm):
+    options = TrainOptions(mode=mode, algorithm=algorithm, seed=1)
+    model, unseen = train(texts(range(5), seed=1), options, parent=router), texts(range(5), seed=2)
+
+    assert (model.info.options.fit_for, model.topic_keys) == ("topic_id", router.topic_keys)
+    assert np.mean(model.infer(unseen).topic_id == router.infer(unseen).topic_id) > 0.95
+    assert model.info.warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("mode", "subjects", "n_topics"),
+    [("refit", [0, 1, 2, 3, 7], 5), ("refit", [*range(5), 7], 6), ("update", [7], 6)],
+)
+def test_a_free_topic_takes_the_new_subject_of_text_and_no_other(router, mode, subjects, n_topics):
+    model = train(texts(subjects, seed=1), TrainOptions(mode=mode, n_topics=n_topics), parent=router)
+
+    assert ids(model.changes.new) == [topic_of(model, 7)]
+    unseen = texts(range(4), seed=2)
+    assert np.mean(model.infer(unseen).topic_id == router.infer(unseen).topic_id) > 0.95
+    assert warning(model, "new_subject") is None
+
+
+def test_seeds_get_their_subject_in_text():
+    seeds = {"third": [word(3, 2)], "first": [word(1, 4), word(1, 5)]}
+    model = train(texts(range(5)), TrainOptions(n_topics=5, seed_topics=seeds))
+    assert model.labels == {
+        model.topic_keys[topic_of(model, k)]: label for k, label in ((3, "third"), (1, "first"))
+    }
+
+
+@pytest.mark.parametrize("mode", ["refit", "update"])
+def test_a_release_1_model_is_retrained_for_likelihood(mode):
+    before = loads((Path(__file__).parents[1] / "fixtures/model-v1.safetensors").read_bytes())
+    rng, topics = np.random.default_rng(0), [[word.word for word in topic.words] for topic in before.topics()]
+    documents = [" ".join(rng.choice(words, 10)) for words in topics * 10]
+    model = train(documents, TrainOptions(mode=mode), parent=before)
+    assert (model.info.options.fit_for, model.topic_keys) == ("likelihood", before.topic_keys)
+
+
+def test_a_new_subject_without_a_topic_is_reported(router):
+    model = train(texts([*range(5), 7], seed=1), TrainOptions(mode="refit"), parent=router)
+
+    assert model.topic_keys == router.topic_keys
+    assert word(7, 0) in warning(model, "new_subject")
+    assert '`"n_topics": 6`' in warning(model, "new_subject")
+
+
+def test_words_that_were_stop_words_are_no_new_subject():
+    signed = [
+        f"{text} acme ltd london" if number % 7 == 0 else text for number, text in enumerate(texts(range(5)))
+    ]
+    before = train(signed, TrainOptions(n_topics=5, text={"stop_words": ["acme", "ltd", "london"]}))
+    model = train(signed, TrainOptions(mode="refit", text={"stop_words": ["ltd2"]}), parent=before)
+
+    assert [notice.code for notice in model.info.warnings] == ["options_reset"]
+    assert "'acme', 'london', 'ltd' from `text.stop_words`" in warning(model, "options_reset")
+
+
+def test_a_fresh_run_says_what_it_dropped_and_rerouted(router):
+    documents = texts(range(5), seed=1)
+    model = loads(train(documents, parent=router).to_bytes())
+
+    assert "`n_topics` (5), `text.stop_words` ('acme', 'ltd')" in warning(model, "options_reset")
+    before, after = (np.array(m.topic_keys)[m.infer(documents).topic_id] for m in (router, model))
+    assert model.changes.rerouted == pytest.approx(np.mean(before != after))
+    assert align(model, router).changes.rerouted is None
+
+
+def test_options_that_are_given_anew_are_not_reported(router):
+    options = TrainOptions(n_topics=4, text={"stop_words": ["ltd", "acme", "inc"]})
+    model = train(texts(range(8, 12)), options, parent=router)
+
+    assert [notice.code for notice in model.info.warnings] == ["many_rerouted"]
+    assert (model.changes.rerouted, dict(model.labels)) == (1, {})
+    assert '`"mode": "refit"`' in warning(model, "many_rerouted")
+
+
+@pytest.mark.parametrize(("subject", "kept"), [(0, True), (7, False)])
+def test_a_topic_whose_words_changed_is_matched_by_its_documents(subject, kept):
+    """Those of subject 7 go to the same two topics, but the earlier model hardly knows their words."""
+    known = np.r_[:60, -20:0]
+    earlier = Model.from_arrays(PLANTED.beta[:3, known], 0.1, np.array(PLANTED.vocabulary)[known].tolist())
+    before, after = (
+        contents_of(named(earlier)),
+        contents_of(made_of(0.3 * PLANTED.beta[0] + 0.7 * PLANTED.beta[7], 1, 2)),
+    )
+    documents = [Document(tokens=[word(0, 0), *[word(subject, 1)] * 5])] * 20
+
+    assert "was 0" not in align_contents(after, before).labels.values()
+    model = model_of(align_contents(after, before, Routes.of(documents, before, after, 1)))
+    assert ("was 0" in model.labels.values()) is kept
+
+
+@pytest.mark.parametrize(("n_documents", "length", "n_drawn"), [(20_000, 1, 5_000), (1_000, 10_000, 400)])
+def test_the_sample_is_bounded_and_from_all_over_the_corpus(n_documents, length, n_drawn):
+    drawn, text = DocumentSample(), "x" * length
+    documents = [Document(id=str(number), text=text) for number in range(n_documents)]
+
+    assert list(drawn.take(documents)) == documents
+    assert len(drawn.documents) == n_drawn
+    assert np.mean([int(document.id) for document in drawn.documents]) == pytest.approx(
+        n_documents / 2, rel=0.1
+    )
+
+
+def test_a_held_out_document_stays_held_out_in_another_corpus():
+    """Each document has a word of its own, which has a topic only if the document was trained on."""
+    documents = [[f"own{number}"] * 5 + ["shared"] for number in range(60)]
+
+    def held_out(corpus):
+        model = train(corpus, TrainOptions(n_topics=1, holdout=0.25, eta=0.01, text={"min_df": 1}))
+        return {word for word, weight in zip(model.vocabulary, model.beta[0], strict=True) if weight < 1e-3}
+
+    first = held_out(documents)
+    assert len(first) == 15
+    assert held_out(documents[::-1]) == first
+    assert len(first - held_out([*documents, *([f"more{number}", "shared"] for number in range(20))])) <= 3
+
+
+@pytest.mark.parametrize("n_topics", [4, 12])
+def test_auto_finds_the_subjects_of_short_texts(n_topics):
+    model = train(texts(range(n_topics), 50 * n_topics), TrainOptions(n_topics="auto"))
+    assert (model.info.options.fit_for, model.n_topics) == ("topic_id", pytest.approx(n_topics, rel=0.2))

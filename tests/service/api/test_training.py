@@ -19,7 +19,8 @@ def test_job_reports_its_history_and_the_model_its_options(server):
     assert (model["live"], model["parent_version"], model["job_id"]) == (True, None, job["id"])
     assert (model["options"]["n_topics"], model["options"]["algorithm"], len(model["alpha"])) == (2, "vem", 2)
     assert 9 < model["quality"]["perplexity"] < 12
-    assert server.client.get("/models/reported/changes").json()["kept"] == []
+    changes = server.client.get("/models/reported/changes").json()
+    assert (changes["kept"], changes["rerouted"]) == ([], None)
 
 
 def test_a_failed_job_is_a_200_that_says_why(server):

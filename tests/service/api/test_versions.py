@@ -29,6 +29,13 @@ def test_retraining_keeps_labels_and_holds_back_a_version_that_loses_one(server)
     changes = server.client.get("/models/weekly@3/changes").json()
     assert (changes["parent_version"], len(changes["kept"])) == (2, 2)
     assert [topic["topic_key"] for topic in changes["gone"] + changes["new"]] == [key, new_key]
+    assert changes["rerouted"] > 0.25
+    assert "many_rerouted" in [warning["code"] for warning in job["warnings"]]
+    assert [topic["topic_key"] for topic in changes["gone"] + changes["new"]] == [key, new_key]
+    assert changes["rerouted"] > 0.25
+    assert "many_rerouted" in [
+        warning["code"] for warning in server.client.get("/models/weekly@3").json()["warnings"]
+    ]
 
     assert server.client.put("/models/weekly/live", json={"version": 3}).json()["live_version"] == 3
     assert route("weekly", "judge jury")[1] == new_key
