@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from lda_engine.corpus import Corpus, build_corpus
 from lda_engine.corpus.notes import Notes
-from lda_engine.corpus.subsets import Subset, has_words, hold_out, sample, surplus_copies
+from lda_engine.corpus.subsets import Subset, choose_documents, sample
 from lda_engine.counts import Shards
 from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.embeddings import SentenceEncoder
@@ -36,11 +35,9 @@ from lda_engine.retraining.run import TrainingRun
 from lda_engine.retraining.seeds import Seeds
 from lda_engine.retraining.start import Outcome, fit_fresh, fit_refit, fit_update
 from lda_engine.selection import choose_n_topics
-from lda_engine.text import Encoder, language_notices
-from lda_engine.training import FILLER, Cluster, Families
+from lda_engine.text import language_notices
+from lda_engine.training import Cluster
 
-_CONTRAST, _TAUGHT_CONTRAST = 0.8, 0.25
-"""Less makes the likeliest topic more often right and mixtures less clear. Categories are for routing."""
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
 
@@ -78,26 +75,18 @@ def train(
             limits=limits,
             progress=progress,
         )
-        surplus, notices = surplus_copies(corpus.shards, len(corpus.vocabulary))
-        corpus.notices += notices
-        # By content, so that a refit does not score itself on what the model before it has learned.
-        held = hold_out(has_words(corpus.shards) & ~surplus, options.holdout, notes.fingerprints)
-        chosen = has_words(corpus.shards) & ~(held | surplus)
+        # Held out by content, so that a refit does not score itself on what its parent has learned.
+        chosen, held, notices = choose_documents(corpus, options.holdout, notes.fingerprints)
         followed = earlier if options.mode != "fresh" else None
         categories = Categories.among(notes, chosen, earlier if extend else None)
-        for_text = corpus.has_text and (options.algorithm != "gibbs" or encoder is not None)
-        settled: dict[str, object] = {
-            "fit_for": options.fit_for or ("topic_id" if for_text else "likelihood")
-        }
-        if categories is not None:
-            corpus.notices += categories.notices
-            settled = categories.settle(options, given, followed, limits)
+        corpus.notices += notices + (categories.notices if categories else [])
+        settled = categories.settle(options, given, followed, limits) if categories else _aim(options, corpus)
         run = TrainingRun(
             corpus=corpus,
             notes=notes,
             chosen=chosen,
             categories=categories,
-            families=_families(corpus, options, followed, taught=categories is not None),
+            followed=followed,
             options=options.model_copy(update=settled),
             encoder=encoder,
             n_threads=n_threads,
@@ -111,20 +100,9 @@ def train(
     return model_of(trained)
 
 
-def _families(corpus: Corpus, options: TrainOptions, followed: Contents | None, *, taught: bool) -> Families:
-    """An update keeps the model's filler: its documents, often on one theme, cannot show what that is."""
-    wanted = [*options.text.keep_words, *chain.from_iterable((options.seed_topics or {}).values())]
-    spared = (
-        [*chain.from_iterable(map(Encoder(corpus.pipeline, corpus.vocabulary).word_ids, wanted))]
-        if wanted
-        else []
-    )
-    of_word = corpus.pipeline.families(corpus.vocabulary)
-    contrast = min(_TAUGHT_CONTRAST if taught else _CONTRAST, followed.parameters.contrast if followed else 1)
-    families = Families(of_word, corpus.term_frequency, np.array(spared, np.intp), contrast)
-    if not followed or options.mode != "update" or (before := followed.parameters.word_families) is None:
-        return families
-    return families.without(np.setdiff1d(of_word[: len(before)][before == FILLER], of_word[spared]))
+def _aim(options: TrainOptions, corpus: Corpus) -> dict[str, object]:
+    routes = corpus.has_text and (options.algorithm != "gibbs" or options.guide != "none")
+    return {"fit_for": options.fit_for or ("topic_id" if routes else "likelihood")}
 
 
 def _train(

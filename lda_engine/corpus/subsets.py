@@ -6,6 +6,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.corpus.builder import Corpus
 from lda_engine.counts import Counts, Shards
 from lda_engine.errors import Notice
 
@@ -40,6 +41,16 @@ class Subset(Sequence[Counts]):
         return shards[number] if mask.all() else shards[number].take(np.flatnonzero(mask))
 
 
+def choose_documents(
+    corpus: Corpus, share: float, keys: NDArray[np.number]
+) -> tuple[Mask, Mask, list[Notice]]:
+    """The documents to train on, the `share` that is held out by its `keys`, and any warning of a flood."""
+    surplus, notices = _surplus_copies(corpus.shards, len(corpus.vocabulary))
+    usable = has_words(corpus.shards) & ~surplus
+    held = hold_out(usable, share, keys)
+    return usable & ~held, held, notices
+
+
 def has_words(shards: Shards) -> Mask:
     return np.concatenate([np.diff(shard.indptr) > 0 for shard in shards])
 
@@ -56,7 +67,7 @@ def hold_out(usable: Mask, share: float, keys: NDArray[np.number]) -> Mask:
     return held
 
 
-def surplus_copies(shards: Shards, n_words: int) -> tuple[Mask, list[Notice]]:
+def _surplus_copies(shards: Shards, n_words: int) -> tuple[Mask, list[Notice]]:
     """The copies to leave out of any document that floods the corpus. Copies have the same words as often."""
     codes = np.random.default_rng(0).integers(2**64, size=n_words, dtype=np.uint64)
     parts = []

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,26 @@ from lda_engine.corpus.notes import Notes
 from lda_engine.corpus.subsets import Subset, sample
 from lda_engine.counts import Counts, Shards
 from lda_engine.embeddings import SentenceEncoder
+from lda_engine.model.contents import Contents
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback
 from lda_engine.retraining.categories import Categories
-from lda_engine.training import ALPHA_SUM, Cluster, Embedded, Families, FitOptions, FittedTopics, Start, fit
+from lda_engine.text import Encoder
+from lda_engine.training import (
+    ALPHA_SUM,
+    FILLER,
+    Cluster,
+    Embedded,
+    Families,
+    FitOptions,
+    FittedTopics,
+    Start,
+    fit,
+)
 
 SAMPLE_ENTRIES = 2_000_000  # two shards' worth, so that trial fits cost the same on any larger corpus
+_CONTRAST, _TAUGHT_CONTRAST = 0.8, 0.25
+"""Less makes the likeliest topic more often right and mixtures less clear. Categories are for routing."""
 _EMBEDDED_CHARACTERS = 3_000_000  # a minute or two on two cores; the other documents follow by their words
 _MOST_EMBEDDED = 30_000  # bounds the vectors' memory, and the time of each step that uses them
 
@@ -27,7 +42,8 @@ class TrainingRun:
     notes: Notes
     chosen: NDArray[np.bool_]
     """The documents to train on."""
-    families: Families
+    followed: Contents | None
+    """The model that a refit or an update goes on from."""
     categories: Categories | None
     options: TrainOptions
     """With `fit_for` settled."""
@@ -43,6 +59,23 @@ class TrainingRun:
     @property
     def for_topic_id(self) -> bool:
         return self.options.fit_for == "topic_id"
+
+    @cached_property
+    def families(self) -> Families:
+        """An update keeps the model's filler: its documents, often on one theme, cannot show what that is."""
+        corpus, options, before = self.corpus, self.options, self.followed and self.followed.parameters
+        spared = np.zeros(0, np.intp)
+        if wanted := [*options.text.keep_words, *chain(*(options.seed_topics or {}).values())]:
+            spared = np.fromiter(
+                chain(*map(Encoder(corpus.pipeline, corpus.vocabulary).word_ids, wanted)), np.intp
+            )
+        of_word = corpus.pipeline.families(corpus.vocabulary)
+        contrast = min(_TAUGHT_CONTRAST if self.categories else _CONTRAST, before.contrast if before else 1)
+        families = Families(of_word, corpus.term_frequency, spared, contrast)
+        if not before or before.word_families is None or options.mode != "update":
+            return families
+        filler = of_word[np.flatnonzero(before.word_families == FILLER)]
+        return families.without(np.setdiff1d(filler, of_word[spared]))
 
     @cached_property
     def documents(self) -> Shards:
