@@ -83,7 +83,8 @@ def train_over_http(server: Server, documents: list, **options) -> float:
         return job["status"] not in ("queued", "running") and job
 
     # Otherwise this would be a retraining, whose topics are matched with the last run's.
-    server.client.delete("/models/default")
+    if server.client.get("/models/default").is_success:
+        _call(server, "DELETE", "/models/default?force=true")
     job, seconds = timed(train)
     if job["status"] != "succeeded":
         raise SystemExit(f"Training failed: {job['error']}")
