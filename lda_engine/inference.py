@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from lda_engine.counts import Counts
 from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.e_step import infer_documents
-from lda_engine.kernels.table import pack_topics
+from lda_engine.kernels.table import Table, pack_topics
 from lda_engine.threads import CELLS_PER_TASK, run_tasks, split_documents
 
 DEFAULT_TOL = 2e-5
@@ -25,6 +25,10 @@ class EStep:
         """`beta` is K x V, and its rows need not sum to 1; `alpha` has K values."""
         self._alpha = np.array(alpha, dtype=np.float64)
         self._topics = pack_topics(np.asarray(beta), self._alpha)
+
+    @property
+    def table(self) -> Table:
+        return self._topics.table
 
     def __call__(
         self, counts: Counts, *, n_threads: int | None = None, tol: float = DEFAULT_TOL

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.kernels.compiler import inline, kernel
+from lda_engine.kernels.simd import LANES, fma, load, pointer, splat, store
+from lda_engine.kernels.special import log
 
 _LEAST_THETA = 0.05  # a topic with less of the document is not worth a pass over its words
 
@@ -73,6 +75,39 @@ def _likeness(
     return result / covered
 
 
+@inline
+def _posterior(
+    ids: NDArray[np.int32],
+    counts: NDArray[np.float32],
+    gamma: NDArray[np.float64],
+    table: NDArray[np.float32],
+    power: float,
+    answers: NDArray[np.int32],
+    evidence: NDArray[np.float32],
+) -> float:
+    """The chance of the answer if the document is on one topic. `evidence` is scratch, a padded row.
+
+    The E-step gives a short text wholly to one topic however narrowly that wins, so theta hides close calls.
+    """
+    height, square = table.shape[1], 0.0
+    evidence[:] = 0
+    for i in range(len(ids)):
+        value = math.log(2.0) if counts[i] == 1 else math.log1p(counts[i])
+        square += value * value
+        row, sums = pointer(table, ids[i] * height), pointer(evidence, 0)
+        for k in range(0, height, LANES):
+            store(sums, k, fma(splat(value), log(load(row, k) + 1e-30), load(sums, k)))
+    masses = np.zeros(len(gamma) + 1)
+    for k in range(len(gamma)):
+        masses[answers[k]] += gamma[k]
+    answer, top, scale = masses[:-1].argmax(), evidence[: len(gamma)].max(), power / math.sqrt(square)
+    whole = part = 0.0
+    for k in range(len(gamma)):
+        odds = math.exp((evidence[k] - top) * scale)
+        whole, part = whole + odds, part + odds * (answers[k] == answer)
+    return part / whole
+
+
 @kernel
 def likeness_if_unseen(
     indptr: NDArray[np.int64],
@@ -98,27 +133,29 @@ def confidences(
     n_known: NDArray[np.int64],
     gamma: NDArray[np.float64],
     probability: NDArray[np.float64],
+    answers: NDArray[np.int32],
+    table: NDArray[np.float32],
     bar: float,
     beta: NDArray[np.float32],
     words: NDArray[np.float64],
     topics: NDArray[np.float64],
     power: float,
 ) -> NDArray[np.float64]:
-    """probability * x² / (x² + bar²), where x is the likeness times the share of tokens that are known.
+    """min(probability, posterior) * x² / (x² + bar²), where x is the likeness times the known share squared.
 
-    An empty `probability` stands for the likeliest topic's.
+    An empty `probability` stands for the likeliest topic's. `answers` numbers what each topic stands for,
+    or has -1. `table` is the E-step's.
     The arrays come one by one, because passing a tuple costs more than a short document does.
     """
     result, centroids = np.zeros(len(gamma)), Centroids(beta, words, topics, power)
+    evidence = np.empty(table.shape[1], np.float32)
     for d in range(len(gamma)):
         if n_known[d] == 0:
             continue
         first, stop = indptr[d], indptr[d + 1]
-        x = (
-            _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 0.0)
-            * n_known[d]
-            / n_tokens[d]
-        )
+        own_ids, own_counts = ids[first:stop], counts[first:stop]
+        x = _likeness(own_ids, own_counts, gamma[d], centroids, 0.0) * (n_known[d] / n_tokens[d]) ** 2
+        posterior = _posterior(own_ids, own_counts, gamma[d], table, power, answers, evidence)
         likeliest = probability[d] if len(probability) else gamma[d].max() / gamma[d].sum()
-        result[d] = likeliest * x * x / (x * x + bar * bar)
+        result[d] = min(likeliest, posterior) * x * x / (x * x + bar * bar)
     return result

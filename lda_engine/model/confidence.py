@@ -24,10 +24,12 @@ def confidence(
     encoded: Encoded,
     gamma: NDArray[np.float64],
     probability: NDArray[np.float64] | None,
+    answers: NDArray[np.int32],
 ) -> NDArray[np.float64]:
     """(D,) from 0 to 1, and 0 for a document with no known word.
 
     `probability` is the likeliest category's, (D,) and finite, or None for the likeliest topic's.
+    `answers` has a number for what each topic stands for, or -1.
     """
     counts, n_tokens, n_known = encoded
     if (bar := parameters.likeness_bar) is None:
@@ -35,7 +37,20 @@ def confidence(
         return likeliest * n_known / np.maximum(n_tokens, 1)
     given = _OF_THE_TOPIC if probability is None else probability
     beta, words, topics, power = parameters.centroids
-    return confidences(*counts, n_tokens, n_known, gamma, given, bar, beta, words, topics, power)
+    return confidences(
+        *counts,
+        n_tokens,
+        n_known,
+        gamma,
+        given,
+        answers,
+        parameters.e_step.table,
+        bar,
+        beta,
+        words,
+        topics,
+        power,
+    )
 
 
 def calibrated(
@@ -48,7 +63,7 @@ def calibrated(
     gamma, _ = parameters.e_step(documents, tol=ROUGH_TOL, n_threads=1)
     likeness = likeness_if_unseen(*documents, gamma, parameters.centroids)
     n_known = corpus.term_frequency.sum()
-    bar = max(np.quantile(likeness, _UNDER_THE_BAR) * n_known / corpus.n_tokens, _LEAST_BAR)
+    bar = max(np.quantile(likeness, _UNDER_THE_BAR) * (n_known / corpus.n_tokens) ** 2, _LEAST_BAR)
     if updated and updated.likeness_bar:
         # An update's documents may be few and on one subject, so they move the bar only by their weight.
         bar = updated.likeness_bar + (bar - updated.likeness_bar) * n_known / parameters.term_frequency.sum()

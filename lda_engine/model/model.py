@@ -125,6 +125,12 @@ class Model:
         return tuple(map(self.labels.get, self.topic_keys, self.default_labels))
 
     @cached_property
+    def _answers(self) -> NDArray[np.int32]:
+        """A number for each topic's category, or -1. Without categories, each topic stands for itself."""
+        names = [*map(self.categories.get, self.topic_keys)] if self.categories else [*self.topic_keys]
+        return np.array([-1 if name is None else names.index(name) for name in names], np.int32)
+
+    @cached_property
     def _grouping(self) -> Grouping:
         return Grouping([self.categories.get(key) for key in self.topic_keys])
 
@@ -184,7 +190,7 @@ class Model:
         if self.categories:
             inference.category, inference.category_probability, probability = self._grouping.choose(inference)
         if include or min_confidence is not None:
-            inference.confidence = confidence(parameters, encoded, gamma, probability)
+            inference.confidence = confidence(parameters, encoded, gamma, probability, self._answers)
             inference.min_confidence = min_confidence
         return inference
 

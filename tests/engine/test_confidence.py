@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
+from sklearn.preprocessing import normalize
 
 from lda_engine import TrainOptions, as_documents, loads, train
 from lda_engine.model.model import contents_of, model_of
@@ -43,9 +45,12 @@ def test_the_kernel_agrees_with_the_formula(model):
     documents = idf * np.log1p(counts.to_sparse(len(idf)).toarray())
     cosines = documents @ topics.T / np.outer(*(np.linalg.norm(m, axis=1) for m in (documents, topics)))
     likeness = np.average(cosines, axis=1, weights=inference.theta * (inference.theta >= 0.05))
-    x = likeness * inference.n_known / inference.n_tokens
+    x = likeness * (inference.n_known / inference.n_tokens) ** 2
+    damped = normalize(documents / idf)
+    posterior = softmax(damped @ np.log(model.beta.T) * parameters.centroids.power, axis=1)
+    chance = np.minimum(inference.probability, posterior[np.arange(len(texts)), inference.topic_id])
 
-    expected = inference.probability * x**2 / (x**2 + parameters.likeness_bar**2)
+    expected = chance * x**2 / (x**2 + parameters.likeness_bar**2)
     np.testing.assert_allclose(confidence(model, texts), expected, rtol=1e-4)
 
 
