@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from service.startup import lasting_imports
+from service.processes import die_with_supervisor, lasting_imports
 
 with lasting_imports():
     from fastapi import FastAPI
@@ -31,6 +31,7 @@ with lasting_imports():
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """Settings come from the environment unless given. Nothing is opened until the app starts."""
+    die_with_supervisor()
     resolved = settings or Settings()
 
     @asynccontextmanager

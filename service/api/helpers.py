@@ -20,6 +20,7 @@ from starlette.requests import ClientDisconnect, Request
 from lda_engine import LDAError, Limits, Model, load
 from service.api.problems import Refusal
 from service.logs import RemoteError, describe_exception
+from service.processes import die_with_parent
 from service.settings import Settings
 from service.storage.backend import Backend
 from service.storage.disk import naming_a_full_disk
@@ -82,7 +83,7 @@ class HelperPool:
     async def run(self, task: Callable[[*Arguments], Outcome], *arguments: *Arguments) -> Outcome:
         try:
             return await to_process.run_sync(
-                _in_background, task, arguments, cancellable=True, limiter=self._processes
+                _in_background, os.getpid(), task, arguments, cancellable=True, limiter=self._processes
             )
         except anyio.BrokenWorkerProcess as error:
             raise Refusal(
@@ -125,7 +126,10 @@ async def _cancel_on_disconnect(request: Request, scope: anyio.CancelScope) -> N
 # What follows runs in a helper.
 
 
-def _in_background(task: Callable[[*Arguments], Outcome], arguments: tuple[*Arguments]) -> Outcome:
+def _in_background(
+    server: int, task: Callable[[*Arguments], Outcome], arguments: tuple[*Arguments]
+) -> Outcome:
+    die_with_parent(server)
     os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, os.getppid()) + _NICER_BY)
     # A signal to the whole process group is for the server, which first lets this request finish.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,6 +1,6 @@
 """The `lda-service` command."""
 
-from service.startup import lasting_imports
+from service.processes import lasting_imports
 
 with lasting_imports():
     from service.cli.program import main

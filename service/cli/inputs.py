@@ -23,8 +23,8 @@ from lda_engine import (
     read_documents,
 )
 from service.cli.terminal import say
+from service.processes import lasting_imports
 from service.settings import Settings
-from service.startup import lasting_imports
 
 if TYPE_CHECKING:
     from service.storage.backend import Backend

@@ -14,8 +14,8 @@ from service.cli.inputs import open_backend
 from service.cli.terminal import progress_bar, say
 from service.errors import ConfigurationError
 from service.logs import configure_logging
+from service.processes import lasting_imports
 from service.settings import Settings
-from service.startup import lasting_imports
 
 
 def serve(

@@ -11,7 +11,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from service.startup import lasting_imports
+from service.processes import lasting_imports
 
 with lasting_imports():
     from lda_engine import Cluster, ProgressCallback, TrainOptions, train
