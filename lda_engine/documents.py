@@ -17,6 +17,7 @@ from lda_engine.limits import DEFAULT_LIMITS, Limits
 
 FieldValue = str | int | float | bool | None
 MAX_LABEL_LENGTH = 200  # a label is repeated in every document's answer
+MAX_TOKEN_LENGTH = 1000  # room for a URL or a path
 MAX_FIELDS = 1000
 
 

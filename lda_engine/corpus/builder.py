@@ -14,11 +14,11 @@ from lda_engine.corpus.frequency import Frequencies, Selection, select
 from lda_engine.corpus.lexicon import Lexicon
 from lda_engine.corpus.storage import Batch, DiskShards, Spool
 from lda_engine.counts import SHARD_ENTRIES, Shards
-from lda_engine.documents import DocumentLike, as_documents
-from lda_engine.errors import EmptyVocabularyError, Notice
+from lda_engine.documents import MAX_TOKEN_LENGTH, DocumentLike, as_documents
+from lda_engine.errors import EmptyVocabularyError, LimitExceededError, Notice
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
-from lda_engine.text.encoder import batches, count
+from lda_engine.text.encoder import GivenWords, batches, count
 from lda_engine.text.options import TextOptions
 from lda_engine.text.phrases import DROPPED
 from lda_engine.text.pipeline import TextPipeline
@@ -81,11 +81,14 @@ def build_corpus(
     lexicon = Lexicon(analyzer, old_vocabulary, keep_gaps=options.phrases)
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=scratch) as file:
-        spool, n_documents = Spool(file), 0
+        spool, n_documents, n_blank, n_wordless = Spool(file), 0, 0, 0
         for raw in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
             batch = lexicon.read(raw)
             spool.append(batch)
             n_documents += len(batch.ends)
+            wordless = np.flatnonzero(np.diff(batch.ends, prepend=0) == 0).tolist()
+            n_wordless += len(wordless)
+            n_blank += sum(isinstance(raw, GivenWords) or not raw[at].strip() for at in wordless)
             progress(Progress(stage="reading", iteration=n_documents))
 
         def replay() -> Iterator[Batch]:
@@ -148,7 +151,10 @@ def build_corpus(
         term_frequency=frequencies.tokens[term_ids],
         document_frequency=frequencies.documents[term_ids],
         has_text=lexicon.has_text,
-        notices=_notices(shards, n_documents, options, has_text=lexicon.has_text),
+        notices=[
+            *_empty_notices(shards, n_documents, n_wordless=n_wordless, n_blank=n_blank),
+            *_option_notices(options, has_text=lexicon.has_text),
+        ],
     )
 
 
@@ -200,6 +206,12 @@ def _vocabulary(
     """The old words, then the new in alphabetical order; and the id that each has in the lexicon."""
     new_ids = np.flatnonzero(selection.kept[len(old) :]) + len(old)
     new = sorted(zip(lexicon.terms.take(new_ids), new_ids.tolist(), strict=True))
+    for term, _ in new:
+        if len(term) > MAX_TOKEN_LENGTH:
+            raise LimitExceededError(
+                f"The token that begins {term[:40]!r} has {len(term):,} characters, past the limit of "
+                f"{MAX_TOKEN_LENGTH:,}. Remove it; if it is a whole text, send it as a string, not in a list."
+            )
     return [*old, *(term for term, _ in new)], np.array(
         [*range(len(old)), *(id_ for _, id_ in new)], np.int64
     )
@@ -221,19 +233,36 @@ def _check_has_tokens(frequencies: Frequencies, *, has_text: bool) -> None:
     )
 
 
-def _notices(shards: Shards, n_documents: int, options: TextOptions, *, has_text: bool) -> list[Notice]:
-    notices = []
-    n_empty = sum(np.count_nonzero(np.diff(shard.indptr) == 0) for shard in shards)
-    if n_empty >= _NOTABLE_EMPTY_SHARE * n_documents:
-        detail = (
-            f"{n_empty:,} of {n_documents:,} documents have no word of the vocabulary, so the model learns "
-            "nothing from them. If they have text, relax the stop words or the frequency filters."
-        )
-        notices.append(Notice("empty_documents", detail))
+def _empty_notices(shards: Shards, n_documents: int, *, n_wordless: int, n_blank: int) -> list[Notice]:
+    """The wordless had no word before the frequency filters; the blank are among them."""
+    n_empty = sum(int(np.count_nonzero(np.diff(shard.indptr) == 0)) for shard in shards)
+    if n_empty < _NOTABLE_EMPTY_SHARE * n_documents:
+        return []
+    causes = {
+        "Blank: {:,}. If they should have text, check the column that was read.": n_blank,
+        "Only stop words, numbers, addresses or punctuation: {:,}. See text.stop_words, text.keep_words and "
+        "text.keep_numbers.": n_wordless - n_blank,
+        "Only words that are too rare or too common: {:,}. Relax text.min_df, text.max_df or "
+        "text.max_features.": n_empty - n_wordless,
+    }
+    detail = (
+        f"{n_empty:,} of {n_documents:,} documents have no word of the vocabulary, so the model learns "
+        f"nothing from them. {' '.join(cause.format(n) for cause, n in causes.items() if n)}"
+    )
+    return [Notice("empty_documents", detail)]
+
+
+def _option_notices(options: TextOptions, *, has_text: bool) -> list[Notice]:
+    details = [
+        f"text.{name} holds only {words[0]!r}, which was taken as a word. If it is a file, give its words."
+        for name in ("stop_words", "keep_words")
+        if len(words := getattr(options, name)) == 1 and options.names_a_file(words[0])
+    ]
     if not has_text and (
         unused := [name for name in ("stem", "phrases", "stop_words") if getattr(options, name)]
     ):
         names = ", ".join(f"text.{name}" for name in unused)
-        detail = f"Tokens and counts are taken as they are, so {names} had no effect. Give text to apply it."
-        notices.append(Notice("text_options_unused", detail))
-    return notices
+        details.append(
+            f"Tokens and counts are taken as they are, so {names} had no effect. Give text to apply it."
+        )
+    return [Notice("text_options_unused", detail) for detail in details]

@@ -121,6 +121,12 @@ class Model:
         return self._parameters.nbytes
 
     @cached_property
+    def may_backtrack(self) -> bool:
+        """Whether an imported `token_pattern` could spend seconds on even a short text."""
+        rules = self._parameters.pipeline.rules
+        return rules.kind == "count_vectorizer" and rules.may_backtrack
+
+    @cached_property
     def _shown_labels(self) -> tuple[str, ...]:
         return tuple(map(self.labels.get, self.topic_keys, self.default_labels))
 

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.documents import MAX_LABEL_LENGTH, MAX_TOKEN_LENGTH
 from lda_engine.errors import InvalidModelError, Notice
 from lda_engine.evaluation.measures import topic_warnings
 from lda_engine.evaluation.top_words import LeadingWords, leading_words, top_words
@@ -99,7 +100,8 @@ class Parameters:
         return topic_warnings(self.leading_words, self.shares, self.topic_tokens)
 
     def word(self, word_id: int | np.integer) -> str:
-        return self.pipeline.display(self.vocabulary[word_id])
+        """As it is shown. An import, or a model of release 1, may hold words of any length."""
+        return _shortened(self.pipeline.display(self.vocabulary[word_id]), MAX_TOKEN_LENGTH)
 
     @cached_property
     def shares(self) -> NDArray[np.float64]:
@@ -137,7 +139,7 @@ class Parameters:
     def default_labels(self) -> tuple[str, ...]:
         """The top words that most set each topic apart, and more of them where two labels would be alike."""
         if self.word_families is None:
-            return tuple(", ".join(words[:LABEL_WORDS]) for words in self.top_words)
+            return tuple(self._label(row[:LABEL_WORDS]) for row in self.top_word_ids.tolist())
         ids = self.top_word_ids
         weights = np.take_along_axis(self.beta, ids, axis=1)
         ranks = np.argsort(-weights * np.log(np.maximum(weights / self.marginal[ids], 1)), kind="stable")
@@ -147,8 +149,11 @@ class Parameters:
                 (n for n in range(LABEL_WORDS, len(row)) if frozenset(row[:n]) not in taken), LABEL_WORDS
             )
             taken.add(frozenset(row[:size]))
-            labels.append(", ".join(map(self.word, row[:size])))
+            labels.append(self._label(row[:size]))
         return tuple(labels)
+
+    def _label(self, word_ids: list[int]) -> str:
+        return _shortened(", ".join(map(self.word, word_ids)), MAX_LABEL_LENGTH)
 
     @cached_property
     def e_step(self) -> EStep:
@@ -168,6 +173,10 @@ class Parameters:
         n_topics, n_words = self.beta.shape
         arrays = sum(array.nbytes for _, array in self.arrays())
         return int(arrays + most_table_bytes(n_words, n_topics) + _BYTES_PER_WORD * n_words)
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def check_size(n_topics: int, n_words: int, limits: Limits) -> None:

@@ -1,5 +1,7 @@
 """The `text` options of a training job."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
@@ -12,6 +14,22 @@ _Count = Annotated[int, Field(ge=1, le=2**53, strict=True)]
 _Share = Annotated[float, Field(gt=0, le=1, strict=True)]
 
 FREQUENCY_FILTERS = ("min_df", "max_df", "max_features")
+
+_FILE_NAME = re.compile(
+    r".+\.(?:txt|csv|tsv|lst|list|stop)|(?:\.{1,2}|~|[a-z]:)[/\\].+|/.+/.+", re.IGNORECASE
+)
+# "#tag" and "c#" are words. Snowball's lists put their remarks after a bar.
+_REMARK = re.compile(r"^#+(?: .*)?$|\|.*", re.MULTILINE)
+
+
+def _read_word_list(path: Path) -> list[str]:
+    """Entries are parted by lines, commas or tabs; in a file that has none of these, by spaces."""
+    try:
+        text = _REMARK.sub("", path.read_text(encoding="utf-8-sig")).strip()
+    except UnicodeDecodeError:
+        raise InvalidOptionsError(f"The word list {path} is not UTF-8 text. Save it as that.") from None
+    entries = re.split(r"[\n,\t]", text)
+    return [word for entry in (entries if entries[1:] else text.split()) if (word := entry.strip(" \"'"))]
 
 
 class TextOptions(BaseModel):
@@ -64,12 +82,23 @@ class TextOptions(BaseModel):
     def _known_language(cls, value: str) -> str:
         return language_code(value)
 
+    @field_validator("stop_words", "keep_words", mode="before")
+    @classmethod
+    def _read_files(cls, value: object) -> object:
+        """JSON cannot hold a `Path`, so no request makes the server read a file."""
+        return _read_word_list(value) if isinstance(value, Path) else value
+
     @model_validator(mode="after")
     def _stemmer_exists(self) -> Self:
         language = LANGUAGES[self.language]
         if self.stem and not language.has_stemmer:
             raise InvalidOptionsError(f"There is no stemmer for {language.name}. Set text.stem to false.")
         return self
+
+    @staticmethod
+    def names_a_file(word: str) -> bool:
+        """Whether an entry of a word list looks like the path of one."""
+        return bool(_FILE_NAME.fullmatch(word))
 
     def merged(self, changes: Self) -> Self:
         """These options, with whatever `changes` sets in their place."""

@@ -5,7 +5,8 @@ of a word character, so a pattern is first respelled to match what it did in sci
 """
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
@@ -16,6 +17,9 @@ from lda_engine.errors import LimitExceededError
 
 # scikit-learn's default takes linear time, and `re` runs it faster.
 _DEFAULT = r"(?u)\b\w\w+\b"
+# So does any plain run of characters, such as [a-z]{3,} or \b\w+\b.
+_RUN = r"(?:\\[wdS]|\[(?:\\.|[^\\\]])+\]){1,3}(?:[+*]|\{\d\d?,\d*\})"
+_LINEAR = re.compile(rf"(?:\(\?[aiu]+\))?(?:{_RUN}|\\b{_RUN}\\b)")
 # Ordinary patterns need a hundredth of this.
 _SECONDS = 1.0
 _SECONDS_A_CHARACTER = 2e-5
@@ -31,6 +35,10 @@ _OUTSIDE_SETS = _CLASSES | {
 _INSIDE_SETS = _CLASSES | {literal: f"\\{literal}" for literal in "[]&|~"}
 _ESCAPE_OR_SET = re.compile(r"\\.|(\[\^?)(\]?(?:\\.|[^\\\]])*)\]", re.DOTALL)
 _MEMBER = re.compile(r"\\?.", re.DOTALL)
+
+
+def may_backtrack(pattern: str) -> bool:
+    return not _LINEAR.fullmatch(pattern)
 
 
 class TokenPattern:
@@ -58,6 +66,15 @@ class TokenPattern:
         with self._bounded(text) as limit:
             return [match.span(self._compiled.groups) for match in self._compiled.finditer(text, **limit)]
 
+    def paced(self, texts: Iterable[str]) -> Iterator[str]:
+        """The texts, which share one limit: else each of a thousand short ones could take its second."""
+        start, allowed = time.thread_time(), _SECONDS
+        for text in texts:
+            yield text
+            allowed += _SECONDS_A_CHARACTER * len(text)
+            if not isinstance(self._compiled, re.Pattern) and time.thread_time() - start > allowed:
+                raise _stopped(allowed)
+
     @contextmanager
     def _bounded(self, text: str) -> Iterator[dict[str, Any]]:
         # Waiting for the GIL after each match would count against the limit, so it is kept.
@@ -65,10 +82,14 @@ class TokenPattern:
         try:
             yield {} if isinstance(self._compiled, re.Pattern) else limit
         except TimeoutError:
-            raise LimitExceededError(
-                f"The model's token_pattern was stopped after {limit['timeout']:.1f} seconds on one text. "
-                "Convert the model again with a pattern that backtracks less, or send tokens."
-            ) from None
+            raise _stopped(limit["timeout"]) from None
+
+
+def _stopped(seconds: float) -> LimitExceededError:
+    return LimitExceededError(
+        f"The model's token_pattern was stopped after {seconds:.1f} seconds. "
+        "Convert the model again with a pattern that backtracks less, or send tokens."
+    )
 
 
 def _respell(match: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from lda_engine.errors import InvalidModelError
-from lda_engine.text.token_pattern import TokenPattern
+from lda_engine.text.token_pattern import TokenPattern, may_backtrack
 from lda_engine.text.word_table import Packed, pack
 
 # A model file sets the range, and the memory for n-grams grows with the square of the longest.
@@ -44,6 +44,10 @@ class VectorizerRules(BaseModel):
                 raise ValueError("token_pattern must be a regular expression")
             TokenPattern(self.token_pattern)
         return self
+
+    @property
+    def may_backtrack(self) -> bool:
+        return self.analyzer == "word" and may_backtrack(self.token_pattern or "")
 
     @classmethod
     def of(cls, vectorizer: Any) -> Self:
@@ -87,7 +91,8 @@ class VectorizerAnalyzer:
         self._preprocess: Callable[[str], str] = vectorizer.build_preprocessor()
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
-        tokens = (self._analyze(_UNSTORABLE.sub("\ufffd", text)) for text in texts)
+        paced = self._pattern.paced(texts) if self._pattern else texts
+        tokens = (self._analyze(_UNSTORABLE.sub("\ufffd", text)) for text in paced)
         pieces = [pack(dict.fromkeys(words) if self._rules.binary else words) for words in tokens]
         return np.concatenate(pieces), np.array([*accumulate(map(len, pieces))], np.int64)
 

@@ -79,7 +79,10 @@ async def infer(request: Request) -> Response:
     parsed = bodies.parse(InferRequest, body, runtime.settings)
     loaded = await _model(runtime, parsed.model)
     work = max(loaded.model.n_topics, _LEAST_TOPICS) * (len(body) + _DOCUMENT_BYTES * len(parsed.documents))
-    if work * (_EXPLAIN_FACTOR if "explain" in parsed.include else 1) > _LOOP_WORK:
+    if (
+        work * (_EXPLAIN_FACTOR if "explain" in parsed.include else 1) > _LOOP_WORK
+        or loaded.model.may_backtrack
+    ):
         async with runtime.helpers.admit() as folder:
             answering = partial(answer, parsed, runtime.limits)
             return await bodies.send_file(

@@ -1,6 +1,7 @@
 """`train`."""
 
 from collections.abc import Mapping
+from os import R_OK, access
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -58,8 +59,13 @@ def train(
     stem: Annotated[bool | None, flag(TextOptions, "stem")] = None,
     phrases: Annotated[bool | None, flag(TextOptions, "phrases")] = None,
     keep_numbers: Annotated[bool | None, flag(TextOptions, "keep_numbers")] = None,
-    stop_words: Annotated[list[str] | None, flag(TextOptions, "stop_words")] = None,
-    keep_words: Annotated[list[str] | None, flag(TextOptions, "keep_words")] = None,
+    stop_words: Annotated[
+        list[str] | None, typer.Option(help="More words to drop, or a file with one a line. Repeatable.")
+    ] = None,
+    keep_words: Annotated[
+        list[str] | None,
+        typer.Option(help="Words to keep whole, such as c++, or a file of them. Repeatable."),
+    ] = None,
     stop_list: Annotated[str | None, flag(TextOptions, "stop_list")] = None,
     **read_flags: object,
 ) -> None:
@@ -145,8 +151,8 @@ def _train_options(flags: Mapping[str, Any]) -> TrainOptions:
         (options, "seed_topics", lambda topics: dict(map(_seed_topic, topics))),
         (text, "min_df", _number),
         (text, "max_df", _number),
-        (text, "stop_words", lambda lists: _items(",".join(lists))),
-        (text, "keep_words", lambda lists: _items(",".join(lists))),
+        (text, "stop_words", _words),
+        (text, "keep_words", _words),
     ):
         if name in values:
             values[name] = parse(values[name])
@@ -155,6 +161,26 @@ def _train_options(flags: Mapping[str, Any]) -> TrainOptions:
 
 def _items(value: str) -> list[str]:
     return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def _words(values: list[str]) -> list[str]:
+    words: list[str] = []
+    for value in values:
+        found = access(value, R_OK) and not Path(value).is_dir()
+        # As with models, a path has a dot or a slash: a file called "data" must not stand in for that word.
+        if found and set(value) & set("./\\"):
+            listed = TextOptions.model_validate({"stop_words": Path(value)}).stop_words
+            say(f"Read {len(listed):,} words from {value}.")
+            words += listed
+        elif "," not in value and TextOptions.names_a_file(value):
+            raise InvalidOptionsError(
+                f"Cannot read the word list {value}. Check the path; if it is a word, put a comma after it."
+            )
+        else:
+            if found:
+                say(f"Warning: {value} is taken as a word. To read the file of that name, write ./{value}.")
+            words += _items(value)
+    return words
 
 
 def _number(value: str) -> int | float | str:

@@ -116,3 +116,12 @@ def test_an_explanation_marks_the_words_that_the_vectoriser_counted(settings, te
     [explanation] = Model.from_sklearn(lda, vectorizer).explain([text])
 
     assert [text[span.start : span.end] for span in explanation.spans] == marked
+
+
+def test_a_huge_word_opens_and_counts_but_is_cut_wherever_it_is_shown():
+    huge = "x" * 100_000
+    model = loads(Model.from_arrays([[9, 1], [1, 9]], 0.1, [huge, "small"]).to_bytes())
+
+    assert model.infer([[huge]])[0].topic_id == 0
+    assert model.infer(["small"])[0].label == "small, " + "x" * 192 + "…"
+    assert [len(word.word) for word in model.topic(0).words] == [1000, 5]

@@ -69,6 +69,22 @@ def test_train_then_topics_then_infer_with_no_server(run):
     assert [len(topic["words"]) for topic in topics] == [3, 3]
 
 
+def test_word_lists_are_read_from_files(run, tmp_path):
+    (tmp_path / "stop.txt").write_text("invoice\nparcel\n")
+    (tmp_path / "refund").write_text("never read")
+    line = "train tickets.csv --topics 2 --output m.safetensors --stop-words"
+
+    said = run(f"{line} stop.txt --stop-words refund --stop-words and/or --keep-words robots.txt,").err
+
+    text = load("m.safetensors").info.options.text
+    assert (text.stop_words, text.keep_words) == (("invoice", "parcel", "refund", "and/or"), ("robots.txt",))
+    assert "Read 2 words from stop.txt." in said
+    assert "write ./refund" in said
+    assert "Cannot read the word list stpo.txt" in run(f"{line} stpo.txt", status=1).err
+    (tmp_path / "stop.txt").write_bytes("für".encode("cp1252"))
+    assert "not UTF-8" in run(f"{line} stop.txt", status=1).err
+
+
 def test_a_model_file_needs_no_data_folder(run, tmp_path):
     run("train tickets.csv --topics 2 --output m.safetensors")
     run("infer tickets.csv --model m.safetensors --include text --include gamma --output scores.jsonl")

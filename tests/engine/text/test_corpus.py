@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 from collections import Counter
 from itertools import islice
@@ -12,6 +13,7 @@ from lda_engine import (
     EmptyVocabularyError,
     InvalidDocumentError,
     InvalidOptionsError,
+    LimitExceededError,
     TextOptions,
     as_document,
 )
@@ -149,6 +151,35 @@ def test_empty_documents_keep_their_rows(build):
     corpus = build(["", "aa", "the", "aa"])
     assert dense(corpus).tolist() == [[0], [1], [0], [1]]
     assert corpus.notices[0].detail.startswith("2 of 4 documents")
+
+
+@pytest.mark.parametrize("phrases", [False, True])
+def test_the_warning_tells_blank_documents_from_filtered_ones(build, phrases):
+    def causes(*documents):
+        (notice,) = build(["aa bb", "aa bb", *documents], min_df=2, phrases=phrases).notices
+        assert notice.code == "empty_documents"
+        return re.findall(r"\. (Blank|Only stop|Only words)[^:]*: (\d+)", notice.detail)
+
+    assert causes("", " \n", []) == [("Blank", "3")]
+    assert causes("the 404", "?!") == [("Only stop", "2")]
+    assert causes("", "the", "https://example.com", "rare") == [
+        ("Blank", "1"),
+        ("Only stop", "2"),
+        ("Only words", "1"),
+    ]
+
+
+def test_a_files_name_in_place_of_its_words_is_noticed(build):
+    (notice,) = build(["aa bb"], stop_words=["stop.txt"]).notices
+    assert "text.stop_words holds only 'stop.txt'" in notice.detail
+    assert build(["aa bb"], stop_words=["node.js"], keep_words=["robots.txt", "c++"]).notices == []
+
+
+def test_a_token_past_the_limit_cannot_enter_a_vocabulary(build):
+    assert len(build([["x" * 1000]]).vocabulary) == 1
+    for document in (["x" * 1001], {"counts": {"x" * 1001: 2}}):
+        with pytest.raises(LimitExceededError, match="1,001 characters, past the limit of 1,000"):
+            build([["fine"], document])
 
 
 def test_terms_are_shown_in_their_most_frequent_spelling(build):

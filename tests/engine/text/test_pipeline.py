@@ -197,3 +197,19 @@ def test_version_1_still_gives_its_tokens():
 def test_a_damaged_pipeline_is_refused(damage):
     with pytest.raises(InvalidModelError, match="text pipeline"):
         TextPipeline.from_dict(TextPipeline.for_text().to_dict() | damage)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("\ufeff# mine\r\nfür\r\n\r\nkind regards\r\nc#\r\n#tag\r\n", ("für", "kind regards", "c#", "#tag")),
+        (" | Snowball's remark, here\naber  | but\nalle\n", ("aber", "alle")),
+        ('"one", "two"\n', ("one", "two")),
+        ("one two\n", ("one", "two")),
+    ],
+)
+def test_a_word_list_is_read_from_a_path(tmp_path, content, words):
+    (path := tmp_path / "stop.txt").write_bytes(content.encode())
+    assert TextOptions(stop_words=path).stop_words == TextOptions(keep_words=path).keep_words == words
+    with pytest.raises(ValidationError, match="stop_words"):
+        TextOptions(stop_words=str(path))

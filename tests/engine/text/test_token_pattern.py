@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from lda_engine import LimitExceededError, as_document
-from lda_engine.text import Encoder, TextPipeline
-from lda_engine.text.token_pattern import TokenPattern
+from lda_engine.text import Encoder, TextPipeline, token_pattern
+from lda_engine.text.token_pattern import TokenPattern, may_backtrack
 
 ORDINARY = [
     r"(?u)\b\w\w+\b",
@@ -49,3 +49,18 @@ def test_a_pattern_that_backtracks_without_end_is_stopped():
 def test_an_unusable_pattern_is_refused_before_it_is_run(pattern):
     with pytest.raises(ValueError, match="token_pattern"):
         TokenPattern(pattern)
+
+
+def test_short_texts_share_one_limit(monkeypatch):
+    monkeypatch.setattr(token_pattern, "_SECONDS", 0.2)
+    pipeline = TextPipeline.from_count_vectorizer(CountVectorizer(token_pattern=r"(?:\w|\w\w)+!x"))
+    encoder, slow = Encoder(pipeline, ["a!x"]), as_document("a" * 18 + "! !x")
+    assert encoder.encode([slow]).n_tokens.tolist() == [0]
+    with pytest.raises(LimitExceededError, match="token_pattern"):
+        encoder.encode([slow] * 2000)
+    assert encoder.encode([as_document("a!x")] * 2000).n_known.sum() == 2000
+
+
+def test_only_a_plain_run_of_characters_is_trusted():
+    assert not any(map(may_backtrack, [r"(?u)\b\w\w+\b", r"\b[a-zA-Z]{3,}\b", r"[^\W\d_]+", r"\S+"]))
+    assert all(map(may_backtrack, [r"\w+x", r"[a-z]+\b", r"\w*\w*\d+", r"(?:\w|\w\w)+", r"[]a]+[b]+"]))
