@@ -55,6 +55,7 @@ class Settings(BaseSettings):
 
     # Serving
     max_concurrent_inferences: PositiveInt = 64
+    client_timeout_seconds: _Seconds = 60
     helper_processes: PositiveInt = 2
     model_cache_bytes: _Bytes = ByteSize(2 * 2**30)
     refresh_seconds: _Seconds = 0.2

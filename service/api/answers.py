@@ -1,13 +1,13 @@
 """The JSON of /infer: what is asked and what is answered, the same here and in a helper process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from lda_engine import Explanation, Inference, Limits, as_documents
+from lda_engine import Explanation, Inference, Limits, as_documents, in_batches
 from service.api.metrics import Traffic
 from service.api.schemas import (
     DOCUMENTS_HELP,
@@ -20,8 +20,10 @@ from service.api.schemas import (
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 from service.storage.registry import LoadedModel
 
-# Bounds the memory of a batch's gamma as Python floats.
-_BATCH_CELLS = 200_000
+# These bound the memory of a batch: its gamma as Python floats, its results, and its words.
+_BATCH_CELLS = 50_000
+_BATCH_DOCUMENTS = 1_000
+_BATCH_CHARACTERS = 250_000
 _EXPLAINED_TOPICS = 3  # without `top_k`; the default of `Model.explain`
 
 
@@ -87,14 +89,14 @@ class InferResponse(FromVersion):
 def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: Traffic) -> Iterator[bytes]:
     """An `InferResponse` in pieces, from plain values: building its models costs as much as the E-step."""
     model = loaded.model
-    documents: list[Any] = request.documents
-    size = max(1, _BATCH_CELLS // model.n_topics)
-    if len(documents) > size:
-        # Checked as a whole, so that an error gives the place in the request and not in its batch.
-        documents = list(as_documents(documents, limits))
+    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // model.n_topics))
+    documents: Any = request.documents
+    batches: Iterable[list[Any]] = [documents]
+    if type(documents) is not list or not 0 < len(documents) <= size:
+        # Checked in one run, so that an error gives the place in the request and not in its batch.
+        batches = in_batches(as_documents(documents, limits), size, _BATCH_CHARACTERS)
     yield b'{"model":%b,"version":%d,"results":[' % (to_json(loaded.name), loaded.version)
-    for start in range(0, len(documents), size):
-        batch = documents[start : start + size]
+    for number, batch in enumerate(batches):
         inference = model.infer(
             batch,
             include=["confidence"] if "confidence" in request.include else [],
@@ -108,7 +110,7 @@ def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: 
             explanations = model.explain(batch, top_k=request.top_k or _EXPLAINED_TOPICS, limits=limits)
             for result, explanation in zip(results, explanations, strict=True):
                 result["explain"] = explanation
-        yield (b"," if start else b"") + to_json(results)[1:-1]
+        yield (b"," if number else b"") + to_json(results)[1:-1]
     yield b"]}"
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from starlette.responses import StreamingResponse
 
-from lda_engine import LimitExceededError
+from service.api import large_json
 from service.api.problems import invalid
 from service.settings import Settings
 
@@ -59,27 +59,18 @@ async def _rejoin(head: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[byte
         yield chunk
 
 
-def parse(schema: type[Parsed], body: bytes, settings: Settings) -> Parsed:
+def parse(schema: type[Parsed], body: bytes | Path, settings: Settings) -> Parsed:
+    """A body that was spooled is parsed in a helper, and its `documents` only as they are read."""
+    options, documents = large_json.split(body, settings) if isinstance(body, Path) else (body, None)
     try:
         # A body may be a file that was saved on Windows.
-        parsed = schema.model_validate_json(body.removeprefix(BOM_UTF8))
+        parsed = schema.model_validate_json(options.removeprefix(BOM_UTF8))
     except ValidationError as error:
         raise invalid(error.errors(include_input=False, include_url=False)) from None
-    if (count := len(getattr(parsed, "documents", None) or ())) > settings.max_documents_per_request:
-        raise LimitExceededError(
-            f"The request has {count:,} documents, past the limit of "
-            f"{settings.max_documents_per_request:,}. Upload them as a file to /corpora or /infer/file, "
-            "or raise LDA_MAX_DOCUMENTS_PER_REQUEST."
-        )
+    if documents is not None:
+        return parsed.model_copy(update={"documents": documents})
+    large_json.check_count(len(getattr(parsed, "documents", None) or ()), settings)
     return parsed
-
-
-async def spool(chunks: AsyncIterator[bytes], folder: Path) -> Path:
-    path = folder / "body"
-    async with await anyio.open_file(path, "wb") as file:
-        async for chunk in chunks:
-            await file.write(chunk)
-    return path
 
 
 async def send_file(path: Path, media_type: str, headers: dict[str, str] | None = None) -> StreamingResponse:

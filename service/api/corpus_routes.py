@@ -35,10 +35,8 @@ async def upload_corpus(
     request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
 ) -> CorpusRecord:
     """Upload once, then train any number of times with the `corpus_id`."""
-    async with runtime.helpers.folder() as folder:
-        return await runtime.helpers.run_with_backend(
-            _add_corpus, await receive_upload(request, folder), options
-        )
+    async with runtime.helpers.admit(request) as errand:
+        return await errand.run_with_backend(_add_corpus, await receive_upload(errand), options)
 
 
 def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> CorpusRecord:
@@ -54,9 +52,8 @@ async def preview_corpus(
     request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
 ) -> FilePreview:
     """Reads the start of a file as POST /corpora would, and stores nothing."""
-    async with runtime.helpers.folder() as folder:
-        upload = await receive_upload(request, folder)
-        return await runtime.helpers.run(_preview, upload, options, runtime.backend.settings.limits)
+    async with runtime.helpers.admit(request) as errand:
+        return await errand.run(_preview, await receive_upload(errand), options, runtime.limits)
 
 
 def _preview(upload: Upload, options: ReadOptions, limits: Limits) -> FilePreview:

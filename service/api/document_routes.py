@@ -128,14 +128,15 @@ def erase_documents(runtime: Service, ref: Ref) -> None:
 async def _ask(request: Request, runtime: Runtime, loaded: LoadedModel, question: _Question) -> Response:
     backend = runtime.backend
     key = await to_thread.run_sync(backend.kept.key, loaded)
-    async with runtime.helpers.admit() as folder:
-        task = partial(_write_answer, backend.blobs, key, question, folder / "answer")
+    async with runtime.helpers.admit(request) as errand:
+        output = errand.folder / "answer"
+        task = partial(_write_answer, backend.blobs, key, question, output)
         try:
-            await runtime.helpers.run_with_model(request, loaded, folder, task)
+            await errand.run_with_model(loaded, task)
         except CorruptDataError:
             await to_thread.run_sync(backend.kept.key, loaded)  # They may have been erased meanwhile.
             raise
-        return await bodies.send_file(folder / "answer", "application/json", {"Cache-Control": "no-store"})
+        return await bodies.send_file(output, "application/json", {"Cache-Control": "no-store"})
 
 
 # What follows runs in a helper.

@@ -13,10 +13,9 @@ from service.api import bodies, examples
 from service.api.guards import READ, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import DOCUMENTS_HELP, ID_PATTERN, REFERENCE_HELP, AnyDocument, Body, FromVersion
-from service.settings import Settings
 from service.storage.blobs import Blob, Blobs
 from service.storage.corpus_file import fetch_corpus, read_corpus
-from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN, parse_reference
+from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 from service.storage.registry import LoadedModel
 
 router = guarded_router("inference")
@@ -51,17 +50,17 @@ class EvaluateResponse(Evaluation, FromVersion):
 )
 async def evaluate(request: Request, runtime: Service) -> EvaluateResponse:
     """The answer holds figures and the names of categories, and no document's text, id or fields."""
-    backend, helpers = runtime.backend, runtime.helpers
-    async with helpers.admit() as folder:
-        body = await bodies.spool(request.stream(), folder)
-        reference, corpus_id = await helpers.run(_read_subject, body, runtime.settings)
-        loaded = await to_thread.run_sync(backend.registry.get, reference)
-        if corpus_id is None:
-            task = partial(_evaluate_body, body, runtime.settings)
+    backend = runtime.backend
+    async with runtime.helpers.admit(request) as errand:
+        body = await errand.spool(request.stream())
+        parsed = await errand.run(bodies.parse, EvaluateRequest, body, runtime.settings)
+        loaded = await to_thread.run_sync(backend.registry.get, parsed.model)
+        if parsed.corpus_id is None:
+            task = partial(_evaluate, parsed.documents, errand.folder, runtime.limits)
         else:
-            corpus = await to_thread.run_sync(backend.corpora.blob, corpus_id)
-            task = partial(_evaluate_corpus, backend.blobs.url, corpus, folder, runtime.limits)
-        found = await helpers.run_with_model(request, loaded, folder, task)
+            corpus = await to_thread.run_sync(backend.corpora.blob, parsed.corpus_id)
+            task = partial(_evaluate_corpus, backend.blobs.url, corpus, errand.folder, runtime.limits)
+        found = await errand.run_with_model(loaded, task)
     request.state.log_fields.update(model=loaded.name, version=loaded.version, documents=found.n_documents)
     return EvaluateResponse(model=loaded.name, version=loaded.version, **dict(found))
 
@@ -69,18 +68,11 @@ async def evaluate(request: Request, runtime: Service) -> EvaluateResponse:
 # What follows runs in a helper.
 
 
-def _read_subject(body: Path, settings: Settings) -> tuple[str, str | None]:
-    request = bodies.parse(EvaluateRequest, body.read_bytes(), settings)
-    return str(parse_reference(request.model)), request.corpus_id
-
-
-def _evaluate_body(body: Path, settings: Settings, loaded: LoadedModel) -> Evaluation:
-    documents: list[Any] = bodies.parse(EvaluateRequest, body.read_bytes(), settings).documents or []
-    return loaded.model.evaluate(documents, scratch=body.parent, limits=settings.limits)
+def _evaluate(documents: Any, folder: Path, limits: Limits, loaded: LoadedModel) -> Evaluation:
+    return loaded.model.evaluate(documents, scratch=folder, limits=limits)
 
 
 def _evaluate_corpus(
     store_url: str, corpus: Blob, folder: Path, limits: Limits, loaded: LoadedModel
 ) -> Evaluation:
-    documents = read_corpus(fetch_corpus(Blobs(store_url), corpus, folder))
-    return loaded.model.evaluate(documents, scratch=folder, limits=limits)
+    return _evaluate(read_corpus(fetch_corpus(Blobs(store_url), corpus, folder)), folder, limits, loaded)

@@ -1,5 +1,6 @@
 """The checks that every route makes before a byte of the body is read: who calls, and with what."""
 
+import asyncio
 import hashlib
 import hmac
 import ipaddress
@@ -35,7 +36,7 @@ _CURL = {_JSON: "-H 'Content-Type: application/json' -d '{...}'", _FORM: "-F fil
 
 
 class GuardedRoute(APIRoute):
-    """Checks access, query names, and the body's size and type. By default a route needs a write key."""
+    """Checks access, the query, and the body's size, type and pace. By default it takes a write key."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -56,7 +57,7 @@ class GuardedRoute(APIRoute):
         await super().handle(scope, receive, send)
 
     def guard(self, scope: Scope, receive: Receive) -> Receive:
-        """Refuse the request, or return a `receive` that holds its body to the limit."""
+        """Refuse the request, or return a `receive` that holds its body to the limit and the timeout."""
         state, headers = scope["state"], dict(scope["headers"])
         if not self._open:
             state["access"].check(scope["method"], headers, write=self._write)
@@ -82,21 +83,30 @@ class GuardedRoute(APIRoute):
         else:
             limit, setting = _SMALL_BODY_BYTES, None
 
-        if b"transfer-encoding" not in headers:
-            if int(headers.get(b"content-length", 0)) > limit:
-                raise _too_large(limit, setting)
-            return receive
-        received = 0
+        if int(headers.get(b"content-length", 0)) > limit:
+            raise _too_large(limit, setting)
+        received, arriving = 0, True
 
-        async def receive_counting() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
+        async def receive_bounded() -> Message:
+            nonlocal received, arriving
+            if not arriving:  # Whoever listens now waits for the caller to hang up.
+                return await receive()
+            try:
+                async with asyncio.timeout(settings.client_timeout_seconds):
+                    message = await receive()
+            except TimeoutError:
+                raise Refusal(
+                    408,
+                    "request_timeout",
+                    f"No more of the body came for {settings.client_timeout_seconds:g} seconds. "
+                    "Send it again, or raise LDA_CLIENT_TIMEOUT_SECONDS.",
+                ) from None
+            received, arriving = received + len(message.get("body", b"")), message.get("more_body", False)
             if received > limit:
                 raise _too_large(limit, setting)
             return message
 
-        return receive_counting
+        return receive_bounded
 
 
 def _check_type(media_type: str, headers: dict[bytes, bytes]) -> None:

@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
@@ -14,18 +12,17 @@ from anyio import to_thread
 from fastapi import Query, Request, Response
 from pydantic import Field, field_validator
 
-from lda_engine import LDAError, Limits, ReadOptions, ReadReport
+from lda_engine import Limits, ReadOptions, ReadReport
 from service.api import bodies, examples
 from service.api.answers import InferRequest, InferResponse, answer
 from service.api.guards import READ, guarded_router
-from service.api.helpers import CallAgain
+from service.api.helpers import Errand
 from service.api.metrics import Traffic
 from service.api.runtime import Runtime, Service
 from service.api.schemas import MIN_CONFIDENCE_HELP, ModelQuery
 from service.api.uploads import Upload, receive_upload
 from service.scoring import BOM_HELP, MEDIA_TYPES, Extra, OutputFormat, score
-from service.settings import Settings
-from service.storage.references import DEFAULT_MODEL, parse_reference
+from service.storage.references import DEFAULT_MODEL
 from service.storage.registry import LoadedModel
 
 router = guarded_router("inference")
@@ -36,10 +33,6 @@ _LOOP_WORK = 10_000_000
 _DOCUMENT_BYTES = 500  # building a result, however short the document
 _LEAST_TOPICS = 100  # reading the text costs the same however few the topics are
 _EXPLAIN_FACTOR = 20  # explaining goes word by word in Python, where inferring is compiled
-
-# Only `documents` is long, so `model` stands near one end of a body.
-_GLANCE_BYTES = 4096
-_MODEL_FIELD = re.compile(rb'"model"\s*:\s*"([\w@-]+)"')
 
 _READ_REPORT = "read-report.json"  # left by the helper, beside the upload
 _JSON = "application/json"
@@ -59,10 +52,6 @@ class ScoreOptions(ReadOptions):
         return [name for value in values for name in value.split(",")]
 
 
-class _OtherModel(CallAgain):
-    """The body names another model than it seemed to. The argument is its reference."""
-
-
 @router.post(
     "/infer",
     summary="Find the topics of documents",
@@ -74,8 +63,9 @@ async def infer(request: Request) -> Response:
     runtime: Runtime = request.scope["state"]["runtime"]
     body = await bodies.read_json(request)
     if not isinstance(body, bytes):
-        async with runtime.helpers.admit() as folder:
-            return await _infer_spooled(request, runtime, await bodies.spool(body, folder))
+        async with runtime.helpers.admit(request) as errand:
+            parsed = await errand.run(bodies.parse, InferRequest, await errand.spool(body), runtime.settings)
+            return await _answer_in_helper(errand, runtime, await _model(runtime, parsed.model), parsed)
     parsed = bodies.parse(InferRequest, body, runtime.settings)
     loaded = await _model(runtime, parsed.model)
     work = max(loaded.model.n_topics, _LEAST_TOPICS) * (len(body) + _DOCUMENT_BYTES * len(parsed.documents))
@@ -83,11 +73,8 @@ async def infer(request: Request) -> Response:
         work * (_EXPLAIN_FACTOR if "explain" in parsed.include else 1) > _LOOP_WORK
         or loaded.model.may_backtrack
     ):
-        async with runtime.helpers.admit() as folder:
-            answering = partial(answer, parsed, runtime.limits)
-            return await bodies.send_file(
-                await _in_helper(request, runtime, loaded, folder, answering), _JSON
-            )
+        async with runtime.helpers.admit(request) as errand:
+            return await _answer_in_helper(errand, runtime, loaded, parsed)
 
     traffic = Traffic()
     # Giving way lets concurrent requests go through each stage together, while it is in the CPU's cache.
@@ -118,12 +105,12 @@ async def infer_file(
 ) -> Response:
     """The answer starts once the whole file is scored: it is complete, with a length, or it is an error."""
     loaded = await _model(runtime, options.model)
-    async with runtime.helpers.admit() as folder:
-        scoring = partial(_score_upload, await receive_upload(request, folder), options, runtime.limits)
-        output = await _in_helper(request, runtime, loaded, folder, scoring)
+    async with runtime.helpers.admit(request) as errand:
+        scoring = partial(_score_upload, await receive_upload(errand), options, runtime.limits)
+        output = await _in_helper(errand, runtime, loaded, scoring)
         headers = bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
         headers["X-Model"] = f"{loaded.name}@{loaded.version}"
-        headers["X-Read-Report"] = (folder / _READ_REPORT).read_text()
+        headers["X-Read-Report"] = (errand.folder / _READ_REPORT).read_text()
         return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
 
 
@@ -133,43 +120,17 @@ async def _model(runtime: Runtime, reference: str) -> LoadedModel:
     return registry.peek(reference) or await to_thread.run_sync(registry.get, reference)
 
 
-async def _infer_spooled(request: Request, runtime: Runtime, body: Path) -> Response:
-    """The model is chosen here, before the helper parses the body, which then confirms the choice."""
-
-    async def answer_from(reference: str) -> Response:
-        loaded = await _model(runtime, reference)
-        answering = partial(_answer_spooled, body, reference, runtime.settings)
-        return await bodies.send_file(
-            await _in_helper(request, runtime, loaded, body.parent, answering), _JSON
-        )
-
-    reference = _glance_at_model(body)
-    try:
-        await _model(runtime, reference)
-    except LDAError:
-        # The glance may have misled, and a fault of the body is reported before one of its model.
-        reference = await runtime.helpers.run(_read_reference, body, runtime.settings)
-    try:
-        return await answer_from(reference)
-    except _OtherModel as other:
-        return await answer_from(other.args[0])
+async def _answer_in_helper(
+    errand: Errand, runtime: Runtime, loaded: LoadedModel, parsed: InferRequest
+) -> Response:
+    answering = partial(answer, parsed, runtime.limits)
+    return await bodies.send_file(await _in_helper(errand, runtime, loaded, answering), _JSON)
 
 
-def _glance_at_model(body: Path) -> str:
-    """The reference that a body seems to hold. Odd JSON, such as an escaped letter, can mislead this."""
-    with body.open("rb") as file:
-        head = file.read(_GLANCE_BYTES)
-        file.seek(-_GLANCE_BYTES, os.SEEK_END)
-        found = _MODEL_FIELD.search(head) or _MODEL_FIELD.search(file.read())
-    return found[1].decode() if found else DEFAULT_MODEL
-
-
-async def _in_helper(
-    request: Request, runtime: Runtime, loaded: LoadedModel, folder: Path, answering: _Answering
-) -> Path:
-    output = folder / "answer"
-    task = partial(_write_answer, answering, output)
-    _record(request, runtime, loaded, await runtime.helpers.run_with_model(request, loaded, folder, task))
+async def _in_helper(errand: Errand, runtime: Runtime, loaded: LoadedModel, answering: _Answering) -> Path:
+    output = errand.folder / "answer"
+    traffic = await errand.run_with_model(loaded, partial(_write_answer, answering, output))
+    _record(errand.request, runtime, loaded, traffic)
     return output
 
 
@@ -187,19 +148,6 @@ def _write_answer(answering: _Answering, output: Path, loaded: LoadedModel) -> T
     with output.open("wb") as stream:
         stream.writelines(answering(loaded, traffic))
     return traffic
-
-
-def _read_reference(body: Path, settings: Settings) -> str:
-    return str(parse_reference(bodies.parse(InferRequest, body.read_bytes(), settings).model))
-
-
-def _answer_spooled(
-    body: Path, reference: str, settings: Settings, loaded: LoadedModel, traffic: Traffic
-) -> Iterator[bytes]:
-    parsed = bodies.parse(InferRequest, body.read_bytes(), settings)
-    if parsed.model != reference:
-        raise _OtherModel(str(parse_reference(parsed.model)))
-    return answer(parsed, settings.limits, loaded, traffic)
 
 
 def _score_upload(

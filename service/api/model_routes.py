@@ -143,9 +143,8 @@ async def upload_model(
 ) -> Publication:
     """The file is validated in full and nothing in it is run. Its topics are matched to the live ones."""
     check_name(name)
-    async with runtime.helpers.folder() as folder:
-        upload = await receive_upload(request, folder)
-        published = await runtime.helpers.run_with_backend(_add_version, upload, name, promote)
+    async with runtime.helpers.admit(request) as errand:
+        published = await errand.run_with_backend(_add_version, await receive_upload(errand), name, promote)
     await to_thread.run_sync(runtime.backend.registry.refresh, name)
     response.headers["Location"] = f"{request.scope.get('root_path', '')}/models/{name}@{published.version}"
     return published

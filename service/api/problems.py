@@ -32,7 +32,12 @@ _STATUSES: dict[type, int] = {
     errors.DiskFullError: 507,
     LDAError: 422,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "1"},
+}
 _FAULTS_SHOWN = 5  # a body may repeat one mistake for every document
 # Pydantic puts the member of a union that it tried into a fault's place.
 _UNION_MEMBER = re.compile(r"\.(?:constrained-\w+|(?:list|literal)\[[^.]*\])(?=\.|$)")
@@ -69,19 +74,21 @@ def status_of(kind: type[LDAError]) -> int:
 def invalid(faults: Iterable[Mapping[str, Any]]) -> LDAError:
     """From pydantic's errors. It names each place and never quotes the input."""
     faults = list(faults)
-    first = faults[0]
-    if first["type"] == "json_invalid":
-        reason = first.get("ctx", {}).get("error", "it is malformed")
-        cure = (
-            "A \\u escape there is half a character, as when a text is cut inside an emoji. Remove it."
-            if "hex escape" in reason
-            else "Send one JSON object in UTF-8."
-        )
-        return errors.InvalidRequestError(f"The body is not valid JSON: {reason}. {cure}", "invalid_json")
+    if faults[0]["type"] == "json_invalid":
+        return invalid_json(faults[0].get("ctx", {}).get("error", "it is malformed"))
     sentences = [_describe(fault) for fault in faults[:_FAULTS_SHOWN]]
-    if len(faults) > _FAULTS_SHOWN:
-        sentences.append(f"And {len(faults) - _FAULTS_SHOWN:,} more.")
+    if n_more := len(faults) - len(sentences):
+        sentences.append(f"And {n_more:,} more.")
     return errors.InvalidRequestError(" ".join(sentences))
+
+
+def invalid_json(reason: str) -> LDAError:
+    cure = (
+        "A \\u escape there is half a character, as when a text is cut inside an emoji. Remove it."
+        if "hex escape" in reason
+        else "Send one JSON object in UTF-8."
+    )
+    return errors.InvalidRequestError(f"The body is not valid JSON: {reason}. {cure}", "invalid_json")
 
 
 def _describe(fault: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
 from types import FrameType
 from typing import Annotated
@@ -11,8 +12,7 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import Depends, Request
 
-from lda_engine import Model
-from service.api.helpers import HelperPool
+from service.api.helpers import HelperPool, warm_kernels
 from service.api.metrics import Metrics
 from service.jobs.queue import JobQueue
 from service.jobs.worker import Worker
@@ -34,12 +34,20 @@ class Runtime:
         self.warm = False
         self.draining = False
 
-    def warm_up(self) -> None:
-        # The kernels are compiled for the process, so any model will do, also on an empty server.
-        model = Model.from_arrays([[2, 1], [1, 2]], 0.1, ["warm", "up"])
-        model.warm_up()
-        model.explain(["warm up"])  # Its imports would otherwise hold up the event loop.
-        self.backend.registry.preload()
+    async def warm_up(self) -> None:
+        done: Future[None] = Future()
+        done.set_running_or_notify_cancel()
+
+        def here() -> None:
+            warm_kernels()
+            self.backend.registry.preload()
+            done.set_result(None)
+
+        # A daemon, so that a shutdown need not wait for the compiler.
+        threading.Thread(target=here, name="warm-up", daemon=True).start()
+        await asyncio.wrap_future(done)
+        # Only now, so that the helper finds the kernels compiled.
+        await self.helpers.warm_up()
         self.warm = True
 
 
@@ -55,11 +63,12 @@ Service = Annotated[Runtime, Depends(_runtime)]
 async def running(settings: Settings) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
         runtime = Runtime(stack.enter_context(Backend(settings)))
+        stack.push_async_callback(runtime.helpers.close)
         if settings.run_jobs:
             runtime.worker.start()
             stack.push_async_callback(to_thread.run_sync, runtime.worker.stop)
         # In the background, so that the liveness probe answers while the kernels compile.
-        threading.Thread(target=runtime.warm_up, name="warm-up", daemon=True).start()
+        stack.callback(asyncio.create_task(runtime.warm_up()).cancel)
         stack.callback(asyncio.create_task(_keep_flushing(runtime.metrics)).cancel)
         _watch_for_shutdown(runtime)
         yield runtime

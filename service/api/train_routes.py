@@ -96,12 +96,12 @@ async def train(
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Adds a version under the name. Topics that survive keep their key, label and id."""
-    body, helpers = await bodies.read_json(request), runtime.helpers
+    body = await bodies.read_json(request)
     if isinstance(body, bytes):
         job = await to_thread.run_sync(_submit, runtime.backend, body, idempotency_key)
     else:
-        async with helpers.folder() as folder:
-            job = await helpers.run_with_backend(_submit, await bodies.spool(body, folder), idempotency_key)
+        async with runtime.helpers.admit(request) as errand:
+            job = await errand.run_with_backend(_submit, await errand.spool(body), idempotency_key)
     runtime.worker.wake()
     request.state.log_fields.update(job_id=job.id, model=job.model)
     job = await _wait_for(job, wait, request, runtime)
@@ -111,9 +111,7 @@ async def train(
 
 
 def _submit(backend: Backend, body: bytes | pathlib.Path, idempotency_key: str | None) -> Job:
-    request = bodies.parse(
-        TrainRequest, body if isinstance(body, bytes) else body.read_bytes(), backend.settings
-    )
+    request = bodies.parse(TrainRequest, body, backend.settings)
     return JobQueue(backend).submit(
         request.model,
         request.options(),

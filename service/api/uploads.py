@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
-from starlette.requests import Request
 
 from lda_engine import Document, Limits, ReadOptions, ReadReport, read_documents
-from service.api.bodies import spool
+from service.api.helpers import Errand
 from service.api.problems import invalid
 from service.errors import InvalidRequestError
 
@@ -80,8 +79,8 @@ class Upload(NamedTuple):
         return UploadedFile(*files[0], fields)
 
 
-async def receive_upload(request: Request, folder: Path) -> Upload:
-    return Upload(await spool(request.stream(), folder), request.headers["content-type"])
+async def receive_upload(errand: Errand) -> Upload:
+    return Upload(await errand.spool(errand.request.stream()), errand.request.headers["content-type"])
 
 
 def _text(value: bytes | None) -> str:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import resource
 import signal
 import tempfile
 import threading
@@ -16,6 +17,8 @@ from service.errors import ConfigurationError
 from service.logs import configure_logging
 from service.processes import lasting_imports
 from service.settings import Settings
+
+_OPEN_FILES = 10_240  # the most that every macOS grants
 
 
 def serve(
@@ -58,6 +61,9 @@ def _run_uvicorn(settings: Settings, host: str, port: int, workers: int) -> None
     """Serve until SIGTERM or SIGINT, then let running requests finish and hand the running job back."""
     import uvicorn
 
+    # Each connection takes up to three files, and the usual allowance of 256 or 1,024 is soon gone.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
     with ExitStack() as stack:
         if workers > 1:
             # Workers read this when they start, and add up their metrics through it.
@@ -75,6 +81,7 @@ def _run_uvicorn(settings: Settings, host: str, port: int, workers: int) -> None
             access_log=False,
             server_header=False,
             proxy_headers=False,
+            http="service.api.connection:TimedConnection",
             ws="none",
             # Longer than load balancers commonly keep a connection, so that they close it first.
             timeout_keep_alive=75,

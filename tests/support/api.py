@@ -1,6 +1,10 @@
 """What the tests of the routes share."""
 
+import subprocess
+from contextlib import suppress
+
 import numpy as np
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from lda_engine import Model
@@ -67,6 +71,19 @@ def problem(response, status, code):
     assert (response.status_code, body["status"], body["code"]) == (status, status, code), body
     assert body["request_id"] == response.headers["x-request-id"]
     return body["detail"]
+
+
+def curl_offering_http2(url, body):
+    command = ["curl", "-sS", "--noproxy", "*", "--http2", "-H", "Content-Type: application/json"]
+    return subprocess.check_output([*command, "--data-binary", "@-", url], input=body)
+
+
+def helpers_of(server):
+    def is_helper(process):
+        with suppress(psutil.NoSuchProcess):
+            return "helper_process" in " ".join(process.cmdline())
+
+    return list(filter(is_helper, psutil.Process(server.process.pid).children(recursive=True)))
 
 
 def samples(server, name, **labels):

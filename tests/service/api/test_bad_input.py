@@ -4,8 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.api import infer, problem
-from tests.support.server import wait_until
+from tests.support.api import problem
 
 JSON = {"Content-Type": "application/json"}
 DEEP = "[" * 5_000 + "]" * 5_000
@@ -157,18 +156,3 @@ def test_a_body_past_its_limit_is_refused_before_it_is_sent_or_as_it_arrives(str
 )
 def test_other_limits_are_named(strict, path, body, setting):
     assert setting in problem(strict.client.post(path, json=body), 422, "limit_exceeded")
-
-
-def test_past_the_concurrency_limit_batches_must_retry_and_small_requests_go_on(strict):
-    def batch():
-        return strict.client.post("/infer", json={"documents": ["goal"] * 400})
-
-    with start_request(strict, "/infer/file", 1000, "multipart/form-data; boundary=x"):
-        wait_until(lambda: any((strict.data_dir / "scratch").iterdir()))
-        refused = batch()
-        assert "LDA_MAX_CONCURRENT_INFERENCES" in problem(refused, 503, "overloaded")
-        assert refused.headers["retry-after"] == "1"
-        assert infer(strict, "default", ["goal"])["results"][0]["topic_id"] == 1
-    # The caller hung up, which frees its place and its folder.
-    wait_until(lambda: batch().status_code == 200)
-    assert not any((strict.data_dir / "scratch").iterdir())

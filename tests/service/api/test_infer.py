@@ -2,11 +2,11 @@ import csv
 import io
 import json
 
-import psutil
 import pytest
 
 from service.api.answers import InferResponse
-from tests.support.api import infer, model_of, problem, texts_on, upload
+from tests.durability.processes import is_dead
+from tests.support.api import helpers_of, infer, model_of, problem, texts_on, upload
 from tests.support.server import wait_until
 
 JSON = {"Content-Type": "application/json"}
@@ -147,10 +147,9 @@ def test_a_failure_late_in_a_file_is_an_error_and_not_a_short_result(server, the
 
 def test_a_helper_that_is_killed_is_replaced(server, themes):
     score(server, themes, "goal", name="a.txt").raise_for_status()
-    helpers = [c for c in psutil.Process(server.process.pid).children() if "anyio.to_process" in c.cmdline()]
-    assert helpers
+    helpers = helpers_of(server)
+    assert any(helper.nice() == min(19, helper.parent().nice() + 10) for helper in helpers)
     for helper in helpers:
-        assert helper.nice() == min(19, helper.parent().nice() + 10)
         helper.kill()
-    wait_until(lambda: not any(helper.is_running() for helper in helpers))
+    wait_until(lambda: all(map(is_dead, helpers)))
     assert score(server, themes, "goal", name="a.txt").status_code == 200

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import psutil
 
-from tests.support.api import infer, texts_on
+from tests.durability.processes import is_dead
+from tests.support.api import curl_offering_http2, helpers_of, infer, texts_on
 from tests.support.server import Server, wait_until
 
 
@@ -32,7 +33,7 @@ def test_sigterm_drains_and_everything_is_there_after_a_restart(tmp_path):
             half_sent.send(body[100:])
             assert json.load(half_sent.getresponse()) == before
         server.process.wait(60)
-        wait_until(lambda: not any(map(is_alive, children)))
+        wait_until(lambda: all(map(is_dead, children)))
     assert {json.loads(line)["level"] for line in server.log.splitlines()} == {"info"}
 
     factory = ["--factory", "service.app:create_app", "--port", str(server.port)]
@@ -40,11 +41,19 @@ def test_sigterm_drains_and_everything_is_there_after_a_restart(tmp_path):
     server.env["LDA_RUN_JOBS"] = "false"
     with server:
         assert infer(server, "default", texts * 30) == before
+        assert json.loads(curl_offering_http2(f"{server.url}/infer", body)) == before
         assert server.client.get(waiting.result().headers["location"]).json()["status"] == "queued"
 
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def test_a_signal_to_every_process_spares_a_helper_that_is_starting(tmp_path):
+    with Server(tmp_path, env={"LDA_RUN_JOBS": "false"}) as server, ThreadPoolExecutor(1) as pool:
+        [first] = helpers_of(server)
+        first.kill()
+        wait_until(lambda: is_dead(first))
+        answer = pool.submit(server.client.post, "/corpora", files={"file": ("a.txt", "one\ntwo\n")})
+        [starting] = wait_until(lambda: helpers_of(server))
+        starting.terminate()
+        server.process.terminate()
+        assert answer.result().json()["n_documents"] == 2
+        server.process.wait(60)
+        assert is_dead(starting)

@@ -1,0 +1,42 @@
+"""uvicorn's connection, with the two timeouts that it lacks and that an application cannot have."""
+
+import asyncio
+
+from uvicorn.protocols.http.zttp_impl import ZttpProtocol
+
+# Looking now and then costs a request nothing, where a timer for each would.
+_LOOKS_A_TIMEOUT = 4
+
+
+class TimedConnection(ZttpProtocol):
+    """Drops a client that does not finish a request's headers, or takes no more of its answer."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._period = self.app_state["runtime"].settings.client_timeout_seconds / _LOOKS_A_TIMEOUT
+        self._seen: object = None
+        self._looks = 0
+        self._look()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def resume_writing(self) -> None:
+        self._seen = None
+        super().resume_writing()
+
+    def _look(self) -> None:
+        unsent = self.transport.get_write_buffer_size()
+        answering = self.cycle is not None and not self.cycle.response_complete
+        resting = self.timeout_keep_alive_task is not None
+        waiting = (self.cycle, unsent) if unsent or not (answering or resting) else None
+        self._looks = self._looks + 1 if waiting and waiting == self._seen else 0
+        self._seen = waiting
+        self._timer = self.loop.call_later(self._period, self._look)
+        if self._looks == _LOOKS_A_TIMEOUT:
+            self.transport.abort()
+
+    def _should_upgrade(self) -> bool:
+        """Java's client offers HTTP/2 with every request, and uvicorn would log two warnings for each."""
+        return False
