@@ -1,8 +1,10 @@
-"""/infer beside plain FastAPI and scikit-learn: requests a second, and a lone caller's p99 under load.
+"""/infer beside an empty route, and beside plain FastAPI and scikit-learn: requests a second, the first
+large request against the next, and a lone caller's p99 under load.
 
     python -m benchmarks.http_infer ap.txt.gz
 
 Needs `wrk`. Each server is one process on loopback, with this service's logs and metrics on.
+The empty route is a FastAPI route that the router finds first. It is sent the same articles, and is logged.
 """
 
 import argparse
@@ -14,7 +16,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import joblib
@@ -24,7 +26,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.http_load import infer_body, run_wrk, split_corpus
-from tests.support.server import Server, wait_until
+from tests.support.server import PROGRAM, Server, wait_until
 
 MAX_FEATURES = 3_000
 
@@ -47,11 +49,11 @@ def baseline_server(folder: Path, texts: list[str], n_topics: int) -> Server:
     return server
 
 
-def throughput(server: Server, texts: list[str], seconds: int) -> tuple[float, float]:
+def throughput(server: Server, route: str, texts: list[str], seconds: int) -> tuple[float, float]:
     """Requests a second, and the server's CPU microseconds a request."""
     process = psutil.Process(server.process.pid)
     before = sum(process.cpu_times()[:2])
-    requests, elapsed = run_wrk(server, texts, seconds)
+    requests, elapsed = run_wrk(server, texts, seconds, route=route)
     return requests / elapsed, (sum(process.cpu_times()[:2]) - before) / requests * 1e6
 
 
@@ -77,6 +79,18 @@ def latencies(server: Server, texts: list[str], seconds: int) -> np.ndarray:
             post(connection, next(bodies))
             taken.append(time.perf_counter() - began)
     return np.array(taken) * 1000
+
+
+def report_first_request(server: Server, texts: list[str], size: int) -> None:
+    """The server must have answered no large request yet."""
+    body, taken = infer_body(list(itertools.islice(itertools.cycle(texts), size))), []
+    with connect(server) as connection:
+        for _ in range(4):
+            began = time.perf_counter()
+            post(connection, body)
+            taken.append(time.perf_counter() - began)
+    first, later = taken[0], statistics.median(taken[1:])
+    print(f"{size:,} documents: {first:.2f} s at first, {later:.2f} s later: {first / later:.1f}x\n")
 
 
 @contextmanager
@@ -129,31 +143,39 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="a file of documents")
     parser.add_argument("--documents", type=int, default=2_000, help="how many to train on")
     parser.add_argument("--topics", type=int, default=100)
-    parser.add_argument("--seconds", type=int, default=8, help="for each measurement")
+    parser.add_argument("--seconds", type=int, default=5, help="for each measurement")
     parser.add_argument("--rounds", type=int, default=3, help="of throughput; the median counts")
     parser.add_argument("--batch", type=int, default=10_000, help="documents in the large request")
     args = parser.parse_args()
     training, asked = split_corpus(args.corpus, args.documents)
 
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        baseline_server(Path(folder, "plain"), training, args.topics) as plain,
-        Server(Path(folder, "ours")) as ours,
-    ):
-        ours.train(
-            training, n_topics=args.topics, text={"min_df": 2, "max_df": 0.95, "max_features": MAX_FEATURES}
-        )
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        ours = Server(Path(folder, "ours"))
+        ours.command[: len(PROGRAM)] = [sys.executable, "-m", "benchmarks.http_empty_route"]
+        text = {"min_df": 2, "max_df": 0.95, "max_features": MAX_FEATURES}
+        with ours:
+            ours.train(training, n_topics=args.topics, text=text)
+        plain = stack.enter_context(baseline_server(Path(folder, "plain"), training, args.topics))
+        report_first_request(stack.enter_context(ours), training, args.documents)
+
         servers = {"lda-service": ours, "plain": plain}
-        rounds = {name: [] for name in servers}
+        routes = {
+            "lda-service, POST /infer": (ours, "POST /infer"),
+            "lda-service, an empty route": (ours, "POST /empty"),
+            "lda-service, GET /health/live": (ours, "GET /health/live"),
+            "plain, POST /infer": (plain, "POST /infer"),
+        }
+        rounds = {name: [] for name in routes}
         for seconds in [1] + [args.seconds] * args.rounds:
-            for name, server in servers.items():
-                rounds[name].append(throughput(server, asked, seconds))
-        print(f"{'One text a request, 16 connections':<42}{'requests/s':>11}{'CPU us each':>13}")
-        rates = {}
+            for name, (server, route) in routes.items():
+                rounds[name].append(throughput(server, route, asked, seconds))
+        print(f"{'16 connections':<42}{'requests/s':>11}{'CPU us each':>13}{'/infer is':>11}")
+        rates = []
         for name, (_, *measured) in rounds.items():
-            rates[name], cpu = map(statistics.median, zip(*measured, strict=True))
-            print(f"{name:<42}{rates[name]:>11,.0f}{cpu:>13,.0f}")
-        print(f"{'ratio':<42}{rates['lda-service'] / rates['plain']:>10.1f}x\n")
+            rate, cpu = map(statistics.median, zip(*measured, strict=True))
+            rates.append(rate)
+            print(f"{name:<42}{rate:>11,.0f}{cpu:>13,.0f}{rates[0] / rate:>10.2f}x")
+        print()
 
         print(f"{'One caller, ms':<42}{'requests':>9}{'p50':>9}{'p99':>9}{'worst':>9}{'p99 / idle':>12}")
         for name, server in servers.items():

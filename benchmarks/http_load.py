@@ -7,10 +7,10 @@ from pathlib import Path
 from lda_engine import read_documents
 
 _SCRIPT = """
-local requests, turn = {}, 0
+local requests, turn, headers = {}, 0, {["Content-Type"] = "application/json"}
 function init(args)
   for body in io.lines(args[1]) do
-    requests[#requests + 1] = wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body)
+    requests[#requests + 1] = wrk.format(args[2], nil, headers, args[2] == "POST" and body or nil)
   end
 end
 function request()
@@ -36,13 +36,16 @@ def infer_body(texts: list[str], **options) -> bytes:
     return json.dumps({"documents": texts, **options}).encode()
 
 
-def run_wrk(server, texts: list[str], seconds: int, connections: int = 16, **options) -> tuple[int, float]:
+def run_wrk(
+    server, texts: list[str], seconds: int, connections: int = 16, route: str = "POST /infer", **options
+) -> tuple[int, float]:
     """Send the texts in turn, one a request. Returns the requests answered and the seconds taken."""
     script, bodies = server.folder / "load.lua", server.folder / "bodies.jsonl"
     script.write_text(_SCRIPT)
     bodies.write_bytes(b"\n".join(infer_body([text], **options) for text in texts))
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", script]
-    output = subprocess.check_output([*command, f"{server.url}/infer", "--", bodies], text=True)
+    method, path = route.split()
+    output = subprocess.check_output([*command, server.url + path, "--", bodies, method], text=True)
     requests, microseconds, errors = map(float, output.splitlines()[-1].split())
     if errors or not requests:
         raise SystemExit(f"{errors:.0f} of {requests:.0f} requests failed:\n{output}")

@@ -1,7 +1,9 @@
 """What the tests of the routes share."""
 
+import re
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -84,6 +86,19 @@ def helpers_of(server):
             return "helper_process" in " ".join(process.cmdline())
 
     return list(filter(is_helper, psutil.Process(server.process.pid).children(recursive=True)))
+
+
+def added_memory(server, route, **request):
+    """The answer to a POST, and how many bytes the peaks of the server and its helpers rose by. For Linux."""
+    folders = [Path(f"/proc/{process.pid}") for process in (server.process, *helpers_of(server))]
+
+    def peaks():
+        return sum(int(re.search(r"VmHWM:\s*(\d+)", (each / "status").read_text())[1]) for each in folders)
+
+    for folder in folders:
+        (folder / "clear_refs").write_text("5")  # sets the peak back to the present size
+    before = peaks()
+    return server.client.post(route, **request), (peaks() - before) * 1024
 
 
 def samples(server, name, **labels):
