@@ -71,6 +71,7 @@ class Settings(BaseSettings):
     lease_seconds: _Seconds = 15
     max_attempts: PositiveInt = 3
     trainer_silence_seconds: _Seconds = 300
+    trainer_stall_seconds: _Seconds = 86_400
 
     # Clean-up
     cleanup_seconds: _Seconds = 600

@@ -129,7 +129,7 @@ async def _wait_for(job: Job, seconds: float, request: Request, runtime: Runtime
         if runtime.draining or await request.is_disconnected():
             break
         # Often at first, for small jobs; seldom later, when reading a long history costs other callers.
-        await anyio.sleep(min(0.05 + waited / 50, 1, seconds - waited))
+        await anyio.sleep(min(0.02 + waited / 50, 1, seconds - waited))
         try:
             job = await to_thread.run_sync(runtime.jobs.get, job.id)
         except UnavailableError:

@@ -2,17 +2,15 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from lda_engine import Iteration, Notice, Progress
 from service.errors import DiskFullError, UnavailableError
 from service.jobs.leases import Lease, LeaseLost, Leases, Report
-from service.jobs.protocol import Failed, Parent, Trained, TrainerTask, failure_from_exception
+from service.jobs.protocol import Failed, Parent, TrainerTask, failure_from_exception
 from service.jobs.queue import JobProgress
-from service.jobs.trainer_process import TrainerProcess, failure_from_exit, failure_from_silence
+from service.jobs.trainer_process import Trainers
 from service.logs import Outage
 from service.storage import layout
 from service.storage.backend import Backend
@@ -21,22 +19,17 @@ from service.storage.versions import PendingVersion
 
 logger = logging.getLogger(__name__)
 
-# A trainer's death is recorded only after this long. If the whole service is being killed, process by
-# process, the worker does not live to record it, and the job is retried instead of failed.
-_DEATH_DELAY_SECONDS = 1.0
-
 
 class Attempt:
-    def __init__(self, backend: Backend, leases: Leases, lease: Lease) -> None:
+    def __init__(self, backend: Backend, leases: Leases, trainers: Trainers, lease: Lease) -> None:
         self._backend = backend
         self._settings = backend.settings
         self._leases = leases
+        self._trainers = trainers
         self._lease = lease
         self._log_fields = {"job_id": lease.job_id, "model": lease.name, "attempt": lease.attempt}
         self._progress = JobProgress(stage="starting")
         self._history: list[Iteration] = []
-        self._trainer: TrainerProcess | None = None
-        self._hung = False
         self._interrupted = threading.Event()
         self._over = threading.Event()
 
@@ -58,15 +51,13 @@ class Attempt:
     def interrupt(self) -> None:
         """Stop training. The job goes back to the queue if it is still this worker's."""
         self._interrupted.set()
-        if self._trainer is not None:
-            self._trainer.kill()
 
     def _train_and_publish(self) -> Failed | None:
         lease = self._lease
         try:
             with self._backend.scratch.directory() as folder:
                 task = self._task(folder)
-                outcome = self._train(task)
+                outcome = self._trainers.train(task, self._advance, self._interrupted)
                 if isinstance(outcome, Failed):
                     return outcome
                 self._advance(Progress(stage="publishing"))
@@ -110,21 +101,6 @@ class Attempt:
             scratch=scratch,
         )
 
-    def _train(self, task: TrainerTask) -> Trained | Failed:
-        with closing(TrainerProcess()) as trainer:
-            self._trainer = trainer
-            if self._interrupted.is_set():
-                trainer.kill()
-            for message in trainer.run(task):
-                if message.progress is not None:
-                    self._advance(message.progress)
-                if (outcome := message.trained or message.failed) is not None:
-                    return outcome
-            if self._hung:
-                return failure_from_silence(self._settings.trainer_silence_seconds)
-            self._interrupted.wait(_DEATH_DELAY_SECONDS)
-            return failure_from_exit(trainer.kill())
-
     def _advance(self, progress: Progress) -> None:
         if progress.record is not None:
             self._history.append(progress.record)
@@ -146,13 +122,6 @@ class Attempt:
                 except LeaseLost:
                     self.interrupt()
                     return
-            trainer = self._trainer
-            if (
-                trainer is not None
-                and time.monotonic() - trainer.heard_at > self._settings.trainer_silence_seconds
-            ):
-                self._hung = True
-                trainer.kill()
 
     def _publish(self, pending: PendingVersion, warnings: list[Notice]) -> None:
         def publish() -> None:

@@ -1,5 +1,6 @@
-"""What a worker and its trainer say to each other, one JSON object a line."""
+"""What a worker and its trainer say to each other: a task in a file, then one JSON object a line."""
 
+import sys
 import traceback
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,8 @@ class Parent(BaseModel):
 
 
 class TrainerTask(BaseModel):
-    """The only line that the worker sends. The trainer ends when its input closes."""
-
+    forked: bool = sys.platform == "linux"
+    """Else the process trains this one task itself: macOS's system libraries do not survive a fork."""
     options: dict[str, Any]
     documents: Blob
     keep_documents: bool
@@ -63,9 +64,13 @@ class Failed(BaseModel):
 class TrainerMessage(BaseModel):
     """A line from the trainer. An empty one is a heartbeat."""
 
+    pid: int | None = None
+    """A forked trainer's first line."""
     progress: Progress | None = None
     trained: Trained | None = None
     failed: Failed | None = None
+    exit_status: int | None = None
+    """The last line, which the warm process writes for it."""
 
 
 def failure_from_exception(error: Exception) -> Failed:

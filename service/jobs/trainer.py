@@ -1,17 +1,26 @@
-"""The process that trains one job: a task on standard input, messages on standard output.
+"""The process that trains one job, and the warm process that it is forked from.
 
-It reads blobs and knows no database, which keeps it quick to start.
+Loading the imports and kernels takes far longer than a small job, so it is done once. The warm process never
+holds a user's documents. Tasks are named on standard input, and messages go to standard output.
 """
 
 import json
 import os
-import select
 import signal
 import sys
 import threading
-from contextlib import suppress
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from service.processes import lasting_imports
+from service.processes import die_with_parent, lasting_imports
+
+if __name__ == "__main__":
+    # A service manager signals every process. The worker hands the job back, and then ends this one.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    die_with_parent(int(sys.argv[1]))
 
 with lasting_imports():
     from lda_engine import Cluster, ProgressCallback, TrainOptions, train
@@ -27,6 +36,8 @@ with lasting_imports():
     from service.storage.disk import naming_a_full_disk
     from service.storage.model_file import ModelSummary, read_model
 
+_BUSY_SHARE = 0.01  # of one core: more than the watching threads use, less than a starved trainer gets
+
 
 class _Channel:
     def __init__(self) -> None:
@@ -39,15 +50,29 @@ class _Channel:
     def send(self, message: TrainerMessage) -> None:
         line = json.dumps(message.model_dump(exclude_defaults=True), ensure_ascii=False)
         with self._lock, suppress(BrokenPipeError):
-            print(line, file=self._pipe, flush=True)
+            # On a line of its own, even if a trainer was killed halfway through one.
+            print("\n" + line, file=self._pipe, flush=True)
 
 
-def _beat_until_orphaned(channel: _Channel) -> None:
-    """Input becomes readable only by closing, as it does when the worker dies, however it dies."""
-    while not select.select([sys.stdin], [], [], HEARTBEAT_SECONDS)[0]:
-        channel.send(TrainerMessage())
-    # The worker made this process the leader of a group, which holds any helpers that it started.
-    os.killpg(os.getpid(), signal.SIGKILL)
+@contextmanager
+def _heartbeats(channel: _Channel, *, only_while_busy: bool = True) -> Iterator[None]:
+    """A process that waits for good, on a lock or a dead file system, falls silent. A long stage does not."""
+    over = threading.Event()
+
+    def beat() -> None:
+        used = time.process_time()
+        while not over.wait(HEARTBEAT_SECONDS):
+            before, used = used, time.process_time()
+            if used - before > _BUSY_SHARE * HEARTBEAT_SECONDS or not only_while_busy:
+                channel.send(TrainerMessage())
+
+    heart = threading.Thread(target=beat, name="heartbeat")
+    heart.start()
+    try:
+        yield
+    finally:
+        over.set()
+        heart.join()
 
 
 def _train(task: TrainerTask, progress: ProgressCallback) -> Trained:
@@ -82,19 +107,57 @@ def _train(task: TrainerTask, progress: ProgressCallback) -> Trained:
     return Trained(summary=ModelSummary.of(model), warnings=warnings)
 
 
-def main() -> None:
-    # A service manager signals every process. The worker hands the job back, and then ends this one.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    channel = _Channel()
-    task = TrainerTask.model_validate(json.loads(sys.stdin.readline()))
-    threading.Thread(target=_beat_until_orphaned, args=[channel], daemon=True).start()
+def _run(task: TrainerTask, channel: _Channel) -> None:
     try:
-        with naming_a_full_disk():
+        # While a cluster works, the trainer only waits.
+        with _heartbeats(channel, only_while_busy=task.dask_scheduler is None), naming_a_full_disk():
             trained = _train(task, lambda progress: channel.send(TrainerMessage(progress=progress)))
     except Exception as error:
         channel.send(TrainerMessage(failed=failure_from_exception(error)))
     else:
         channel.send(TrainerMessage(trained=trained))
+
+
+def _rehearse(scratch: Path) -> None:
+    """Load what most jobs need, on one thread, so that a fork finds no lock held."""
+    texts = ["wheat barley harvest field", "harbour anchor sailor voyage"] * 10
+    model = None
+    # Whatever fails here fails in the job too, which names it.
+    with suppress(Exception):
+        for aim in ("topic_id", "likelihood"):
+            options = TrainOptions(n_topics=2, fit_for=aim)
+            model = train(texts, options, parent=model, n_threads=1, scratch=scratch)
+            model.to_bytes()
+
+
+def _run_in_fork(task: TrainerTask, channel: _Channel) -> None:
+    warm = os.getpid()
+    # The one other thread watches the worker, and holds no lock.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        pid = os.fork()
+    if pid == 0:
+        status = 1
+        try:
+            die_with_parent(warm)
+            channel.send(TrainerMessage(pid=os.getpid()))
+            _run(task, channel)
+            status = 0
+        finally:
+            os._exit(status)
+    channel.send(TrainerMessage(exit_status=os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))
+
+
+def main() -> None:
+    channel = _Channel()
+    for number, line in enumerate(sys.stdin):
+        task = TrainerTask.model_validate(json.loads(Path(json.loads(line)).read_bytes()))
+        if not task.forked:
+            _run(task, channel)
+            os._exit(0)
+        if number == 0:
+            with _heartbeats(channel), lasting_imports():
+                _rehearse(task.scratch)
+        _run_in_fork(task, channel)
 
 
 if __name__ == "__main__":

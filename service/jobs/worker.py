@@ -6,6 +6,7 @@ import threading
 from service.jobs.attempt import Attempt
 from service.jobs.cleanup import clean_up
 from service.jobs.leases import Leases
+from service.jobs.trainer_process import Trainers
 from service.logs import Outage
 from service.storage.backend import Backend
 
@@ -18,6 +19,7 @@ class Worker:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._leases = Leases(backend)
+        self._trainers = Trainers(backend.settings)
         self._stopping = threading.Event()
         self._woken = threading.Event()
         self._attempt: Attempt | None = None
@@ -53,6 +55,7 @@ class Worker:
                     continue
             if not self._stopping.is_set():
                 self._woken.wait(self._backend.settings.poll_seconds)
+        self._trainers.close()
 
     def _run_next_job(self) -> bool:
         lease = self._leases.claim()
@@ -60,7 +63,7 @@ class Worker:
             return False
         # An earlier attempt that was killed on this machine left its copy of the documents.
         self._backend.scratch.sweep()
-        self._attempt = Attempt(self._backend, self._leases, lease)
+        self._attempt = Attempt(self._backend, self._leases, self._trainers, lease)
         if self._stopping.is_set():
             self._attempt.interrupt()
         self._attempt.run()

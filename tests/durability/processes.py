@@ -8,6 +8,7 @@ import psutil
 
 from service.jobs.queue import JobQueue
 from tests.support.server import PROGRAM, ROOT, wait_until
+from tests.support.stored import submit
 
 ENDLESS = {"max_iter": 1_000_000, "tol": 0}
 WORKER = [*PROGRAM, "worker"]
@@ -25,17 +26,22 @@ def worker_process(env, log):
         process.wait()
 
 
+def training_child(pid):
+    with suppress(psutil.NoSuchProcess):
+        for child in psutil.Process(pid).children():
+            if "service.jobs.trainer" in child.cmdline():
+                return child
+    return None
+
+
+def warm_process_of(pid):
+    """Waits for the process to have one."""
+    return wait_until(lambda: training_child(pid), seconds=240)
+
+
 def trainer_of(pid):
     """Waits for the process to have a trainer."""
-
-    def find():
-        for child in psutil.Process(pid).children():
-            with suppress(psutil.NoSuchProcess):
-                if "service.jobs.trainer" in child.cmdline():
-                    return child
-        return None
-
-    return wait_until(find, seconds=240)
+    return wait_until(lambda: training_child(warm_process_of(pid).pid), seconds=240)
 
 
 def is_dead(process):
@@ -43,6 +49,35 @@ def is_dead(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def descendants(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+def assert_none_outlives(parent):
+    family = descendants(parent)
+    assert family
+    parent.kill()
+    try:
+        wait_until(lambda: all(map(is_dead, family)), seconds=20)
+    finally:
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+@contextmanager
+def held_back(pid, backend):
+    """A job and its scratch folder, before its trainer starts. The process must have trained before."""
+    warm, scratch = warm_process_of(pid), backend.settings.data_dir / "scratch"
+    warm.suspend()
+    try:
+        job = submit(backend, "sea", "law")
+        [task] = wait_until(lambda: [*scratch.glob("*/task.json")])
+        yield job, task.parent
+    finally:
+        warm.resume()
 
 
 def wait_for_training(backend, job_id):

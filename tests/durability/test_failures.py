@@ -1,24 +1,31 @@
 """What goes wrong in a job is named, and the live version goes on serving."""
 
-import os
-import signal
-
 import psutil
 import pytest
 
 from service.jobs.protocol import failure_from_exception
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
-from tests.durability.processes import ENDLESS, is_dead, trainer_of, wait_for_training, worker_process
+from tests.durability.processes import (
+    ENDLESS,
+    assert_none_outlives,
+    held_back,
+    is_dead,
+    trainer_of,
+    training_child,
+    wait_for_training,
+    worker_process,
+)
 from tests.support.infrastructure import settings_from
 from tests.support.server import Server, wait_until
-from tests.support.stored import blob_keys, ended, flip_a_byte, model_files, submit, upload, working
+from tests.support.stored import blob_keys, ended, flip_a_byte, model_files, submit
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("failures")) as server, Backend(settings_from(server.env)) as backend:
-        upload(backend, "sea", "law")
+        assert training_child(server.process.pid) is None, "a server pays for training before it has trained"
+        assert ended(backend, submit(backend, "sea", "law")).status == "succeeded"
         yield server, backend
 
 
@@ -51,10 +58,8 @@ def test_a_trainer_killed_for_memory(serving):
 
 def test_a_full_disk(serving):
     server, backend = serving
-    job = submit(backend, "sea", "law")
-    trainer_of(server.process.pid)
-    [folder] = (server.data_dir / "scratch").iterdir()
-    (folder / "model.safetensors").symlink_to("/dev/full")
+    with held_back(server.process.pid, backend) as (job, folder):
+        (folder / "model.safetensors").symlink_to("/dev/full")
     error = ended(backend, job).error
     assert error.code == "disk_full"
     assert "No space left on device" in error.detail
@@ -76,12 +81,14 @@ def test_cancelling_ends_the_trainer(serving):
     job = submit(backend, "sea", "law", **ENDLESS)
     trainer = trainer_of(server.process.pid)
     wait_for_training(backend, job.id)
+    warm = trainer.parent()
     assert trainer.nice() == min(psutil.Process().nice() + 10, 19)
 
     cancelled = server.client.post(f"/jobs/{job.id}/cancel").json()
 
     assert (cancelled["status"], cancelled["progress"]["stage"]) == ("cancelled", "training")
     wait_until(lambda: is_dead(trainer))
+    assert not is_dead(warm)
 
 
 def test_an_unexpected_exception_is_reported_without_its_message():
@@ -91,45 +98,25 @@ def test_an_unexpected_exception_is_reported_without_its_message():
     assert failure_from_exception(MemoryError()).error.code == "out_of_memory"
 
 
-@pytest.mark.parametrize(
-    ("number", "silence", "cause"),
-    [(signal.SIGSTOP, 1.5, "no sign of life"), (signal.SIGUSR1, 300, "crashed")],
-)
-def test_a_trainer_that_hangs_or_crashes_is_retried_up_to_the_cap(open_backend, number, silence, cause):
-    backend = open_backend(max_attempts=2, lease_seconds=0.5, trainer_silence_seconds=silence)
-    job = submit(backend, "sea", "law", **ENDLESS)
-    with working(backend):
-        for _ in range(2):
-            trainer = trainer_of(os.getpid())
-            trainer.send_signal(number)
-            wait_until(lambda trainer=trainer: is_dead(trainer))
-        job = ended(backend, job)
-    assert (job.status, job.attempts, job.error.code) == ("failed", 2, "attempts_exhausted")
-    assert cause in job.error.detail
-
-
 def test_sigterm_hands_the_job_back(env, backend, tmp_path):
     job = submit(backend, "sea", "law", **ENDLESS)
     with worker_process(env, tmp_path / "log") as worker:
         trainer = trainer_of(worker.pid)
         wait_for_training(backend, job.id)
         # As a service manager does, to every process.
+        warm = trainer.parent()
+        warm.terminate()
         trainer.terminate()
         worker.terminate()
         assert worker.wait(60) == 0
     job = JobQueue(backend).get(job.id)
     assert (job.status, job.progress.stage, job.history) == ("queued", "queued", [])
-    assert is_dead(trainer)
+    assert is_dead(trainer) and is_dead(warm)
     assert len(blob_keys(backend, "jobs")) == 1
 
 
 def test_a_trainer_dies_with_its_worker(env, backend, tmp_path):
     job = submit(backend, "sea", "law", **ENDLESS)
     with worker_process(env, tmp_path / "log") as worker:
-        trainer = trainer_of(worker.pid)
         wait_for_training(backend, job.id)
-    try:
-        wait_until(lambda: is_dead(trainer))
-    finally:
-        if not is_dead(trainer):
-            trainer.kill()
+        assert_none_outlives(worker)

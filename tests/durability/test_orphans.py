@@ -9,24 +9,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.durability.processes import is_dead
+from tests.durability.processes import assert_none_outlives, descendants
 from tests.support.server import Server, wait_until
-
-
-def descendants(server):
-    return psutil.Process(server.process.pid).children(recursive=True)
-
-
-def assert_none_outlives(server):
-    family = descendants(server)
-    assert family
-    server.process.kill()
-    try:
-        wait_until(lambda: all(map(is_dead, family)), seconds=20)
-    finally:
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
 
 
 def test_a_busy_helper_dies_with_its_server(tmp_path):
@@ -34,13 +18,15 @@ def test_a_busy_helper_dies_with_its_server(tmp_path):
 
     def is_reading():
         with suppress(psutil.NoSuchProcess):
-            return any("scratch" in file.path for child in descendants(server) for file in child.open_files())
+            return any(
+                "scratch" in file.path for child in descendants(server.process) for file in child.open_files()
+            )
         return False
 
     with ThreadPoolExecutor(1) as pool, Server(tmp_path, env={"LDA_RUN_JOBS": "false"}) as server:
         upload = pool.submit(server.client.post, "/corpora", files=minutes_of_work)
         wait_until(is_reading)
-        assert_none_outlives(server)
+        assert_none_outlives(server.process)
         assert isinstance(upload.exception(), httpx.TransportError)
 
 
@@ -51,6 +37,6 @@ def test_workers_die_with_their_supervisor(tmp_path, program):
         factory = ["--factory", "service.app:create_app", f"--port={server.port}", "--workers=2"]
         server.command = [sys.executable, "-m", "uvicorn", *factory]
     with server:
-        assert_none_outlives(server)
+        assert_none_outlives(server.process)
         with pytest.raises(httpx.ConnectError):
             httpx.get(server.url, trust_env=False)

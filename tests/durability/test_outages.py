@@ -9,7 +9,7 @@ import pytest
 from service.errors import UnavailableError
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
-from tests.durability.processes import trainer_of
+from tests.durability.processes import warm_process_of
 from tests.support.infrastructure import Postgres, settings_from
 from tests.support.server import Server, free_port, wait_until
 from tests.support.stored import blob_keys, ended, submit, upload
@@ -68,7 +68,7 @@ def test_loaded_models_serve_while_the_database_hangs(running):
 def test_serving_and_training_outlast_a_stopped_database(running):
     postgres, server, backend = running
     job = submit(backend, "art", "war", name="other")
-    trainer_of(server.process.pid)
+    warm_process_of(server.process.pid)
     postgres.stop()
     try:
         assert_keeps_serving(server)
