@@ -23,7 +23,14 @@ from lda_engine.model.model import Model, load, loads
 from lda_engine.model.results import Inference, Result
 from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration, Progress, ProgressCallback
-from lda_engine.readers import FilePreview, ReadOptions, ReadReport, preview_file, read_documents
+from lda_engine.readers import (
+    FILE_FORMATS,
+    FilePreview,
+    ReadOptions,
+    ReadReport,
+    preview_file,
+    read_documents,
+)
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.text import TextOptions
@@ -37,6 +44,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DEFAULT_LIMITS",
+    "FILE_FORMATS",
     "LDA",
     "Breakdown",
     "Changes",

@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lda_engine.documents import MAX_FIELDS
@@ -15,6 +15,7 @@ from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 # Enough to see past a sparse start, and few enough to hold in memory and to parse in several dialects.
 SAMPLE_ROWS = 200
 _LONGEST_NAME = 500  # a survey's questions differ well before this
+_MOST_NESTED, _DEEPEST_PATH = 100, 4  # of the paths that are offered; any may be asked for
 
 # The three fields of a document, in order of preference, and the type of each.
 DOCUMENT_FIELDS = {"text": str, "tokens": list, "counts": dict}
@@ -25,9 +26,31 @@ TEXT_NAMES = frozenset(DOCUMENT_FIELDS) | {
     *("текст", "本文", "内容", "文本"),
 }
 _ID_NAME = re.compile(
-    r"(\w+ ){0,2}id|(doc|document|ticket)id|(ticket|case|issue) (number|key|no)|key|uuid|ticket"
+    r"(\w+ ){0,2}id|(doc|document|ticket|response)id|(ticket|case|issue) (number|key|no)|key|uuid|ticket"
 )
+# Where there are several, these are the row's own, unlike a customer's or a project's.
+_OWN_ID_NAME = re.compile(r"(doc|document|ticket|case|issue|response|respondent) ?(id|key|number|no)")
+COUNTS_CURE = 'Give the texts, or JSON Lines that name the words, as in {"counts": {"refund": 2}}'
+_MATRIX_WIDTH = 10  # fewer columns of numbers are more likely ratings
+_COUNT = re.compile(r"\s*[\d.]+\s*")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\da-zA-Z_]")
+
+
+class Export(NamedTuple):
+    """A table that a well-known program writes, in which the usual names would mislead."""
+
+    marks: set[str]
+    id: str
+    texts: tuple[str, ...]
+
+
+_EXPORTS = (
+    Export({"ti", "ab", "py"}, "ut", ("ti", "ab")),  # Web of Science, as text
+    Export({"ti", "pt", "au"}, "ut", ("ti", "ab")),
+    Export({"article title", "ut (unique wos id)"}, "ut (unique wos id)", ("article title", "abstract")),
+    Export({"title", "eid"}, "eid", ("title", "abstract")),  # Scopus
+    Export({"summary", "issue key", "issue id"}, "issue key", ("summary", "description")),  # Jira
+)
 
 
 class Columns(NamedTuple):
@@ -53,10 +76,26 @@ class Table(NamedTuple):
     """Whether a row is a value such as JSON has, whose fields go by name. If not, it is a list of strings."""
     content_names: Sequence[str] = ()
     """The fields that hold the words, in order of preference, if the records are in the API's form."""
+    text_names: Sequence[str] = ()
+    """The columns that give the text unless others are asked for, if the format has such."""
+    n_nested: int = 0
+    """How many of the last names are paths into the fields before them."""
 
 
 Tables = Generator[Table, None, None]
 """What a format's reader gives. The file stays open until the next table is asked for."""
+
+
+def one_document(text: str) -> Table:
+    return Table(lambda _: [(None, [text])])
+
+
+def table_of(rows: Iterator[list[str]], names: Sequence[str], text_names: Sequence[str]) -> Table:
+    """A table of a format whose columns are always the same, less an `id` that starts blank."""
+    first = list(islice(rows, 1))
+    start = int(names[0] == "id" and not any(row[0] for row in first))
+    cells = (row[start:] for row in chain(first, rows))
+    return Table(lambda _: enumerate(cells, 1), names[start:], text_names=text_names)
 
 
 def record_table(
@@ -69,8 +108,6 @@ def record_table(
         spellings.setdefault(plain_name(name), name)
     # Records that use data as keys would make the sample endlessly wide.
     names = list(spellings.values())[:MAX_FIELDS]
-    values = (map(record.get, names) for record in objects)
-    cells = [["" if isinstance(value, dict | list) else cell_text(value) for value in row] for row in values]
     # The API's form may mix text, tokens and counts in one file, but "tokens" may just as well be a number.
     contents = [
         spellings[field]
@@ -81,12 +118,55 @@ def record_table(
     ]
     if contents or not names:
         contents += [field for field in DOCUMENT_FIELDS if field not in spellings]
+    paths = chain(
+        (name for name in options.column_names if any(field_of(each, name) is not None for each in objects)),
+        (path for record in objects for path in _paths(record) if path.partition(".")[0] not in contents),
+    )
+    nested = {plain_name(path): path for path in paths if plain_name(path) not in spellings}
+    n_fields = len(names)
+    names = [*names, *nested.values()][:MAX_FIELDS]
+    values = (
+        [*map(record.get, names[:n_fields]), *(field_of(record, path) for path in names[n_fields:])]
+        for record in objects
+    )
+    cells = [["" if isinstance(value, dict | list) else cell_text(value) for value in row] for row in values]
 
     def rows(columns: Columns) -> Iterable[tuple[int, Any]]:
         chosen = {*columns.texts, columns.id, columns.category, *columns.kept}
-        return enumerate(read({*contents, *(name for at, name in enumerate(names) if at in chosen)}), 1)
+        needed = {*contents, *(name for at, name in enumerate(names) if at in chosen)}
+        roots = {spellings.get(plain_name(name.partition(".")[0]), name) for name in needed}
+        return enumerate(read(needed | roots), 1)
 
-    return Table(rows, names, cells, has_records=True, content_names=contents)
+    return Table(rows, names, cells, True, contents, n_nested=len(names) - n_fields)
+
+
+def _paths(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """The paths of the strings in a record's objects. Keys that are numbers are data, not names."""
+    for name, value in islice(record.items(), _MOST_NESTED):
+        if isinstance(name, str) and name and not name.isdigit() and name not in ("counts", "$oid", "$date"):
+            if isinstance(value, dict) and prefix.count(".") < _DEEPEST_PATH:
+                yield from _paths(value, f"{prefix}{name}.")
+            elif prefix and isinstance(value, str):
+                yield prefix + name
+
+
+def field_of(record: Any, name: str) -> Any:
+    """The value under a name or a dotted path. A path through a list takes one item by its number, or all."""
+    if isinstance(record, dict):
+        if name in record:
+            return record[name]
+        wanted = plain_name(name)
+        for key, value in record.items():
+            if plain_name(str(key)) == wanted:
+                return value
+    first, dot, rest = name.partition(".")
+    if isinstance(record, list):
+        if first.isdecimal():
+            item = record[int(first)] if int(first) < len(record) else None
+            return field_of(item, rest) if dot else item
+        found = [value for item in record if (value := field_of(item, name)) is not None]
+        return ("\n".join(found) if all(isinstance(each, str) for each in found) else found) or None
+    return field_of(field_of(record, first), rest) if dot and isinstance(record, dict) else None
 
 
 @lru_cache(maxsize=4096)
@@ -105,6 +185,9 @@ def cell_text(value: object) -> str:
         return value
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
+    if isinstance(value, bytes):  # text, from older writers of Parquet, or else a binary id
+        text = value.decode(errors="surrogateescape")
+        return text if "".join(text.split()).isprintable() else value.hex()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value)
@@ -117,9 +200,24 @@ def reads_like_prose(cell: str) -> bool:
     return words >= 4 or sum(letter >= "\u0e00" and letter.isalpha() for letter in start) >= 8
 
 
+def has_sentences(table: Table) -> bool:
+    return any(reads_like_prose(cell) for row in table.sample for cell in row[: len(row) - table.n_nested])
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(plain_name(name)))
+
+
+def _export(names: Iterable[str]) -> Export | None:
+    plain = set(map(plain_name, names))
+    return next((export for export in _EXPORTS if export.marks <= plain), None)
+
+
 def recognised_names(cells: Sequence[str], options: ReadOptions) -> int:
     """How much a row looks like a header: 0, 1 if it names the text, 2 if it names the ids as well."""
     names = {plain_name(cell) for cell in cells}
+    if any(export.marks <= names for export in _EXPORTS):
+        return 2
     if options.text_names and any(map(reads_like_prose, cells)):
         # A column may be asked for by its number, which a document's cell can happen to equal.
         names -= set(map(str, range(1, len(cells) + 1)))
@@ -143,22 +241,26 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     id_column = _named(names, options.id_column, "id_column") if options.id_column else _guess_id(names)
     category = _named(names, options.category_column, "category_column") if options.category_column else None
     kept = _all_named(names, [name for name in options.keep_columns if name != "*"], "keep_columns")
+    plain = list(map(plain_name, names))
+    export = _export(names)
     if options.text_columns:
         texts = _all_named(names, options.text_columns, "text_columns")
     elif wanted := table.content_names[0] if table.content_names else options.text_column:
         texts = [_named(names, wanted, "text_column")]
+    elif usual := table.text_names or (export and "text" not in plain and export.texts):
+        texts = [plain.index(name) for name in usual if name in plain]
     else:
         contents = {
             column: _filled(table, column)
-            for column, name in enumerate(names)
-            if column not in (id_column, category) and (column not in kept or plain_name(name) in TEXT_NAMES)
+            for column in _eligible(table)
+            if column not in (id_column, category) and (column not in kept or plain[column] in TEXT_NAMES)
         }
         texts = [_guess_text(names, contents)]
     if "*" in options.keep_columns:
         taken = {*texts, id_column, *kept}
         kept += [
             column
-            for column, name in enumerate(names)
+            for column, name in enumerate(names[: len(names) - table.n_nested])
             if column not in taken
             and name not in table.content_names
             and (name.strip() or _filled(table, column))
@@ -211,11 +313,27 @@ def _named(names: Sequence[str], wanted: str, option: str) -> int:
 
 def _guess_id(names: Sequence[str]) -> int | None:
     plain = [plain_name(name) for name in names]
-    if "id" in plain:
-        return plain.index("id")
+    export = _export(names)
+    for name in ("id", export and export.id):
+        if name and name in plain:
+            return plain.index(name)
     found = [column for column, name in enumerate(plain) if _ID_NAME.fullmatch(name)]
     # Of ticket_id and customer_id, the one that leads the row is the row's own.
-    return found[0] if len(found) == 1 or found[:1] == [0] else None
+    if len(found) == 1 or found[:1] == [0]:
+        return found[0]
+    return next((column for column in found if _OWN_ID_NAME.fullmatch(plain[column])), None)
+
+
+def _eligible(table: Table) -> Sequence[int]:
+    """The columns that could be the text. Nested fields are, only where the outer ones hold none."""
+    outer = range(len(table.names) - table.n_nested)
+    has_named = any(plain_name(table.names[at]) in TEXT_NAMES and _filled(table, at) for at in outer)
+    if has_named or has_sentences(table):
+        return outer
+    inner = [
+        at for at in range(len(outer), len(table.names)) if any(map(reads_like_prose, _filled(table, at)))
+    ]
+    return inner or outer
 
 
 def _guess_text(names: Sequence[str], contents: dict[int, list[str]]) -> int:
@@ -228,6 +346,13 @@ def _guess_text(names: Sequence[str], contents: dict[int, list[str]]) -> int:
     ]
     # Dates are never the text, and a column of numbers called "comments" counts them.
     worded = [column for column, cells in contents.items() if not cells or any(map(_WORD.search, cells))]
+    has_any_prose = any(map(reads_like_prose, chain.from_iterable(contents.values())))
+    numbers = [column for column, cells in contents.items() if cells and all(map(_COUNT.fullmatch, cells))]
+    if not has_any_prose and len(numbers) >= max(_MATRIX_WIDTH, len(contents) - 1):
+        raise AmbiguousFileError(
+            f"This seems to be a table of word counts. {COUNTS_CURE}, or set `text_column`.",
+            choices={"text_column": column_titles(names)[:MAX_FIELDS]},
+        )
     candidates = [column for column in contents if plain[column] == "text"]
     if not candidates:
         named = [column for column in worded if plain[column] in TEXT_NAMES]

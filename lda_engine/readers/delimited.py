@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import SAMPLE_ROWS, Tables, recognised_names
+from lda_engine.readers.columns import SAMPLE_ROWS, Tables, reads_like_prose, recognised_names
 from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
 from lda_engine.readers.source import PREVIEW_LENGTH, Source
 
@@ -16,12 +16,14 @@ from lda_engine.readers.source import PREVIEW_LENGTH, Source
 ONE_COLUMN = "\x1f"
 DELIMITERS = (ONE_COLUMN, ",", ";", "\t", "|")
 _EXCEL_HINT = re.compile(r'"?sep=([^\n"\\])"?\n', re.IGNORECASE)
+_NAME = re.compile(r"[^\W\d][\w.-]{0,30}( [\w.-]{1,30}){0,2} ?")
 
 
 class Dialect(NamedTuple):
     delimiter: str
     quoted: bool = True
     escape: str | None = None
+    quote: str = '"'
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         # The module's own limit is 128 KiB for the whole process; documents have a limit of their own.
@@ -30,6 +32,7 @@ class Dialect(NamedTuple):
             lines,
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=self.delimiter != " ",
             strict=True,
@@ -54,11 +57,34 @@ def read_delimited(source: Source) -> Tables:
 def has_table_header(source: Source) -> bool:
     """Whether a file that passes for plain text is a table, as Excel's "Unicode Text" is."""
     first_line = source.preview.lstrip().partition("\n")[0]
-    if "\t" not in source.preview and not recognised_names(re.split(r'[,;|"]', first_line), source.options):
+    cells = re.split(r'[,;|"]', first_line)
+    if "\t" not in source.preview and len(cells) < 3 and not recognised_names(cells, source.options):
         return False
-    _, fit = _best_dialect(source)
-    return fit.has_columns and (
-        fit.recognised_names == 2 or (fit.recognised_names, fit.share_of_even_rows) == (1, 1)
+    dialect, fit = _best_dialect(source)
+    if not fit.has_columns or fit.recognised_names == 2:
+        return fit.has_columns
+    return fit.share_of_even_rows == 1 and (
+        fit.recognised_names == 1 or _names_lead_sentences(source, dialect)
+    )
+
+
+def _names_lead_sentences(source: Source, dialect: Dialect) -> bool:
+    """Whether the first row is of short names, of which one heads a column of sentences."""
+    (_, header), *body = _sample(source, dialect)[0]
+    columns = list(zip(*(row.cells for row in body), strict=False))
+    return (
+        len(body) > 1
+        and len(columns) == len(header)
+        # In lines of an id or a label and then the text, the first text may be short.
+        and not any(map(str.isdigit, header[0]))
+        and all(
+            _NAME.fullmatch(name) and name not in cells for name, cells in zip(header, columns, strict=True)
+        )
+        and any(2 * sum(map(reads_like_prose, cells)) > len(cells) for cells in columns)
+        and (
+            dialect.delimiter == "\t"
+            or f"{dialect.delimiter} " not in source.preview.lstrip().partition("\n")[0]
+        )
     )
 
 
@@ -70,23 +96,36 @@ def _best_dialect(source: Source) -> tuple[Dialect, DialectFit]:
     for delimiter in [given] if given else DELIMITERS:
         if options.quoted is not False:
             dialects += [Dialect(delimiter), Dialect(delimiter, escape="\\")]
+            # Apostrophes are everywhere, so they must be seen to enclose cells more often than quotes do.
+            if delimiter != "'" and _n_enclosed(source, delimiter, "'") > _n_enclosed(source, delimiter, '"'):
+                dialects += [Dialect(delimiter, quote="'"), Dialect(delimiter, escape="\\", quote="'")]
         # Database dumps and scripts write tab-separated text with no quoting at all.
         if options.quoted is False or (options.quoted is None and delimiter == "\t"):
             dialects.append(Dialect(delimiter, quoted=False))
     return max(((dialect, _fit(source, dialect)) for dialect in dialects), key=lambda pair: pair[1])
 
 
-def _fit(source: Source, dialect: Dialect) -> DialectFit:
+def _n_enclosed(source: Source, delimiter: str, quote: str) -> int:
+    text = f"\n{source.preview}\n".replace(f"{delimiter} ", delimiter).replace(delimiter, "\n")
+    return min(text.count(f"\n{quote}"), text.count(f"{quote}\n"))
+
+
+def _sample(source: Source, dialect: Dialect) -> tuple[list[Row], bool]:
+    """The first rows, and whether they could all be parsed."""
     lines = io.StringIO(source.preview)
     sample: list[Row] = []
-    parses = True
     try:
         sample.extend(
             islice(filled_rows(dialect.split(lines)), SAMPLE_ROWS + (source.options.header_row or 0))
         )
     except csv.Error:
         # The preview may well end inside a quoted cell.
-        parses = lines.tell() == PREVIEW_LENGTH
+        return sample, lines.tell() == PREVIEW_LENGTH
+    return sample, True
+
+
+def _fit(source: Source, dialect: Dialect) -> DialectFit:
+    sample, parses = _sample(source, dialect)
     if not sample:
         return DialectFit(0, False, parses, 0, 0)
     header, *body = sample[header_position(sample, source.options) :]

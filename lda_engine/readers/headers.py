@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from lda_engine.errors import UnreadableFileError
@@ -16,6 +16,7 @@ from lda_engine.readers.columns import (
     reads_like_prose,
     recognised_names,
 )
+from lda_engine.readers.extra_rows import MAX_DESCRIPTION_ROWS, count_descriptions, has_survey_mark, is_total
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 from lda_engine.readers.source import Source
 
@@ -35,6 +36,9 @@ class Row(NamedTuple):
     @property
     def n_filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
+
+
+_END = Row(0, ())
 
 
 def filled_rows(rows: Iterator[Sequence[str]]) -> Iterator[Row]:
@@ -70,6 +74,9 @@ def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
     if evidence:
         return max(evidence, key=evidence.__getitem__)
 
+    # A survey's names are blank above all but the first of a question's choices.
+    if _is_survey(sample):
+        return 0
     # One name may be missing, as above a data frame's index.
     least_width = max(usual_width - 1, min(2, usual_width))
     start = next((at for at, row in enumerate(top) if row.n_filled >= least_width), 0)
@@ -98,18 +105,29 @@ def table_below_header(rows: Iterator[Row], source: Source, *, delimited: bool =
     while header is None and above and _is_short_row(above[-1], body[0]):
         body.insert(0, above.pop())
     titles = [row.number for row in above]
+    n_descriptions = 0
+    if header is not None:
+        cells = [row.cells for row in body]
+        n_descriptions = count_descriptions(names, cells, by_contrast=options.header_row is None)
+    descriptions, body = [row.number for row in body[:n_descriptions]], body[n_descriptions:]
 
     def full_rows(columns: Columns) -> Iterator[tuple[int, Sequence[str]]]:
         source.report.note_passed("title_rows", titles, source.id_prefix)
+        source.report.note_passed("description_rows", descriptions, source.id_prefix)
         # Places are held from below the header or, with none, below the titles.
         position, last = 0, max(titles, default=0) if header is None else sample[0].number
-        for number, cells in chain(body, rows):
+        yield from source.hold_places(len(descriptions), width)
+        last = max(descriptions, default=last)
+        for (number, cells), following in pairwise(chain(body, rows, [_END])):
             if number > last + 1:
                 yield from source.pass_over("blank_rows", range(last + 1, number), width)
             last = number
             # Joining two exports repeats the header.
             if cells == header:
                 yield from source.pass_over("repeated_headers", [number], width)
+                continue
+            if following is _END and position and is_total(cells, columns.texts):
+                yield from source.pass_over("total_rows", [number], width)
                 continue
             position += 1
             if len(cells) != width:
@@ -119,6 +137,10 @@ def table_below_header(rows: Iterator[Row], source: Source, *, delimited: bool =
             yield position, cells
 
     yield Table(full_rows, names, [row.cells for row in body])
+
+
+def _is_survey(sample: Sequence[Row]) -> bool:
+    return any(has_survey_mark(row.cells) for row in sample[1:MAX_DESCRIPTION_ROWS])
 
 
 def _is_short_row(row: Row, full: Row) -> bool:
@@ -136,7 +158,7 @@ def _is_header(sample: Sequence[Row], options: ReadOptions) -> bool:
     first = sample[0]
     if options.header_row is not None:
         return options.header_row > 0
-    if recognised_names(first.cells, options) or _looks_like_names(first):
+    if recognised_names(first.cells, options) or _looks_like_names(first) or _is_survey(sample):
         return True
     if options.text_names and not options.text_names[0].isdecimal():
         return True

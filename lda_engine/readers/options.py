@@ -6,7 +6,10 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from lda_engine.errors import UnreadableFileError
 
-FileFormat = Literal["text", "document", "csv", "tsv", "json", "jsonl", "xlsx", "parquet"]
+FileFormat = Literal[
+    "text", "document", "csv", "tsv", "json", "jsonl", "xlsx", "parquet",
+    "xls", "ods", "docx", "pdf", "html", "eml", "mbox", "whatsapp", "ris", "medline", "wos",
+]  # fmt: skip
 
 
 class AmbiguousFileError(UnreadableFileError):
@@ -23,7 +26,7 @@ class ReadOptions(BaseModel):
     text_column: str | None = Field(
         default=None,
         description="The column or JSON field that holds the text. Case and spaces do not matter. "
-        "In a table with no header, its number from 1.",
+        "In a table with no header, its number from 1. A nested field goes by its path, as `post.text`.",
     )
     text_columns: list[str] = Field(
         default=[],
@@ -75,6 +78,12 @@ class ReadOptions(BaseModel):
         """Whatever the caller may have meant as the name of a column of text."""
         parts = [part.strip() for names in self.text_columns for part in names.split(",")]
         return [self.text_column] if self.text_column else [*parts, *self.text_columns]
+
+    @property
+    def column_names(self) -> list[str]:
+        """Whatever the caller may have meant as the name of any column."""
+        kept = [part.strip() for names in self.keep_columns for part in (names, *names.split(","))]
+        return list(filter(None, [*self.text_names, self.id_column, self.category_column, *kept]))
 
     @model_validator(mode="after")
     def _has_one_text_option(self) -> Self:

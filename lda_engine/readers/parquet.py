@@ -37,12 +37,12 @@ def _records(batch: Any) -> list[dict[str, Any]]:
 def _values(column: Any) -> list[Any]:
     import pyarrow as pa
 
-    kind = column.type
-    # Older writers store text as plain bytes, and not every time stamp fits Python's.
-    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_temporal(kind):
-        try:
-            column = column.cast(pa.large_string())
-        except pa.ArrowException:
-            return [value and value.hex() for value in column.to_pylist()]
-    values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+    # Not every time stamp fits Python's.
+    if pa.types.is_temporal(column.type):
+        column = column.cast(pa.large_string())
+    try:
+        values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+    except UnicodeDecodeError:
+        # As bytes, so that only a cell that is needed is refused, and by its row.
+        values = column.cast(pa.large_binary()).to_pylist()
     return values

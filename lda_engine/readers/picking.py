@@ -1,19 +1,25 @@
 """The one step from a table's rows to documents, whatever format they came from."""
 
+import ast
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from lda_engine.documents import Document, as_document
-from lda_engine.errors import InvalidDocumentError, LDAError
+from lda_engine.errors import InvalidDocumentError, LDAError, UnreadableFileError
 from lda_engine.readers.columns import (
+    COUNTS_CURE,
     TEXT_NAMES,
     Columns,
     Table,
     cell_text,
     choose_columns,
     column_titles,
+    field_of,
     plain_name,
     reads_like_prose,
 )
@@ -21,6 +27,11 @@ from lda_engine.readers.options import FileFormat
 from lda_engine.readers.source import PLACEHOLDER, Source
 
 _LIST_OF_OBJECTS = "Save the file as a list of objects, one a document"
+_NO_ABSTRACT = "[No abstract available]"  # Scopus' way to leave the cell blank
+_STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+# As Python, NumPy, JSON and R print a list of strings.
+_PRINTED_LIST = re.compile(rf"(?:\[|c\()\s*(?:u?(?:{_STRING.pattern}),?\s*)*+[\])]")
+_PRINTED_COUNTS = re.compile(r"\[(?:\(\d+, [\d.]+\),? ?)+\]")
 _Picker = Callable[[Any, str | None], Document]
 """Makes a document of a row, given the id to use if it has none."""
 
@@ -29,6 +40,8 @@ def pick_documents(table: Table, source: Source, file_format: FileFormat | None)
     columns = choose_columns(table, source.options)
     has_ids = columns.id is not None and bool(table.names[columns.id])
     pick = (_record_picker if table.has_records else _cell_picker)(table, columns, source)
+    if len(columns.texts) == 1 and _holds_printed_lists(table, columns.texts[0]):
+        pick = _with_tokens(pick, source)
     report, titles = source.report, column_titles(table.names)
     texts = [titles[at] for at in columns.texts if titles]
     report.note_columns(file_format, texts, None if columns.id is None else titles[columns.id])
@@ -39,6 +52,37 @@ def pick_documents(table: Table, source: Source, file_format: FileFormat | None)
             yield pick(row, source.stand_in_id(number) if is_document and not has_ids else None)
         except LDAError as error:
             raise type(error)(f"Record {number}: {error.detail}") from None
+
+
+def _holds_printed_lists(table: Table, at: int) -> bool:
+    """As a data frame's column of tokens does, once it is saved as text."""
+    cells = [cell for row in table.sample if at < len(row) and (cell := row[at].strip()) not in ("", "[]")]
+    if cells and all(map(_PRINTED_COUNTS.fullmatch, cells)):
+        raise UnreadableFileError(f"The text is word numbers and their counts. {COUNTS_CURE}.")
+    return bool(cells) and all(map(_PRINTED_LIST.fullmatch, cells))
+
+
+def _with_tokens(pick: _Picker, source: Source) -> _Picker:
+    def pick_tokens(row: Any, stand_in: str | None) -> Document:
+        document = pick(row, stand_in)
+        if not document.text or not _PRINTED_LIST.fullmatch(document.text):
+            return document
+        items = [_unquoted(item) for item in _STRING.findall(document.text)]
+        if any(map(reads_like_prose, items)):
+            return as_document(replace(document, text="\n".join(items)), source.limits)
+        return as_document(replace(document, text=None, tokens=items), source.limits)
+
+    return pick_tokens
+
+
+def _unquoted(string: str) -> str:
+    if "\\" not in string:
+        return string[1:-1]
+    with suppress(ValueError):
+        return str(json.loads(string))
+    with suppress(SyntaxError):
+        return str(ast.literal_eval(string))
+    return string[1:-1]
 
 
 def _cell_picker(table: Table, columns: Columns, source: Source) -> _Picker:
@@ -75,10 +119,10 @@ def _record_picker(table: Table, columns: Columns, source: Source) -> _Picker:
         else:
             document |= _content(row, contents, source)
         if columns.category is not None:
-            category = _field(row, names[columns.category])
+            category = field_of(row, names[columns.category])
             document["category"] = category if isinstance(category, dict | list) else cell_text(category)
         if kept or keeps_all:
-            fields = {name: _field(row, names[at]) for name, at in kept}
+            fields = {name: field_of(row, names[at]) for name, at in kept}
             if keeps_all:
                 fields |= {
                     name: row[name] for name in row if name.strip() and plain_name(name) not in sampled
@@ -112,11 +156,11 @@ def _kept(value: object) -> object:
 
 
 def _joined(texts: Iterable[str]) -> str:
-    return "\n".join(filter(None, map(str.strip, texts)))
+    return "\n".join(text for text in map(str.strip, texts) if text and text != _NO_ABSTRACT)
 
 
 def _paragraphs(record: dict[str, Any], name: str) -> str:
-    value = _field(record, name)
+    value = field_of(record, name)
     parts = value if isinstance(value, list) else [value]
     if any(isinstance(part, dict | list) for part in parts):
         raise InvalidDocumentError(f"{name!r} holds an object, not text. Leave it out of `text_columns`.")
@@ -124,7 +168,7 @@ def _paragraphs(record: dict[str, Any], name: str) -> str:
 
 
 def _id(record: dict[str, Any], name: str) -> str:
-    id = _field(record, name)
+    id = field_of(record, name)
     if isinstance(id, dict) and list(id) == ["$oid"]:
         id = id["$oid"]  # as MongoDB exports it
     if isinstance(id, dict | list):
@@ -136,7 +180,7 @@ def _id(record: dict[str, Any], name: str) -> str:
 
 def _content(record: dict[str, Any], contents: Sequence[str], source: Source) -> dict[str, Any]:
     for name in contents:
-        value = _field(record, name)
+        value = field_of(record, name)
         if isinstance(value, dict):
             if plain_name(name) != "counts" and not source.options.text_names:
                 raise InvalidDocumentError(f"{name!r} holds an object, not text. {_LIST_OF_OBJECTS}.")
@@ -157,12 +201,12 @@ def _content(record: dict[str, Any], contents: Sequence[str], source: Source) ->
     return {"text": ""}
 
 
-def _field(record: dict[str, Any], name: str) -> Any:
-    if name in record:
-        return record[name]
-    wanted = plain_name(name)
-    return next((value for key, value in record.items() if plain_name(key) == wanted), None)
-
-
 def _text(value: object) -> str:
+    if isinstance(value, bytes):
+        try:
+            value = value.decode()
+        except UnicodeDecodeError as error:
+            raise UnreadableFileError(
+                f"The text is not UTF-8 at byte {error.start + 1}. Mend the row, or write the file in UTF-8."
+            ) from None
     return cell_text(value).replace("\r\n", "\n").strip()

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from lda_engine.readers.columns import Columns, Table, cell_text, choose_columns, column_titles
+from lda_engine.readers.columns import Columns, Table, cell_text, choose_columns, column_titles, field_of
 from lda_engine.readers.options import AmbiguousFileError, FileFormat
 from lda_engine.readers.source import Source
 
@@ -33,7 +33,7 @@ def preview_table(table: Table, source: Source, _: FileFormat | None) -> Iterato
 
     def cells(row: Any) -> list[str]:
         if table.has_records:
-            row = map(row.get, table.names) if titles and isinstance(row, dict) else [row]
+            row = [field_of(row, name) for name in table.names] if titles and isinstance(row, dict) else [row]
         shown = (cell_text(cell).strip()[:_LONGEST_CELL] for cell in islice(row, len(titles) or 1))
         return [cell.encode(errors="replace").decode() for cell in shown]  # JSON may hold half an emoji
 

@@ -1,41 +1,29 @@
 """Reads the files that a path stands for, be it one file, a zip or a folder, and names every failure."""
 
-import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from os import PathLike
-from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from lda_engine.documents import Document
 from lda_engine.errors import LDAError, UnreadableFileError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.readers.columns import Table, listing
-from lda_engine.readers.formats import (
-    EXTENSIONS,
-    GZIP_SIGNATURE,
-    MEDIA_EXTENSIONS,
-    SUPPORTED,
-    UNSUPPORTED_EXTENSIONS,
-    extension,
-    format_of_zip,
-    read_tables,
-)
+from lda_engine.readers.archives import Member, folder_members, opener, zip_members
+from lda_engine.readers.columns import Table, has_sentences, recognised_names
+from lda_engine.readers.formats import format_of_zip, read_tables
 from lda_engine.readers.frames import FrameDocuments, unframed
-from lda_engine.readers.options import AmbiguousFileError, FileFormat, ReadOptions
+from lda_engine.readers.options import FileFormat, ReadOptions
 from lda_engine.readers.picking import pick_documents
 from lda_engine.readers.preview import FilePreview, preview_table
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
 
-_SYSTEM_FILE = re.compile(r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _NO_DOCUMENTS = "It holds no documents. Check that the export or copy is complete."
 
-Member = tuple[Source, FileFormat]
 _Item = TypeVar("_Item")
 _Pick = Callable[[Table, Source, FileFormat | None], Iterator[_Item]]
 
@@ -57,7 +45,7 @@ def read_documents(
     if isinstance(path, str | PathLike):
         path = Path(path)
         source = Source(
-            filename or path.name, _opener(path), options or ReadOptions(), limits, report or ReadReport()
+            filename or path.name, opener(path), options or ReadOptions(), limits, report or ReadReport()
         )
         return _read_path(path, source)
     if isinstance(documents := unframed(path, limits, options, report), FrameDocuments):
@@ -74,7 +62,7 @@ def preview_file(
 ) -> FilePreview:
     """The start of the first table that `read_documents` would read."""
     path = Path(path)
-    source = Source(filename or path.name, _opener(path), options or ReadOptions(), limits, ReadReport())
+    source = Source(filename or path.name, opener(path), options or ReadOptions(), limits, ReadReport())
     with _failures_named(source.name):
         for preview in _read(path, source, preview_table):
             return preview
@@ -94,25 +82,43 @@ def _read_path(path: Path, source: Source) -> Iterator[Document]:
 
 def _read(path: Path, source: Source, pick: _Pick[_Item]) -> Iterator[_Item]:
     if path.is_dir():
-        yield from _read_members(_folder_members(path, source), pick)
+        yield from _read_members(folder_members(path, source), pick)
     elif not source.head(1):
         return
     elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06"):
         with zipfile.ZipFile(path) as archive:
-            if file_format := format_of_zip(archive.namelist()):
+            if file_format := format_of_zip(archive):
                 yield from _read_file(source, file_format, pick)
             else:
-                yield from _read_members(_zip_members(archive, source), pick)
+                yield from _read_members(zip_members(archive, source), pick)
     else:
         yield from _read_file(source, source.options.file_format, pick)
 
 
 def _read_members(members: list[Member], pick: _Pick[_Item]) -> Iterator[_Item]:
-    for member, file_format in members:
-        with _failures_named(member.name):
+    def read(member: Member, pick: _Pick[Any], report: ReadReport) -> Iterator[Any]:
+        source, file_format = member
+        with _failures_named(source.name):
             # A copy, so that the preview that it caches is not kept for every file.
-            copy = replace(member, id_prefix=f"{member.name}:" if len(members) > 1 else "")
+            copy = replace(source, report=report, id_prefix=f"{source.name}:" if len(members) > 1 else "")
             yield from _read_file(copy, file_format, pick)
+
+    def names_text(table: Table, source: Source, _: FileFormat | None) -> Iterator[bool]:
+        yield recognised_names(table.names, source.options) > 0
+
+    @cache
+    def any_names_text() -> bool:
+        return any(any(read(member, names_text, ReadReport())) for member in members)
+
+    def pick_unless_index(table: Table, source: Source, file_format: FileFormat | None) -> Iterator[_Item]:
+        has_text = not table.names or recognised_names(table.names, source.options) or has_sentences(table)
+        if has_text or not any_names_text():
+            yield from pick(table, source, file_format)
+        else:  # as a list of users is, beside their messages
+            source.report.note_passed("files", [source.name])
+
+    for member in members:
+        yield from read(member, pick_unless_index, member.source.report)
 
 
 def _read_file(source: Source, file_format: FileFormat | None, pick: _Pick[_Item]) -> Iterator[_Item]:
@@ -120,84 +126,6 @@ def _read_file(source: Source, file_format: FileFormat | None, pick: _Pick[_Item
     with closing(tables):
         for table in tables:
             yield from pick(table, source, file_format)
-
-
-def _opener(path: Path) -> Callable[[], IO[bytes]]:
-    return lambda: path.open("rb")
-
-
-def _folder_members(folder: Path, parent: Source) -> list[Member]:
-    paths = filter(Path.is_file, folder.rglob("*"))
-    return _select(((path.relative_to(folder).as_posix(), _opener(path)) for path in paths), parent)
-
-
-def _zip_members(archive: zipfile.ZipFile, parent: Source) -> list[Member]:
-    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    # zipfile never gives more of an entry than its stated size.
-    parent.check_unpacked(sum(entry.file_size for entry in entries))
-    if any(entry.flag_bits & _ENCRYPTED for entry in entries):
-        raise UnreadableFileError("The zip has a password. Pack the files again without one.")
-    members = _select(((_entry_name(entry), partial(archive.open, entry)) for entry in entries), parent)
-    for member, _ in members:
-        if member.head(2) == GZIP_SIGNATURE:
-            raise UnreadableFileError(f"{member.name!r} is an archive inside the zip. Unpack it first.")
-    is_lone_text = len(members) == 1 and members[0][1] == "document" and not parent.options.file_format
-    if is_lone_text and "\n" in members[0][0].preview.strip():
-        raise AmbiguousFileError(
-            "The zip holds one text file of several lines. Set `file_format` to 'text' "
-            "if each line is a document, or to 'document' if the file is one."
-        )
-    return members
-
-
-def _entry_name(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename.replace("\\", "/")
-    if not entry.flag_bits & _UTF8_NAME:
-        # macOS and Linux write UTF-8 names without saying so.
-        with suppress(UnicodeError):
-            return name.encode("cp437").decode()
-    return name
-
-
-def _select(files: Iterable[tuple[str, Callable[[], IO[bytes]]]], parent: Source) -> list[Member]:
-    kinds: dict[FileFormat, list[Source]] = {}
-    unsupported = []
-    for name, open_bytes in sorted(files, key=lambda file: _natural_order(file[0])):
-        suffix = extension(name)
-        if any(map(_SYSTEM_FILE.fullmatch, PurePosixPath(name).parts)):
-            continue
-        if suffix in MEDIA_EXTENSIONS:
-            parent.report.note_passed("files", [name])
-        elif suffix in UNSUPPORTED_EXTENSIONS or suffix == ".zip":
-            unsupported.append(name)
-        else:
-            file = replace(parent, name=name, open_bytes=open_bytes)
-            kinds.setdefault(EXTENSIONS.get(suffix, "document"), []).append(file)
-
-    if wanted := parent.options.file_format:
-        chosen = kinds.pop(wanted, None) or kinds.pop("document", [])
-        parent.report.note_passed(
-            "files", unsupported + [file.name for rest in kinds.values() for file in rest]
-        )
-        return [(file, wanted) for file in chosen]
-    if unsupported:
-        raise UnreadableFileError(
-            f"These files cannot be read: {listing(unsupported)}. "
-            f"Save them as {SUPPORTED}, or pass over them by setting `file_format` "
-            "(to 'document' for text files)."
-        )
-    if len(kinds) > 1:
-        raise AmbiguousFileError(
-            f"There are files of several formats. Set `file_format` to one of: {listing(list(kinds))} "
-            "('document' takes each text file as one document).",
-            choices={"file_format": list(kinds)},
-        )
-    return [(file, kind) for kind, group in kinds.items() for file in group]
-
-
-def _natural_order(name: str) -> list[str]:
-    """Sorts 2.txt before 10.txt, as file managers do."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 @contextmanager
@@ -212,7 +140,7 @@ def _failures_named(name: str) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        # The libraries behind zip, gzip, xlsx and Parquet raise almost any type on a damaged file.
+        # The libraries behind the binary formats raise almost any type on a damaged file.
         raise UnreadableFileError(
             f"{shown[:200]}: The file is damaged or cut short ({ascii(str(error))[1:-1][:200]}). "
             "Export or copy it again."

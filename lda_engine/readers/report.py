@@ -12,7 +12,10 @@ from lda_engine.readers.options import FileFormat
 _MOST_NAMED = 3
 _LONGEST_NAME_BYTES = 48
 
-PassedKind = Literal["title_rows", "blank_rows", "repeated_headers", "sheets", "files"]
+PassedKind = Literal[
+    "title_rows", "description_rows", "blank_rows", "repeated_headers", "total_rows",
+    "sheets", "files", "attachments", "pages_without_text", "notices",
+]  # fmt: skip
 
 
 @with_config(use_attribute_docstrings=True)
@@ -21,7 +24,8 @@ class PassedOver:
     """Parts of a file that gave no documents."""
 
     kind: PassedKind
-    """`title_rows` stand above the table. `sheets` include the other lists of a JSON object."""
+    """`title_rows` stand above the header, and `description_rows` below it. `sheets` include the other lists
+    of a JSON object. `notices` are the lines of a chat that no one wrote."""
     count: int
     """How many there are."""
     first: list[str]
@@ -50,6 +54,8 @@ class ReadReport:
     """The column that gave the ids, if one did."""
     passed_over: list[PassedOver] = field(default_factory=list)
     """What gave no documents. Long names are cut short, here and above."""
+    other_formats: list[FileFormat] = field(default_factory=list)
+    """Those of the later files, where they differ."""
 
     def note_sheet(self, sheet: str, others: Sequence[str]) -> None:
         self.sheet = self.sheet or _short(sheet)
@@ -61,6 +67,8 @@ class ReadReport:
         if self.file_format is None:
             self.file_format, self.id_column = file_format, id_column and _short(id_column)
             self.text_columns = list(map(_short, texts))
+        elif file_format and file_format not in (self.file_format, *self.other_formats):
+            self.other_formats.append(file_format)
 
     def note_passed(self, kind: PassedKind, parts: Sequence[str | int], prefix: str = "") -> None:
         if not parts:
@@ -72,12 +80,12 @@ class ReadReport:
         entry.first += [f"{_short(prefix)}{_short(str(p))}" for p in parts[: _MOST_NAMED - len(entry.first)]]
 
     def __str__(self) -> str:
-        form = self.file_format or "a DataFrame"
+        form = ", ".join([self.file_format or "a DataFrame", *self.other_formats])
         facts = [
             f"Read {self.n_documents:,} document{'s' * (self.n_documents != 1)} as {form}",
             self.sheet and f"sheet {self.sheet!r}",
             self.text_columns and f"text from {', '.join(map(repr, self.text_columns))}",
-            self.id_column and f"ids from {self.id_column!r}",
+            f"ids from {self.id_column!r}" if self.id_column else self.text_columns and "no id column",
         ]
         return " ".join([", ".join(str(fact) for fact in facts if fact) + ".", *map(str, self.passed_over)])
 

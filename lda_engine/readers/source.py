@@ -17,6 +17,10 @@ from lda_engine.readers.report import PassedKind, ReadReport
 ENCODING_SAMPLE_BYTES = 32 * 2**20
 # Room for the sample's rows, at a few pages each.
 PREVIEW_LENGTH = 2**20
+# Room for the headers that a mail gathers on its way.
+_START_BYTES = 2**15
+# What is parsed whole takes many times its size in memory, and counts so against the limit on unpacked size.
+HELD_WEIGHT = 16
 PLACEHOLDER = 0
 """The number of a row that only holds a place. Documents count from 1."""
 
@@ -64,6 +68,12 @@ class Source:
         with self.open_text() as text:
             return text.read(PREVIEW_LENGTH)
 
+    @cached_property
+    def start(self) -> str:
+        """The first characters, well enough to tell a format's markers by before the encoding is known."""
+        text = self.head(_START_BYTES).decode(errors="ignore").replace("\0", "").lstrip("\ufeff")
+        return text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
+
     @property
     def max_record_length(self) -> int:
         """Room for the longest document with its escapes and the fields beside it."""
@@ -72,6 +82,12 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.open_bytes() as stream:
             return stream.read(size)
+
+    def whole(self) -> bytes:
+        with self.open_bytes() as stream:
+            self.check_held(stream.seek(0, io.SEEK_END))
+            stream.seek(0)
+            return stream.read()
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -97,6 +113,21 @@ class Source:
                     raise self.too_long(f"Line {number}")
                 yield line
 
+    def records(self, is_first: Callable[[str], object]) -> Iterator[tuple[int, list[str]]]:
+        """The lines in runs that each start where `is_first` says, with the number of that line."""
+        run: list[str] = []
+        first = size = 0
+        for number, line in enumerate(self.lines(), 1):
+            if run and is_first(line):
+                yield first, run
+                run, size = [], 0
+            if run or line.strip():
+                first = first if run else number
+                run.append(line)
+                self.check_held(size := size + len(line))
+        if run:
+            yield first, run
+
     def stand_in_id(self, number: int | None) -> str:
         """The id of a document that has none: its number, or the name of a file that is all one document."""
         return self.name if number is None else f"{self.id_prefix}{number}"
@@ -104,10 +135,16 @@ class Source:
     def pass_over(self, kind: PassedKind, rows: Sequence[int], width: int) -> Iterator[tuple[int, list[str]]]:
         """Report the rows, and give what holds their places in a `Table`, if that is wanted."""
         self.report.note_passed(kind, rows, self.id_prefix)
-        return repeat((PLACEHOLDER, [""] * width), len(rows) * self.options.keep_blank_rows)
+        return self.hold_places(len(rows), width)
+
+    def hold_places(self, count: int, width: int) -> Iterator[tuple[int, list[str]]]:
+        return repeat((PLACEHOLDER, [""] * width), count * self.options.keep_blank_rows)
 
     def check_unpacked(self, size: int, what: str = "The unpacked size in bytes") -> None:
         self.limits.check("max_unpacked_bytes", size, what)
+
+    def check_held(self, size: int) -> None:
+        self.check_unpacked(size * HELD_WEIGHT, "The estimated size in memory, in bytes,")
 
     def too_long(self, what: str) -> LimitExceededError:
         return LimitExceededError(

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query, Request
 from pydantic import Field
 
-from lda_engine import FilePreview, Limits, ReadOptions, ReadReport, preview_file
+from lda_engine import FILE_FORMATS, FilePreview, Limits, ReadOptions, ReadReport, preview_file
 from service.api import bodies
 from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Service
@@ -17,8 +17,8 @@ from service.storage.corpora import CorpusRecord
 router = guarded_router("corpora")
 
 _FORMATS = (
-    "Text (a document a line), CSV, TSV, JSON or JSON Lines, each also as gzip; xlsx; Parquet; "
-    "or a zip of text files. The file's name gives its format."
+    f"One of: {', '.join(FILE_FORMATS.values())}. Each also as gzip, or several in a zip. "
+    "The file's name or its start gives the format."
 )
 
 

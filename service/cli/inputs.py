@@ -13,6 +13,7 @@ import typer
 from pydantic import BaseModel
 
 from lda_engine import (
+    FILE_FORMATS,
     Document,
     InvalidModelError,
     Limits,
@@ -39,8 +40,7 @@ File = Annotated[
     Path,
     typer.Argument(
         allow_dash=True,
-        help="Text (a document a line), CSV, TSV, JSON, JSON Lines, xlsx, Parquet, gzip, a zip, a folder, "
-        "or - for standard input.",
+        help=f"A file ({', '.join(FILE_FORMATS.values())}), gzip, a zip, a folder, or - for standard input.",
     ),
 ]
 ModelOrPath = Annotated[str, typer.Option(help="A model's name, name@version, or the path of a model file.")]

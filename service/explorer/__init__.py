@@ -1,5 +1,6 @@
 """Serves the topic explorer: a static page at `/` that talks to the public API, and its chart library."""
 
+import json
 import os
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
+
+from lda_engine import FILE_FORMATS
 
 HERE = Path(__file__).parent
 PLOTLY = "plotly.min.js"
@@ -54,7 +57,13 @@ async def page(_: Request) -> Response:
     return FileResponse(HERE / "index.html", headers=headers)
 
 
+async def formats(_: Request) -> Response:
+    module = f"export const FILE_FORMATS = {json.dumps(FILE_FORMATS)};\n"
+    return Response(module, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+
+
 def mount_explorer(app: FastAPI) -> None:
     """Serve the page at `/` and its files under `/explorer/`. Neither needs a key."""
     app.add_route("/", page, include_in_schema=False)
+    app.add_route("/explorer/js/formats.js", formats, include_in_schema=False)
     app.mount("/explorer", GZipMiddleware(ExplorerFiles(), compresslevel=5))

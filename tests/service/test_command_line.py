@@ -20,6 +20,7 @@ from service.scoring import BATCH_DOCUMENTS
 from service.settings import Settings
 from service.storage.backend import Backend
 from tests.support.api import model_of
+from tests.support.files import EXPORTS, SAMPLES, check_export
 from tests.support.server import PROGRAM, ROOT, Server, wait_until
 from tests.support.tickets import THEMES, tickets, write_tickets
 
@@ -83,6 +84,16 @@ def test_word_lists_are_read_from_files(run, tmp_path):
     assert "Cannot read the word list stpo.txt" in run(f"{line} stpo.txt", status=1).err
     (tmp_path / "stop.txt").write_bytes("für".encode("cp1252"))
     assert "not UTF-8" in run(f"{line} stop.txt", status=1).err
+
+
+def test_exported_files_are_scored(run, tmp_path):
+    (tmp_path / "m.safetensors").write_bytes(model_of("baking", "space").to_bytes())
+    for name, expected in EXPORTS.items():
+        (tmp_path / name).write_bytes((SAMPLES / name).read_bytes())
+        flags = (f"--{key.replace('_', '-')} {value}" for key, value in expected.get("options", {}).items())
+        scored = run(f"infer {name} --model m.safetensors --include text {' '.join(flags)}")
+        check_export(name, [(row["id"], row["text"]) for row in scored.rows])
+        assert f"Read {len(scored.rows)} document" in scored.err
 
 
 def test_a_model_file_needs_no_data_folder(run, tmp_path):

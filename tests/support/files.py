@@ -5,10 +5,24 @@ import gzip
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+SAMPLES = Path(__file__).parents[1] / "engine/readers/samples"
+EXPORTS = json.loads((SAMPLES / "expected.json").read_text("utf-8"))
+"""For each exported file, its `options`, the words that each document `has`, and what each `lacks`."""
+
+
+def check_export(name, documents):
+    """`documents` are (id, text) pairs."""
+    expected = EXPORTS[name]
+    for (_, text), words in zip(documents, expected["has"], strict=True):
+        assert [word for word in words if word not in text] == []
+        assert [word for word in expected.get("lacks", []) if word in text] == []
+    assert [id for id, _ in documents] == expected["ids"]
 
 
 def as_csv(rows, **dialect):

@@ -53,8 +53,8 @@ def test_rows_without_ids_from_several_files_say_which_file(read):
     [
         ({"all.txt": "one\ntwo"}, "text", [("1", "one"), ("2", "two")]),
         ({"all.txt": "one\ntwo"}, "document", [("all.txt", "one\ntwo")]),
-        ({"README.txt": "about", "t.csv": "id,text\n7,one"}, "csv", [("7", "one")]),
-        ({"a.txt": "one", "b.pdf": "%PDF-1.7"}, "document", [("a.txt", "one")]),
+        ({"notes.txt": "about", "t.csv": "id,text\n7,one"}, "csv", [("7", "one")]),
+        ({"a.txt": "one", "b.pptx": "PK"}, "document", [("a.txt", "one")]),
     ],
 )
 def test_an_unclear_zip_needs_the_file_format(read, files, file_format, expected):
@@ -71,12 +71,12 @@ def test_an_error_names_the_file_inside_the_zip(read):
 @pytest.mark.parametrize(
     ("name", "contents"),
     [
-        ("blob", b"%PDF-1.7\nstream"),
-        ("t.xlsx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
-        ("t.docx", as_zip({"[Content_Types].xml": "<Types/>", "word/document.xml": "<w/>"})),
+        ("t.doc", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+        ("t.pptx", as_zip({"[Content_Types].xml": "<Types/>", "ppt/presentation.xml": "<p/>"})),
+        ("blob", as_zip({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": "<t/>"})),
         ("t.tar.gz", gzip.compress(bytes(257) + b"ustar" + bytes(250))),
     ],
-    ids=["pdf", "xls", "docx", "tar"],
+    ids=["doc", "pptx", "odt", "tar"],
 )
 def test_other_kinds_of_file_are_not_read_as_text(read, name, contents):
     with pytest.raises(UnreadableFileError, match=r"cannot be read. Save it"):

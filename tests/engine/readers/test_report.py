@@ -34,20 +34,22 @@ def report_of(path, contents, **options):
             "a.xlsx",
             as_xlsx(About=[["Who"], ["Ann"]], Data=[["body"], ["one"]], Unused=[]),
             {},
-            "Read 1 document as xlsx, sheet 'Data', text from 'body'. Passed over sheets: About.",
+            "Read 1 document as xlsx, sheet 'Data', text from 'body', no id column. "
+            "Passed over sheets: About.",
         ),
         (
             "a.json",
             json.dumps({"users": [{"name": "Ann"}], "data": [{"title": "a", "body": "b"}]}),
             {"text_columns": "title,body"},
-            "Read 1 document as json, sheet 'data', text from 'title', 'body'. Passed over sheets: users.",
+            "Read 1 document as json, sheet 'data', text from 'title', 'body', no id column. "
+            "Passed over sheets: users.",
         ),
         (
             "a.zip",
             as_zip({"1.csv": "text\none", "2.csv": "text\n\ntwo", "logo.png": "x", "readme": "x"}),
             {"file_format": "csv"},
-            "Read 2 documents as csv, text from 'text'. Passed over files: logo.png, readme. "
-            "Passed over blank rows: 2.csv:2.",
+            "Read 2 documents as csv, text from 'text', no id column. "
+            "Passed over files: logo.png, readme. Passed over blank rows: 2.csv:2.",
         ),
     ],
     ids=["text", "csv", "xlsx", "json", "zip"],

@@ -3,11 +3,11 @@
 import { download } from "./api.js";
 import { el, fill } from "./dom.js";
 import { counted, whole } from "./format.js";
+import { FILE_FORMATS } from "./formats.js"; // written by the service, from its readers
 import { feedbackArea, field, select } from "./widgets.js";
 import { LABELS } from "./wording.js";
 
-const FILE_FORMATS =
-  "CSV, TSV, Excel, JSON, JSON Lines, Parquet, text with a document a line, or a zip of text files.";
+const FORMATS_HINT = `One of these, or several in a zip: ${Object.values(FILE_FORMATS).join(", ")}.`;
 
 // Each option's values, where there are few.
 const READ_OPTIONS = {
@@ -18,7 +18,7 @@ const READ_OPTIONS = {
   header_row: null,
   sheet: null,
   quoted: ["true", "false"],
-  file_format: ["text", "document", "csv", "tsv", "json", "jsonl", "xlsx", "parquet"],
+  file_format: Object.keys(FILE_FORMATS),
 };
 
 const menu = (attributes, blank, values) =>
@@ -59,7 +59,7 @@ export function createFileFields(label) {
   }
 
   return {
-    element: el("fieldset.stack", field(label, input, FILE_FORMATS), question, details),
+    element: el("fieldset.stack", field(label, input, FORMATS_HINT), question, details),
     isChosen: () => input.files.length > 0,
     send: (action) =>
       action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, value]))).catch(
@@ -71,13 +71,14 @@ export function createFileFields(label) {
   };
 }
 
-export function readReport({ n_documents, file_format, sheet, text_columns, id_column, passed_over }) {
+export function readReport(report) {
+  const { n_documents, file_format, other_formats, sheet, text_columns, id_column, passed_over } = report;
   const quoted = (names) => names.map((name) => `“${name}”`).join(", ");
   const read = [
-    `Read ${counted(n_documents, "document")} as ${file_format}`,
+    `Read ${counted(n_documents, "document")} as ${[file_format, ...other_formats].join(", ")}`,
     sheet && `sheet ${quoted([sheet])}`,
     text_columns.length > 0 && `text from ${quoted(text_columns)}`,
-    id_column && `ids from ${quoted([id_column])}`,
+    id_column ? `ids from ${quoted([id_column])}` : text_columns.length > 0 && "no id column",
   ];
   const passed = passed_over.map(({ kind, count, first }) => {
     const more = count > first.length ? ` and ${whole(count - first.length)} more` : "";
