@@ -1,14 +1,17 @@
 """The JSON of /infer: what is asked and what is answered, the same here and in a helper process."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from lda_engine import Explanation, Inference, Limits, as_documents, in_batches
-from service.api.metrics import Traffic
+from lda_engine import Document, Explanation, Inference, Limits, Model, as_documents, in_batches
+from service.api.metrics import Metrics, Traffic
 from service.api.schemas import (
     DOCUMENTS_HELP,
     MIN_CONFIDENCE_HELP,
@@ -87,51 +90,118 @@ class InferResponse(FromVersion):
 
 
 def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: Traffic) -> Iterator[bytes]:
-    """An `InferResponse` in pieces, from plain values: building its models costs as much as the E-step."""
-    model = loaded.model
-    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // model.n_topics))
-    documents: Any = request.documents
-    batches: Iterable[list[Any]] = [documents]
-    if type(documents) is not list or not 0 < len(documents) <= size:
-        # Checked in one run, so that an error gives the place in the request and not in its batch.
-        batches = in_batches(as_documents(documents, limits), size, _BATCH_CHARACTERS)
-    yield b'{"model":%b,"version":%d,"results":[' % (to_json(loaded.name), loaded.version)
-    for number, batch in enumerate(batches):
-        inference = model.infer(
-            batch,
-            include=["confidence"] if "confidence" in request.include else [],
-            min_confidence=request.min_confidence,
-            n_threads=1,
-            limits=limits,
-        )
-        traffic.add(inference)
-        results = _results(request, inference, model.topic_keys)
-        if "explain" in request.include:
-            explanations = model.explain(batch, top_k=request.top_k or _EXPLAINED_TOPICS, limits=limits)
-            for result, explanation in zip(results, explanations, strict=True):
-                result["explain"] = explanation
-        yield (b"," if number else b"") + to_json(results)[1:-1]
+    """An `InferResponse` of any size, in pieces."""
+    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // loaded.model.n_topics))
+    yield _opening(loaded) + b"["
+    # Checked in one run, so that an error gives the place in the request and not in its batch.
+    for number, batch in enumerate(
+        in_batches(as_documents(request.documents, limits), size, _BATCH_CHARACTERS)
+    ):
+        yield (b"," if number else b"") + to_json(_results(request, batch, limits, loaded.model, traffic))[
+            1:-1
+        ]
     yield b"]}"
 
 
-def _results(request: InferRequest, inference: Inference, keys: tuple[str, ...]) -> list[dict[str, Any]]:
-    results = []
-    for result in inference:
-        fields = result._asdict()
-        fields["gamma"] = result.gamma.tolist()
-        if inference.category is not None:
-            fields.update(category=result.category, category_probability=result.category_probability)
-        if inference.confidence is not None:
-            fields["confidence"] = result.confidence
-        if request.top_k:
-            theta = result.theta
-            best = (
-                np.argsort(-result.gamma, kind="stable")[: request.top_k].tolist() if result.n_known else []
-            )
-            fields["top_topics"] = [
-                {"topic_id": k, "topic_key": keys[k], "probability": theta.item(k)} for k in best
-            ]
-        if "theta" in request.include:
-            fields["theta"] = result.theta.tolist()
-        results.append(fields)
+@dataclass(slots=True)
+class _Batch:
+    documents: list[Document] = field(default_factory=list)
+    results: list[dict[str, Any]] | None = None
+
+
+class SmallRequests:
+    """Those that arrive in one turn of the event loop share a call of the model. None waits for another.
+
+    For one article, the call itself costs about as much as the arithmetic.
+    """
+
+    def __init__(self, limits: Limits, metrics: Metrics) -> None:
+        self._limits = limits
+        self._metrics = metrics
+        self._gathering: defaultdict[tuple[object, ...], _Batch] = defaultdict(_Batch)
+
+    async def answer(self, request: InferRequest, loaded: LoadedModel) -> bytes:
+        # Checked first, so that a bad document fails only its own request.
+        documents = list(as_documents(request.documents, self._limits))
+        alike = id(loaded), request.top_k, request.min_confidence, *request.include
+        batch = self._gathering[alike]
+        start = len(batch.documents)
+        batch.documents += documents
+        await asyncio.sleep(0)
+        if batch.results is None:
+            self._gathering.pop(alike, None)
+            traffic = Traffic()
+            batch.results = _results(request, batch.documents, self._limits, loaded.model, traffic)
+            self._metrics.count_inference(loaded, traffic)
+        return b"%b%b}" % (_opening(loaded), to_json(batch.results[start : start + len(documents)]))
+
+
+def _opening(loaded: LoadedModel) -> bytes:
+    return b'{"model":%b,"version":%d,"results":' % (to_json(loaded.name), loaded.version)
+
+
+def _results(
+    request: InferRequest, documents: list[Document], limits: Limits, model: Model, traffic: Traffic
+) -> list[dict[str, Any]]:
+    """Each `InferResult` as plain values: building its model would cost as much as the E-step."""
+    inference = model.infer(
+        documents,
+        include=["confidence"] if "confidence" in request.include else [],
+        min_confidence=request.min_confidence,
+        n_threads=1,
+        limits=limits,
+    )
+    traffic.add(inference)
+    keys = model.topic_keys
+    results: list[dict[str, Any]] = [
+        {
+            "id": id_,
+            "topic_id": best if n_known else None,
+            "topic_key": keys[best] if n_known else None,
+            "label": model.label(best) if n_known else None,
+            "probability": probability if n_known else None,
+            "gamma": gamma,
+            "n_tokens": n_tokens,
+            "n_known": n_known,
+            "status": status,
+        }
+        for id_, best, probability, gamma, n_tokens, n_known, status in zip(
+            inference.ids,
+            inference.topic_id.tolist(),
+            inference.probability.tolist(),
+            inference.gamma.tolist(),
+            inference.n_tokens.tolist(),
+            inference.n_known.tolist(),
+            inference.status,
+            strict=True,
+        )
+    ]
+    for name, column in _extras(request, documents, limits, model, inference):
+        for result, value in zip(results, column, strict=True):
+            result[name] = value
     return results
+
+
+def _extras(
+    request: InferRequest, documents: list[Document], limits: Limits, model: Model, inference: Inference
+) -> Iterator[tuple[str, list[Any]]]:
+    if inference.category is not None and inference.category_probability is not None:
+        yield "category", inference.category
+        shares = zip(inference.category, inference.category_probability.tolist(), strict=True)
+        yield "category_probability", [share if category else None for category, share in shares]
+    if inference.confidence is not None:
+        yield "confidence", inference.confidence.tolist()
+    if request.top_k:
+        yield "top_topics", _top_topics(inference, request.top_k, model.topic_keys)
+    if "theta" in request.include:
+        yield "theta", inference.theta.tolist()
+    if "explain" in request.include:
+        yield "explain", model.explain(documents, top_k=request.top_k or _EXPLAINED_TOPICS, limits=limits)
+
+
+def _top_topics(inference: Inference, top_k: int, keys: tuple[str, ...]) -> list[list[dict[str, Any]]]:
+    ranked = np.argsort(-inference.gamma, kind="stable")[:, :top_k].tolist()
+    return [
+        [{"topic_id": k, "topic_key": keys[k], "probability": theta.item(k)} for k in best if n_known]
+        for best, theta, n_known in zip(ranked, inference.theta, inference.n_known.tolist(), strict=True)
+    ]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import anyio
 from pydantic import BaseModel, ValidationError
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
 
 from service.api import large_json
@@ -45,18 +45,21 @@ def file_body(description: str) -> dict[str, Any]:
 
 async def read_json(request: Request) -> bytes | AsyncIterator[bytes]:
     """A body of at most `SERVED_BYTES` whole; a larger one as a stream, for a helper process."""
-    stream, head = request.stream(), b""
-    async for chunk in stream:
-        head += chunk
-        if len(head) > SERVED_BYTES:
-            return _rejoin(head, stream)
-    return head
+    head, more = b"", True
+    # Not `request.stream`, whose generator is a noticeable part of a small request.
+    while more and len(head) <= SERVED_BYTES:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        head, more = head + message.get("body", b""), message.get("more_body", False)
+    return head if len(head) <= SERVED_BYTES else _rejoin(head, more, request)
 
 
-async def _rejoin(head: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _rejoin(head: bytes, more: bool, request: Request) -> AsyncIterator[bytes]:
     yield head
-    async for chunk in rest:
-        yield chunk
+    if more:
+        async for chunk in request.stream():
+            yield chunk
 
 
 def parse(schema: type[Parsed], body: bytes | Path, settings: Settings) -> Parsed:

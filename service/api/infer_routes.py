@@ -1,6 +1,5 @@
 """/infer and /infer/file. A small request is answered here, and any other in a helper process."""
 
-import asyncio
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -32,7 +31,9 @@ router = guarded_router("inference")
 _LOOP_WORK = 10_000_000
 _DOCUMENT_BYTES = 500  # building a result, however short the document
 _LEAST_TOPICS = 100  # reading the text costs the same however few the topics are
+_TOP_TOPIC_WORK = 2_500  # each is an object of its own
 _EXPLAIN_FACTOR = 20  # explaining goes word by word in Python, where inferring is compiled
+_UNICODE_FACTOR = 4  # so does a text with even one letter of a script that the compiled scanner lacks
 
 _READ_REPORT = "read-report.json"  # left by the helper, beside the upload
 _JSON = "application/json"
@@ -68,20 +69,11 @@ async def infer(request: Request) -> Response:
             return await _answer_in_helper(errand, runtime, await _model(runtime, parsed.model), parsed)
     parsed = bodies.parse(InferRequest, body, runtime.settings)
     loaded = await _model(runtime, parsed.model)
-    work = max(loaded.model.n_topics, _LEAST_TOPICS) * (len(body) + _DOCUMENT_BYTES * len(parsed.documents))
-    if (
-        work * (_EXPLAIN_FACTOR if "explain" in parsed.include else 1) > _LOOP_WORK
-        or loaded.model.may_backtrack
-    ):
+    if _work(body, parsed, loaded.model.n_topics) > _LOOP_WORK or loaded.model.may_backtrack:
         async with runtime.helpers.admit(request) as errand:
             return await _answer_in_helper(errand, runtime, loaded, parsed)
-
-    traffic = Traffic()
-    # Giving way lets concurrent requests go through each stage together, while it is in the CPU's cache.
-    await asyncio.sleep(0)
-    content = b"".join(answer(parsed, runtime.limits, loaded, traffic))
-    await asyncio.sleep(0)
-    _record(request, runtime, loaded, traffic)
+    content = await runtime.small_requests.answer(parsed, loaded)
+    _log(request, loaded, len(parsed.documents))
     return Response(content, media_type=_JSON)
 
 
@@ -114,6 +106,15 @@ async def infer_file(
         return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
 
 
+def _work(body: bytes, parsed: InferRequest, n_topics: int) -> int:
+    n_documents = len(parsed.documents)
+    work = max(n_topics, _LEAST_TOPICS) * (len(body) + _DOCUMENT_BYTES * n_documents)
+    work += _TOP_TOPIC_WORK * min(parsed.top_k or 0, n_topics) * n_documents
+    if "explain" in parsed.include:
+        return work * _EXPLAIN_FACTOR
+    return work if body.isascii() and b"\\u" not in body else work * _UNICODE_FACTOR
+
+
 async def _model(runtime: Runtime, reference: str) -> LoadedModel:
     """Leaves the event loop only if the model is not at hand."""
     registry = runtime.backend.registry
@@ -130,14 +131,14 @@ async def _answer_in_helper(
 async def _in_helper(errand: Errand, runtime: Runtime, loaded: LoadedModel, answering: _Answering) -> Path:
     output = errand.folder / "answer"
     traffic = await errand.run_with_model(loaded, partial(_write_answer, answering, output))
-    _record(errand.request, runtime, loaded, traffic)
+    runtime.metrics.count_inference(loaded, traffic)
+    _log(errand.request, loaded, len(traffic))
     return output
 
 
-def _record(request: Request, runtime: Runtime, loaded: LoadedModel, traffic: Traffic) -> None:
-    runtime.metrics.count_inference(loaded, traffic)
+def _log(request: Request, loaded: LoadedModel, n_documents: int) -> None:
     fields = request.scope["state"]["log_fields"]
-    fields.update(model=loaded.name, version=loaded.version, documents=len(traffic))
+    fields.update(model=loaded.name, version=loaded.version, documents=n_documents)
 
 
 # What follows runs in a helper.

@@ -12,6 +12,7 @@ from typing import Annotated
 from anyio import to_thread
 from fastapi import Depends, Request
 
+from service.api.answers import SmallRequests
 from service.api.helpers import HelperPool, warm_kernels
 from service.api.metrics import Metrics
 from service.jobs.queue import JobQueue
@@ -31,6 +32,7 @@ class Runtime:
         self.worker = Worker(backend)
         self.helpers = HelperPool(backend)
         self.metrics = Metrics(backend.registry, self.jobs)
+        self.small_requests = SmallRequests(self.limits, self.metrics)
         self.warm = False
         self.draining = False
 

@@ -1,7 +1,10 @@
 import csv
+import http.client
 import io
 import json
+from contextlib import ExitStack, closing
 
+import psutil
 import pytest
 
 from service.api.answers import InferResponse
@@ -68,6 +71,37 @@ def test_answers_are_the_same_whatever_the_size_of_the_request(server, themes, c
         texts
     ).gamma.tolist()
     assert infer(server, themes, texts * copies, top_k=1)["results"] == alone * copies
+
+
+def test_requests_that_arrive_together_get_their_own_answers(server, themes):
+    upload(server, "together", "space", "law")
+    requests = [
+        {"model": model, "documents": documents, **options}
+        for model in (themes, "together")
+        for documents in (["goal"], [], ["orbit oven", {"id": 1, "tokens": ["jury"]}], ["moon", None])
+        for options in ({}, {"top_k": 1}, {"include": ["theta"]}, {"min_confidence": 1})
+    ]
+    alone = [server.client.post("/infer", json=request).json() for request in requests]
+    process = psutil.Process(server.process.pid)
+    with ExitStack() as stack:
+        connections = [
+            stack.enter_context(closing(http.client.HTTPConnection("127.0.0.1", server.port)))
+            for _ in requests
+        ]
+        for connection in connections:  # Each is accepted before the pause.
+            connection.request("GET", "/health/live")
+            connection.getresponse().read()
+        process.suspend()
+        try:
+            for connection, request in zip(connections, requests, strict=True):
+                connection.request("POST", "/infer", json.dumps(request), JSON)
+        finally:
+            process.resume()
+        together = [json.load(connection.getresponse()) for connection in connections]
+    for answer in alone + together:
+        answer.pop("request_id", None)
+    assert together == alone
+    assert sum("results" in answer for answer in together) == 24
 
 
 def test_large_requests_follow_labels_and_versions(server):
