@@ -9,6 +9,7 @@ times its body and its answer; the manual states an allowance for it.
 import argparse
 import gzip
 import itertools
+import json
 import re
 import string
 import tempfile
@@ -59,13 +60,12 @@ def cases(size: int) -> Iterator[tuple[str, str, str | tuple[str, bytes]]]:
             yield route, name, f'{{"documents":[{items}]}}'
         for route in ("/corpora", "/corpora/preview", "/infer/file"):
             yield route, name, ("a.json", f"[{items}]".encode())
-        if name in ("articles", "one text"):
-            yield "/infer", f"{name}, explained", f'{{"documents":[{items}],"include":["explain"]}}'
-    yield (
-        "/infer",
-        "every extra",
-        f'{{"documents":[{repeated("[]", 30_000)}],"top_k":99,"include":["theta"]}}',
+    explained = json.dumps(
+        {"documents": ["語" + "ab " * (min(size, 10**6) // 3 - 1)], "include": ["explain"]}
     )
+    yield "/infer", "one text, explained", explained
+    extras = {"documents": ["ab"] * 2000, "top_k": 99, "include": ["theta", "confidence"]}
+    yield "/infer", "every extra", json.dumps(extras)
     yield "/infer", "a long name", '{"documents":[],"model":"😀' + "a" * (size - 100) + '"}'
     yield "/infer", "no object", f"[{repeated('[]', size)}]"
     for part in (size, 2_000_000, 250_000):

@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     max_unpacked_bytes: _Bytes = ByteSize(_ENGINE.max_unpacked_bytes)
     max_documents_per_request: PositiveInt = 100_000
     max_document_length: PositiveInt = _ENGINE.max_document_length
+    max_explained_length: PositiveInt = 1_000_000
     max_topics: PositiveInt = _ENGINE.max_topics
     max_model_cells: PositiveInt = _ENGINE.max_model_cells
 

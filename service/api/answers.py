@@ -10,7 +10,16 @@ import numpy as np
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from lda_engine import Document, Explanation, Inference, Limits, Model, as_documents, in_batches
+from lda_engine import (
+    Document,
+    Explanation,
+    Inference,
+    LimitExceededError,
+    Limits,
+    Model,
+    as_documents,
+    in_batches,
+)
 from service.api.metrics import Metrics, Traffic
 from service.api.schemas import (
     DOCUMENTS_HELP,
@@ -20,6 +29,7 @@ from service.api.schemas import (
     Body,
     FromVersion,
 )
+from service.settings import Settings
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 from service.storage.registry import LoadedModel
 
@@ -89,18 +99,29 @@ class InferResponse(FromVersion):
     results: list[InferResult] = Field(description="One for each document, in order.")
 
 
-def answer(request: InferRequest, limits: Limits, loaded: LoadedModel, traffic: Traffic) -> Iterator[bytes]:
+def answer(
+    request: InferRequest, settings: Settings, loaded: LoadedModel, traffic: Traffic
+) -> Iterator[bytes]:
     """An `InferResponse` of any size, in pieces."""
-    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // loaded.model.n_topics))
+    size, limits = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // loaded.model.n_topics)), settings.limits
     yield _opening(loaded) + b"["
     # Checked in one run, so that an error gives the place in the request and not in its batch.
-    for number, batch in enumerate(
-        in_batches(as_documents(request.documents, limits), size, _BATCH_CHARACTERS)
-    ):
-        yield (b"," if number else b"") + to_json(_results(request, batch, limits, loaded.model, traffic))[
-            1:-1
-        ]
+    batches = in_batches(as_documents(request.documents, limits), size, _BATCH_CHARACTERS)
+    for number, batch in enumerate(batches):
+        if "explain" in request.include:
+            _check_explainable(batch, settings.max_explained_length)
+        results = _results(request, batch, limits, loaded.model, traffic)
+        yield (b"," if number else b"") + to_json(results)[1:-1]
     yield b"]}"
+
+
+def _check_explainable(documents: list[Document], limit: int) -> None:
+    """Explaining a text takes a hundred times its size in memory, or more."""
+    if (length := max(len(document.text or "") for document in documents)) > limit:
+        raise LimitExceededError(
+            f"A text to explain has {length:,} characters, past the limit of {limit:,}. "
+            "Explain a part of it, or raise LDA_MAX_EXPLAINED_LENGTH."
+        )
 
 
 @dataclass(slots=True)

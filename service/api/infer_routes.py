@@ -124,7 +124,7 @@ async def _model(runtime: Runtime, reference: str) -> LoadedModel:
 async def _answer_in_helper(
     errand: Errand, runtime: Runtime, loaded: LoadedModel, parsed: InferRequest
 ) -> Response:
-    answering = partial(answer, parsed, runtime.limits)
+    answering = partial(answer, parsed, runtime.settings)
     return await bodies.send_file(await _in_helper(errand, runtime, loaded, answering), _JSON)
 
 

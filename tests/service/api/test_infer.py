@@ -144,6 +144,9 @@ def test_a_long_text_is_explained_as_a_short_one_is(server, themes):
     assert result["explain"]["spans"] == [
         {"start": 5 * n, "end": 5 * n + 4, "topic_id": 1} for n in range(2000)
     ]
+    request = {"model": themes, "documents": ["goal " * 200_001], "include": ["explain"]}
+    detail = problem(server.client.post("/infer", json=request), 422, "limit_exceeded")
+    assert "LDA_MAX_EXPLAINED_LENGTH" in detail
 
 
 def test_a_bad_document_is_named_by_its_place(server, themes):
