@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--mib", type=int, default=16, help="the size of a body")
     args = parser.parse_args()
     # Memory that the allocator keeps from one case would hide what the next one takes.
-    env = {"LDA_RUN_JOBS": "false", "MALLOC_MMAP_THRESHOLD_": "131072", "MALLOC_TRIM_THRESHOLD_": "131072"}
+    env = {"LDA_RUN_JOBS": "false", "MALLOC_MMAP_THRESHOLD_": "131072"}
     with tempfile.TemporaryDirectory() as folder, Server(folder, env=env) as server:
         post = server.client.post
         post(
