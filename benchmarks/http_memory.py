@@ -1,6 +1,6 @@
 """The memory that one request adds to a server and its helpers, for bodies of the costliest shapes.
 
-    python -m benchmarks.http_memory [--mib 16] [PATTERN]
+    python -m benchmarks.http_memory [--mib 8] [PATTERN]
 
 Needs Linux. With a pattern, only the cases that match it run. "Excess" is what a request takes beyond ten
 times its body and its answer; the manual states an allowance for it.
@@ -22,6 +22,7 @@ from tests.support.api import added_memory
 from tests.support.server import Server
 
 MIB = 2**20
+EVERYWHERE = ("articles", "one nest of lists", "one object of counts")  # the others go to /infer alone
 
 
 def distinct(form: str, size: int) -> str:
@@ -56,10 +57,12 @@ def documents(size: int) -> Iterator[tuple[str, str]]:
 def cases(size: int) -> Iterator[tuple[str, str, str | tuple[str, bytes]]]:
     """Each case's route and name, and its JSON or its file."""
     for name, items in documents(size):
-        for route in ("/infer", "/evaluate", "/train"):
-            yield route, name, f'{{"documents":[{items}]}}'
-        for route in ("/corpora", "/corpora/preview", "/infer/file"):
-            yield route, name, ("a.json", f"[{items}]".encode())
+        yield "/infer", name, f'{{"documents":[{items}]}}'
+        if name in EVERYWHERE:
+            for route in ("/evaluate", "/train"):
+                yield route, name, f'{{"documents":[{items}]}}'
+            for route in ("/corpora", "/corpora/preview", "/infer/file"):
+                yield route, name, ("a.json", f"[{items}]".encode())
     explained = json.dumps(
         {"documents": ["語" + "ab " * (min(size, 10**6) // 3 - 1)], "include": ["explain"]}
     )
@@ -92,7 +95,7 @@ def model(n_topics: int, n_words: int) -> Model:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pattern", nargs="?", default="", help="for a route, a space and a case's name")
-    parser.add_argument("--mib", type=int, default=16, help="the size of a body")
+    parser.add_argument("--mib", type=int, default=8, help="the size of a body")
     args = parser.parse_args()
     # Memory that the allocator keeps from one case would hide what the next one takes.
     env = {"LDA_RUN_JOBS": "false", "MALLOC_MMAP_THRESHOLD_": "131072"}

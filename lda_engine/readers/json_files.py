@@ -19,6 +19,9 @@ from lda_engine.readers.source import Source
 MAX_DEPTH = 100
 # A chunk's events are all held at once, so this bounds the parser's memory.
 CHUNK_LENGTH = 2**18
+# In memory, an empty list or object takes as much as this many characters of short tokens.
+_CONTAINER_LENGTH = 20
+_SAMPLE_LENGTH = 5_000_000  # a sample is held whole, and parsed JSON takes up to fifty times its length
 USUAL_LIST_NAMES = ("documents", "data", "records", "items", "results", "rows", "texts")
 
 _OBJECT_A_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*\S")
@@ -49,7 +52,11 @@ def read_json_lines(source: Source) -> Tables:
 def _read(source: Source, *, is_lines: bool) -> Tables:
     read = _line_values if is_lines else _list_values
     values = read(source)
-    sample = list(islice(values, SAMPLE_ROWS))
+    sample, length = [], 0
+    for value in islice(values, SAMPLE_ROWS):
+        sample.append(value)
+        if (length := length + len(str(value))) > _SAMPLE_LENGTH:
+            break
     late = _late_fields(sample, read(replace(source, report=ReadReport())), source.options)
     yield record_table([*sample, late], lambda _: chain(sample, values), source.options)
 
@@ -75,6 +82,8 @@ def _line_values(source: Source) -> Iterator[Any]:
     for number, line in enumerate(source.lines(), 1):
         if line.isspace():
             continue
+        if _CONTAINER_LENGTH * (line.count("[") + line.count("{")) > source.max_record_length:
+            raise source.too_long(f"Line {number}, with all its lists and objects,")
         try:
             yield decode(line.lstrip("\ufeff"))
         except RecursionError:
@@ -93,7 +102,7 @@ def _list_values(source: Source) -> Iterator[Any]:
         return
     key = _list_key(source) if start == "{" else None
     item_depth = 2 if key is not None else int(start == "[")
-    for item in _values_at(item_depth, _events(source), key):
+    for item in _values_at(item_depth, source, key):
         # Rows of a table, as in {"columns": [...], "data": [[...]]}, would pass for lists of tokens.
         if isinstance(item, list) and key not in (None, "documents") and not source.options.sheet:
             raise AmbiguousFileError(
@@ -147,18 +156,22 @@ def _list_key(source: Source) -> str | None:
     return candidates[0]
 
 
-def _values_at(item_depth: int, events: Iterator[Event], key: str | None) -> Iterator[Any]:
+def _values_at(item_depth: int, source: Source, key: str | None) -> Iterator[Any]:
     from ijson import ObjectBuilder
 
-    builder, inside = ObjectBuilder(), key is None
-    for depth, kind, value in events:
+    builder, inside, length, longest = ObjectBuilder(), key is None, 0, source.max_record_length
+    for depth, kind, value in _events(source):
         if key is not None and depth == 1 and kind == "map_key":
             inside = value == key
         elif inside and depth >= item_depth:
             builder.event(kind, float(value) if isinstance(value, Decimal) else value)
-            if depth == item_depth and not kind.startswith("start_"):
+            opens = kind.startswith("start_")
+            length += _CONTAINER_LENGTH if opens else len(str(value)) + len(",")
+            if length > longest:
+                raise source.too_long("A JSON record, with all its lists and objects,")
+            if depth == item_depth and not opens:
                 yield builder.value
-                builder = ObjectBuilder()
+                builder, length = ObjectBuilder(), 0
 
 
 def _events(source: Source) -> Iterator[Event]:
