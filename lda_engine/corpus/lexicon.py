@@ -50,16 +50,18 @@ class Lexicon:
         ids = self._term_of_word[batch.ids]
         if self._joiner:
             single = ids.copy()
-            self._joiner.join(ids)
+            self._joiner.join(ids, batch.ends)
             if note_spellings:
                 at = np.flatnonzero((ids != single) & (ids != DROPPED))
                 self._phrase_words.add(pair_keys(batch.ids[at], batch.ids[at + 1]))
         return batch._replace(ids=ids)
 
     def add_phrases(self, phrases: Sequence[Phrase]) -> None:
+        given = self._analyzer.token_parts
         terms = [term for phrase in phrases for term in (*phrase, " ".join(phrase))]
+        terms += [term for token, parts in given.items() for term in (*parts, token)]
         ids = dict(zip(terms, self.add_terms(terms).tolist(), strict=True))
-        self._joiner = PhraseJoiner(phrases, ids.__getitem__) if phrases else None
+        self._joiner = PhraseJoiner(phrases, given, ids.__getitem__)
 
     def add_terms(self, terms: Iterable[str]) -> NDArray[np.int32]:
         return self.terms.add(pack(terms))
@@ -89,11 +91,18 @@ class Lexicon:
         return [self._analyzer.bare(word) for word in self._words.take(words)]
 
     def _usual_spellings(self, term_ids: NDArray[np.integer]) -> dict[int, str]:
-        """The most frequent word for each of these terms that came from text."""
+        """The most frequent spelling of each of these terms that came from text."""
         words = np.flatnonzero(np.isin(self._term_of_word[: len(self._words)], term_ids))
         words = words[np.argsort(-self._word_frequency[words], kind="stable")]
-        terms, first = np.unique(self._term_of_word[words], return_index=True)
-        return dict(zip(terms.tolist(), self._spell(words[first]), strict=True))
+        written = self._words.take(words)
+        seen, spellings = set(written), dict[int, str]()
+        for term, bare in zip(
+            self._term_of_word[words].tolist(), map(self._analyzer.bare, written), strict=True
+        ):
+            # One that nobody wrote may be cut too short, as 매크로 (macro) is if 로 passes for a particle.
+            if term not in spellings or (bare in seen and spellings[term] not in seen):
+                spellings[term] = bare
+        return spellings
 
     def _admit(self, start: int, stop: int) -> None:
         terms = [self._analyzer.term(word) for word in self._words.words(start, stop)]

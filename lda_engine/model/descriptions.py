@@ -85,7 +85,9 @@ class Candidate(FrozenRecord):
 class ModelInfo(FrozenRecord):
     """Where a model came from. An imported model has only its `source`."""
 
-    source: Literal["trained", "arrays", "scikit-learn"] = Field(description="How the model was made.")
+    source: Literal["trained", "arrays", "scikit-learn", "gensim", "tomotopy", "mallet"] = Field(
+        description="How the model was made."
+    )
     options: TrainOptions | None = Field(None, description="The options, with every default filled in.")
     requested: dict[str, JsonValue] = Field(
         default_factory=dict,

@@ -34,7 +34,7 @@ _NAMES = TypeAdapter(dict[str, Label])
 class Model:
     """An immutable topic model, safe to share between threads.
 
-    Get one from `train`, `load`, `Model.from_arrays` or `Model.from_sklearn`.
+    Get one from `train`, `load`, or one of the methods `Model.from_*`.
     """
 
     topic_keys: tuple[str, ...]
@@ -66,13 +66,20 @@ class Model:
 
     @classmethod
     def from_arrays(
-        cls, beta: ArrayLike, alpha: ArrayLike, vocabulary: Iterable[str], *, limits: Limits = DEFAULT_LIMITS
+        cls,
+        beta: ArrayLike,
+        alpha: ArrayLike,
+        vocabulary: Iterable[str],
+        *,
+        stemmer: str | None = None,
+        limits: Limits = DEFAULT_LIMITS,
     ) -> Self:
         """A model trained elsewhere.
 
         `beta` is K x V, with probabilities or counts in its rows; `alpha` is K numbers, or one for all.
+        If the words are stems, `stemmer` names the Snowball stemmer that made them: "porter", "german".
         """
-        parameters = converters.from_arrays(beta, alpha, vocabulary, limits)
+        parameters = converters.from_arrays(beta, alpha, vocabulary, stemmer, limits)
         return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="arrays")))
 
     @classmethod
@@ -80,6 +87,26 @@ class Model:
         """From a fitted `LatentDirichletAllocation` (or `LDA`) and the `CountVectorizer` that fed it."""
         parameters = converters.from_sklearn(lda, vectorizer, limits)
         return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="scikit-learn")))
+
+    @classmethod
+    def from_gensim(cls, lda: Any, *, stemmer: str | None = None, limits: Limits = DEFAULT_LIMITS) -> Self:
+        """From a trained `LdaModel` or `LdaMulticore`. `stemmer` is as for `from_arrays`."""
+        parameters = converters.from_gensim(lda, stemmer, limits)
+        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="gensim")))
+
+    @classmethod
+    def from_tomotopy(cls, lda: Any, *, stemmer: str | None = None, limits: Limits = DEFAULT_LIMITS) -> Self:
+        """From a trained `LDAModel`. `stemmer` is as for `from_arrays`."""
+        parameters = converters.from_tomotopy(lda, stemmer, limits)
+        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="tomotopy")))
+
+    @classmethod
+    def from_mallet(
+        cls, path: str | os.PathLike[str], *, stemmer: str | None = None, limits: Limits = DEFAULT_LIMITS
+    ) -> Self:
+        """From the file of `train-topics --output-state`. `stemmer` is as for `from_arrays`."""
+        parameters = converters.from_mallet(Path(path), stemmer, limits)
+        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="mallet")))
 
     @property
     def beta(self) -> NDArray[np.float64]:

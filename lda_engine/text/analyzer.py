@@ -4,18 +4,19 @@ import html
 import re
 import string
 import threading
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import Literal, Self
+from operator import not_
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from Stemmer import Stemmer, algorithms
 
 from lda_engine.text.breaking import Compounds, break_words, fold, locate_words, normalise
-from lda_engine.text.languages import LANGUAGES, stop_list
+from lda_engine.text.grammar import japanese_words, korean_noun
+from lda_engine.text.languages import LANGUAGES, stemmers, stop_list, usual_stop_words
 from lda_engine.text.options import TextOptions
 from lda_engine.text.scanning import scan
 from lda_engine.text.word_table import Packed, pack
@@ -29,6 +30,11 @@ _HOST_NAME = re.compile(r"www\..+|.+\.(?:com|org|edu|gov|co\.\w\w)|.+\..+\.(?:ne
 # What redaction leaves of a name, date or number: "xxxx", "xx.xx.2019", "xxxx1234".
 _MASK = re.compile(r"[\d.,_]*+xx[x\d.,_]*+")
 _HANDLE = re.compile(r"@(?<![A-Za-z0-9_]@)[A-Za-z0-9_]++(?:[.-][A-Za-z0-9_]++)*+")
+# Koranic and rarer vowel marks; normalisation drops the common ones.
+_ARABIC_MARKS = dict.fromkeys([*range(0x610, 0x61B), *range(0x653, 0x660), 0x670, *range(0x6D6, 0x6EE)])
+_ONE_ALEF = str.maketrans("أإآٱى", "ااااي")
+_KEPT_SHARE = 0.3  # of a stop list; a tenth are stems of other words, and many are too rare to be present
+_LONGEST_PHRASE = 10  # words; it bounds the search from each word of a text
 # Beyond this many, looking for each compound costs more than the general path.
 _FEW_COMPOUNDS = 64
 
@@ -61,6 +67,15 @@ _NAME_CHARACTERS = _HOST_CHARACTERS + "_+%=':" + "".join(map(chr, range(0xC0, 0x
 _LONGEST_BEGINNING = 100
 
 
+def _installed(stemmer: str) -> str:
+    if stemmer not in algorithms():
+        raise ValueError("PyStemmer has no such stemmer")
+    return stemmer
+
+
+_Stemmer = Annotated[str, AfterValidator(_installed)]
+
+
 class WordRules(BaseModel):
     """The options' meaning on the day of training, so that a later change of a list changes no model."""
 
@@ -73,29 +88,69 @@ class WordRules(BaseModel):
     """Japanese endings and particles come out of ICU in pieces too varied to list."""
     elisions: tuple[str, ...]
     clitics: tuple[str, ...]
-    stemmer: str | None
-    drop_handles_and_masks: bool = Field(False, exclude_if=lambda drop: not drop)
-    """Such as "@name" and "XXXX". Pipelines of version 1 keep them."""
+    stemmer: _Stemmer | None
 
-    @field_validator("stemmer")
-    @classmethod
-    def _installed(cls, name: str | None) -> str | None:
-        if name is not None and name not in algorithms():
-            raise ValueError("PyStemmer has no such stemmer")
-        return name
+    # Version 2 adds the rest. Each default is version 1's behaviour, and is not saved.
+    more_stemmers: tuple[_Stemmer, ...] = Field((), max_length=len(LANGUAGES), exclude_if=not_)
+    """For `words`, a mixed corpus's: a word does not show its language, so it passes through all of them.
+    For `tokens`, alternatives: the longest stem that the vocabulary has is taken."""
+    drop_handles_and_masks: bool = Field(False, exclude_if=not_)
+    """Such as "@name" and "XXXX"."""
+    fold_arabic: bool = Field(False, exclude_if=not_)
+    grammars: tuple[Literal["ja", "ko"], ...] = Field((), exclude_if=not_)
+    """The languages whose particles and endings are cut off."""
+    join_tokens: bool = Field(False, exclude_if=not_)
+    """Whether "New York" is the given token "new_york"."""
 
     @classmethod
     def resolve(cls, options: TextOptions, kind: Literal["words", "tokens"]) -> Self:
-        language = LANGUAGES[options.language]
+        codes, from_text = options.languages, kind == "words"
+        names = stemmers(codes) if options.stem and from_text else ()
         return cls(
             kind=kind,
-            stop_list=tuple(sorted(stop_list(options.stop_list, options.language))),
-            drop_short_hiragana=options.language == "ja" and options.stop_list == "default",
-            elisions=tuple(language.elisions.split()),
-            clitics=tuple(language.clitics.split()),
-            stemmer=language.name.lower() if options.stem and kind == "words" else None,
-            drop_handles_and_masks=kind == "words",
+            stop_list=tuple(sorted(stop_list(options.stop_list, codes))),
+            drop_short_hiragana="ja" in codes and options.stop_list == "default",
+            elisions=tuple(" ".join(LANGUAGES[code].elisions for code in codes).split()),
+            clitics=tuple(" ".join(LANGUAGES[code].clitics for code in codes).split()),
+            stemmer=names[0] if names else None,
+            more_stemmers=names[1:],
+            drop_handles_and_masks=from_text,
+            fold_arabic=from_text,
+            grammars=tuple(code for code in ("ja", "ko") if from_text and code in codes),
+            join_tokens=not from_text,
         )
+
+    def for_stems(self, stemmer: str, language: str | None, vocabulary: Iterable[str]) -> Self:
+        """For a given vocabulary of stems, without the stop words that its maker seems to have kept."""
+        # NLTK's and gensim's "Porter" each took some of the changes that became Snowball's "english".
+        names = ("porter", "english") if stemmer == "porter" else (stemmer,)
+        stemmers, stems = _Stemmers(names), set(vocabulary)
+        present = {word for word in self.stop_list if not stems.isdisjoint(stemmers.each(word))}
+        # Stop words go or stay by the list. If few of a list are present, they are stems of other words.
+        usual = usual_stop_words(language or "en")
+        lists = usual, set(self.stop_list) - usual
+        kept = {word for one in lists if len(present & one) > _KEPT_SHARE * len(one) for word in present & one}
+        stop_words = tuple(word for word in self.stop_list if word not in kept)
+        return self.model_copy(
+            update={"stemmer": names[0], "more_stemmers": names[1:], "stop_list": stop_words}
+        )
+
+
+class _Stemmers(threading.local):
+    """A stemmer keeps state, so each thread gets its own."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._stemmers = [Stemmer(name, 0) for name in names]
+
+    def stem(self, word: str) -> str:
+        """By one after the other."""
+        for stemmer in self._stemmers:
+            word = stemmer.stemWord(word) or word
+        return word
+
+    def each(self, word: str) -> list[str]:
+        """The longest first."""
+        return sorted((stemmer.stemWord(word) for stemmer in self._stemmers), key=len, reverse=True)
 
 
 class WordAnalyzer:
@@ -104,7 +159,9 @@ class WordAnalyzer:
     def __init__(self, rules: WordRules, options: TextOptions, vocabulary: Sequence[str] = ()) -> None:
         self._rules, self._options = rules, options
         self._lower = rules.kind == "words"
-        self._stemmers = threading.local()
+        self._stemmers = _Stemmers((rules.stemmer, *rules.more_stemmers) if rules.stemmer else ())
+        self._inflectors = _Stemmers(stemmers(options.languages))
+        self._dotless_i = self._lower and options.languages[0] == "tr"
         self._given: dict[str, str] = {}
         self._given_folded: dict[str, str] = {}
         if rules.kind == "tokens":
@@ -116,6 +173,11 @@ class WordAnalyzer:
         self.listed_words = frozenset({*self._stop_words, *self.kept, *self._given, *self._given_folded})
         """The words that have a rule of their own."""
         self._stop_stems = frozenset(map(self._stem, extra))
+        self._given_stems = dict(self._given_folded) if rules.stemmer else {}
+        self.token_parts: dict[str, list[str]] = {}
+        """The terms that each given token such as "new_york" stands for, when they follow each other."""
+        for token in vocabulary if rules.join_tokens else ():
+            self._note_parts(token)
         self._compounds = Compounds([*self.kept, *extra, *self._given_folded])
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
@@ -129,14 +191,14 @@ class WordAnalyzer:
         if general:
             pieces = np.split(words, ends[:-1])
             for at in general:
-                found = break_words(normalise(texts[at]), self._compounds)
+                found = self._split(normalise(texts[at]))
                 pieces[at] = pack([word.lower() if self._lower else word for word, _ in found])
             words, ends = np.concatenate(pieces), np.array([*accumulate(map(len, pieces))], np.int64)
         return words, ends
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """The words and gaps of one text, each with its start and end."""
-        for word, start, end in locate_words(self._prepare(text), self._compounds):
+        for word, start, end in locate_words(self._prepare(text), self._split):
             yield word.lower() if self._lower else word, start, end
 
     def term(self, word: str) -> str | None:
@@ -144,6 +206,13 @@ class WordAnalyzer:
         if not word:
             return None
         term = fold(word)
+        if self._given_stems and term not in self.kept and "'" not in term:
+            # Before the word itself: "on" is also the stem of "one", and "experiment" of "experimental".
+            if term in self._stop_words:
+                return None
+            for stem in self._stemmers.each(term):
+                if stem in self._given_stems:
+                    return self._given_stems[stem]
         given = self._given.get(word) or self._given.get(term)
         if given or term in self.kept:
             return given or term
@@ -167,7 +236,11 @@ class WordAnalyzer:
         return None if stem in self._stop_stems else stem
 
     def bare(self, word: str) -> str:
-        """The word without elision, possessive or the underscores of _emphasis_."""
+        """The word without elision, possessive, particle or the underscores of _emphasis_."""
+        if self._rules.fold_arabic and not word.isascii():
+            word = word.translate(_ARABIC_MARKS)
+        if "ko" in self._rules.grammars and word not in self.kept:
+            word = korean_noun(word)
         if "'" in word:
             head, _, rest = word.partition("'")
             word = rest if head.lower() in self._rules.elisions else word
@@ -179,14 +252,27 @@ class WordAnalyzer:
 
     def family(self, term: str) -> str:
         """What a term has in common with its other inflections."""
-        if self._rules.stemmer or not self._lower or term in self.kept or self._inflector is None:
+        if self._rules.stemmer or not self._lower or term in self.kept:
             return term
-        return " ".join(self._inflector.stemWords(term.split(" ")))
+        return " ".join(map(self._inflectors.stem, term.split(" ")))
 
-    @cached_property
-    def _inflector(self) -> Stemmer | None:
-        language = LANGUAGES[self._options.language]
-        return Stemmer(language.name.lower(), 0) if language.has_stemmer else None
+    def _split(self, text: str) -> Iterator[tuple[str, int]]:
+        words = break_words(text, self._compounds)
+        return japanese_words(text, words, self.kept) if "ja" in self._rules.grammars else words
+
+    def _note_parts(self, token: str) -> None:
+        parts = self._key(token).split("_")
+        if len(parts) < 2 or not all(parts) or len(parts) > _LONGEST_PHRASE:
+            return
+        # A stem must not be stemmed again. What the text drops, as of "bank_of_america", is no part.
+        terms = [self._given_folded.get(part, part) for part in parts if self.term(part)]
+        if len(terms) > 1:
+            self.token_parts[token] = terms
+            if self._given_stems:
+                self._given_stems.update((fold(term), term) for term in terms)
+        elif terms:  # "vitamin_c" and "covid_19" must be found before anything is dropped
+            for joiner in " -":
+                self._given_folded.setdefault(joiner.join(parts), token)
 
     def _prepare(self, text: str) -> str:
         text = _blank_markup(text)
@@ -198,19 +284,16 @@ class WordAnalyzer:
         return not self.kept.isdisjoint((self._key(handle), self._key(handle[1:])))
 
     def _localise(self, text: str) -> str:
-        if self._lower and self._options.language == "tr":
-            return text.replace("I", "ı")  # the capital of the dotless i
-        return text
+        return text.replace("I", "ı") if self._dotless_i else text
 
     def _key(self, word: str) -> str:
         return fold(normalise(self._localise(word))).strip()
 
     def _stem(self, term: str) -> str:
-        if self._rules.stemmer is None:
-            return term
-        if not hasattr(self._stemmers, "stemmer"):
-            self._stemmers.stemmer = Stemmer(self._rules.stemmer, 0)
-        return self._stemmers.stemmer.stemWord(term) or term
+        # After the stop list, which must tell أمام (before) from إمام (imam).
+        if self._rules.fold_arabic and not term.isascii():
+            term = term.translate(_ONE_ALEF)
+        return self._stemmers.stem(term) if self._rules.stemmer else term
 
     def _may_hold_compound(self, text: str) -> bool:
         compounds = self._compounds.words

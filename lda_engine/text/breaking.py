@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, pairwise
 
 from icu4py.breakers import CharacterBreaker, WordBreaker
@@ -120,10 +120,12 @@ def break_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int]]:
         yield GAP, end
 
 
-def locate_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int, int]]:
-    """The words and gaps of raw text, normalised, each with its start and end in the raw text."""
+def locate_words(
+    text: str, split: Callable[[str], Iterable[tuple[str, int]]]
+) -> Iterator[tuple[str, int, int]]:
+    """What `split` finds in the text once it is normalised, with each start and end in the raw text."""
     if text.isascii():
-        yield from ((word, end - len(word), end) for word, end in break_words(text, compounds))
+        yield from ((word, end - len(word), end) for word, end in split(text))
         return
     pieces, starts, ends, position = [], [], [], 0
     for character in CharacterBreaker(re.sub("[\ud800-\udfff]", "|", text), _ROOT):
@@ -134,5 +136,5 @@ def locate_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int, in
         ends += [position] * len(piece)
         if ends and not piece:
             ends[-1] = position
-    for word, end in break_words("".join(pieces), compounds):
+    for word, end in split("".join(pieces)):
         yield word, starts[end - len(word)] if word else ends[end - 1], ends[end - 1]

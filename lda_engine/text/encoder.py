@@ -70,9 +70,11 @@ class Encoder:
         # A phrase's words need ids even outside the vocabulary; past its end, they count as unknown.
         spare = len(vocabulary) - len(term_ids)
         self._phrases = PhraseJoiner(
-            pipeline.phrases, lambda term: term_ids.setdefault(term, len(term_ids) + spare)
+            pipeline.phrases,
+            analyzer.token_parts,
+            lambda term: term_ids.setdefault(term, len(term_ids) + spare),
         )
-        self._has_phrases = bool(pipeline.phrases)
+        self._has_phrases = bool(self._phrases)
         if pipeline.rules.kind == "words":
             # A corpus may have mixed text with tokens in any case.
             term_ids = {fold(word): number for word, number in self._word_ids.items()} | term_ids
@@ -112,11 +114,14 @@ class Encoder:
         located = list(self._analyzer.locate(text))
         ids = np.array([self._other_ids[word] for word, _, _ in located], np.int32)
         joined = ids.copy()
-        self._phrases.join(joined)
-        return [
-            (located[at][1], located[at + int(joined[at] != ids[at])][2], int(joined[at]))
-            for at in np.flatnonzero((joined >= 0) & (joined < self._n_words)).tolist()
-        ]
+        self._phrases.join(joined, np.array([len(ids)], np.int64))
+        spans: list[tuple[int, int, int]] = []
+        for (_, start, end), single, word_id in zip(located, ids.tolist(), joined.tolist(), strict=True):
+            if word_id != DROPPED:
+                spans.append((start, end, word_id))
+            elif single != DROPPED:  # a later word of a phrase
+                spans[-1] = spans[-1][0], end, spans[-1][2]
+        return [span for span in spans if span[2] < self._n_words]
 
     def word_ids(self, text: str) -> list[int]:
         """The words that a user means: one of the vocabulary, as stored or shown, else the text's."""
@@ -136,7 +141,7 @@ class Encoder:
         other_ids = np.array([*map(self._other_ids.__getitem__, unpack(missing))], np.int32)
         _renumber(ids, self._table_ids, other_ids)
         if self._has_phrases:
-            self._phrases.join(ids)
+            self._phrases.join(ids, ends)
         return count(ids, ONCE, ends, self._n_words)
 
 

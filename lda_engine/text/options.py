@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from lda_engine.errors import InvalidOptionsError
-from lda_engine.text.languages import LANGUAGES, language_code
+from lda_engine.text.languages import LANGUAGES, language_code, stemmers
 
 _Word = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
 _Count = Annotated[int, Field(ge=1, le=2**53, strict=True)]
@@ -37,8 +37,10 @@ class TextOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    language: str = Field(
-        "en", description=f"Chooses the stop list and the stemmer. One of {', '.join(LANGUAGES)}."
+    language: str | tuple[str, ...] = Field(
+        "en",
+        description="Chooses the stop list and the stemmer. For a mixed corpus, several: a list, or `en,de`. "
+        f"From {', '.join(LANGUAGES)}.",
     )
     min_df: _Count | _Share | None = Field(
         None,
@@ -79,8 +81,14 @@ class TextOptions(BaseModel):
 
     @field_validator("language")
     @classmethod
-    def _known_language(cls, value: str) -> str:
-        return language_code(value)
+    def _known_languages(cls, value: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        names = value if isinstance(value, str) else ",".join(value)
+        codes = tuple(dict.fromkeys(map(language_code, names.split(","))))
+        return codes if len(codes) > 1 else codes[0]
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language,) if isinstance(self.language, str) else self.language
 
     @field_validator("stop_words", "keep_words", mode="before")
     @classmethod
@@ -90,9 +98,9 @@ class TextOptions(BaseModel):
 
     @model_validator(mode="after")
     def _stemmer_exists(self) -> Self:
-        language = LANGUAGES[self.language]
-        if self.stem and not language.has_stemmer:
-            raise InvalidOptionsError(f"There is no stemmer for {language.name}. Set text.stem to false.")
+        if self.stem and not stemmers(self.languages):
+            names = " or ".join(LANGUAGES[code].name for code in self.languages)
+            raise InvalidOptionsError(f"There is no stemmer for {names}. Set text.stem to false.")
         return self
 
     @staticmethod

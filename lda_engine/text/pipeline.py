@@ -1,7 +1,7 @@
 """Everything that a model must remember to read text as its training did, and checks that it fits."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from lda_engine.errors import InvalidModelError, InvalidOptionsError, Notice
 from lda_engine.text.analyzer import WordAnalyzer, WordRules
 from lda_engine.text.breaking import fold
-from lda_engine.text.languages import LANGUAGES, function_words
+from lda_engine.text.languages import LANGUAGES, function_words, stemmer_and_language, stop_list
 from lda_engine.text.options import FREQUENCY_FILTERS, TextOptions
 from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner
 from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
@@ -53,6 +53,18 @@ class TextPipeline:
         return cls(options=options, rules=WordRules.resolve(options, "tokens"))
 
     @classmethod
+    def for_import(cls, vocabulary: Iterable[str], stemmer: str | None) -> Self:
+        """For tokens that another tool made, in a language that only the stemmer can tell."""
+        name, code = (None, None) if stemmer is None else stemmer_and_language(stemmer)
+        # With `stem` among the options, a refit stems too.
+        options = TextOptions(language=code, stem=True) if code else TextOptions()
+        rules = WordRules.resolve(options, "tokens")
+        if not code:
+            elisions = {part for language in LANGUAGES.values() for part in language.elisions.split()}
+            rules = rules.model_copy(update={"elisions": tuple(sorted(elisions))})
+        return cls(options=options, rules=rules.for_stems(name, code, vocabulary) if name else rules)
+
+    @classmethod
     def from_count_vectorizer(cls, vectorizer: Any) -> Self:
         return cls(options=TextOptions(), rules=VectorizerRules.of(vectorizer))
 
@@ -73,7 +85,8 @@ class TextPipeline:
 
     def to_dict(self) -> dict[str, Any]:
         saved = _SCHEMA.dump_python(self, mode="json")
-        return {"version": PIPELINE_VERSION if "drop_handles_and_masks" in saved["rules"] else 1, **saved}
+        is_new = "drop_handles_and_masks" in saved["rules"] or "join_tokens" in saved["rules"]
+        return {"version": PIPELINE_VERSION if is_new else 1, **saved}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached analyzer holds thread-local stemmers, which cannot be copied.
@@ -90,7 +103,7 @@ class TextPipeline:
         terms = [analyzer.term(word) for word in unpack(analyzer.words([text])[0])]
         ids = np.array([phrase_ids.get(term or "", DROPPED) for term in terms], np.int32)
         joined = ids.copy()
-        joiner.join(joined)
+        joiner.join(joined, np.array([len(ids)], np.int64))
         for at in np.flatnonzero((joined != ids) & (joined != DROPPED)):
             terms[at], terms[at + 1] = f"{terms[at]} {terms[at + 1]}", None
         return [term for term in terms if term]
@@ -119,7 +132,8 @@ class TextPipeline:
     @cached_property
     def _tokenizer(self) -> tuple[Analyzer, PhraseJoiner, dict[str, int]]:
         ids: dict[str, int] = {}
-        return self.analyzer(), PhraseJoiner(self.phrases, lambda term: ids.setdefault(term, len(ids))), ids
+        joiner = PhraseJoiner(self.phrases, {}, lambda term: ids.setdefault(term, len(ids)))
+        return self.analyzer(), joiner, ids
 
 
 _SCHEMA = TypeAdapter(TextPipeline)
@@ -129,9 +143,9 @@ def language_notices(pipeline: TextPipeline, top_words: Sequence[Sequence[str]])
     """A warning if `top_words`, about ten for each topic, are full of another language's function words."""
     if pipeline.rules.kind != "words":
         return []
-    chosen = pipeline.options.language
+    chosen = ",".join(pipeline.options.languages)
     seen = Counter(fold(pipeline.display(word)) for words in top_words for word in words)
-    expected = function_words(chosen).union(map(fold, pipeline.options.keep_words))
+    expected = stop_list("default", pipeline.options.languages).union(map(fold, pipeline.options.keep_words))
     foreign = [word for word, _ in seen.most_common() if word not in expected]
     matches = {code: [word for word in foreign if word in function_words(code)] for code in LANGUAGES}
     code = max(matches, key=lambda code: sum(seen[word] for word in matches[code]))
@@ -142,7 +156,7 @@ def language_notices(pipeline: TextPipeline, top_words: Sequence[Sequence[str]])
         Notice(
             "language_mismatch",
             f"Top words such as {', '.join(words[:5])} are {LANGUAGES[code].name} function words, but "
-            f'text.language is "{chosen}". Set it to "{code}", or add them to text.stop_words if the corpus '
-            "mixes languages.",
+            f'text.language is "{chosen}". Set it to "{code}", or to "{chosen},{code}" if the corpus mixes '
+            "languages.",
         )
     ]

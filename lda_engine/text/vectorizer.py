@@ -81,6 +81,7 @@ class VectorizerAnalyzer:
         from sklearn.feature_extraction.text import CountVectorizer
 
         self._rules = rules
+        self.token_parts: dict[str, list[str]] = {}
         self._pattern = TokenPattern(rules.token_pattern or "") if rules.analyzer == "word" else None
         tokenizer = self._pattern.tokens if self._pattern else None
         vectorizer = CountVectorizer(**rules.model_dump(exclude={"kind"}), tokenizer=tokenizer)

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from lda_engine import LDAError
 from service.cli.document_commands import breakdown, documents, erase_documents, fields
+from service.cli.import_command import import_model
 from service.cli.model_commands import evaluate, infer, topics
 from service.cli.serve_commands import serve, worker
 from service.cli.terminal import say
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 for command in (serve, worker, train, infer, evaluate, topics, documents, fields, breakdown, erase_documents):
     app.command()(command)
+app.command("import")(import_model)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,8 +1,10 @@
 import csv
+import gzip
 import inspect
 import io
 import json
 import os
+import pickle
 import pty
 import re
 import subprocess
@@ -94,6 +96,22 @@ def test_exported_files_are_scored(run, tmp_path):
         scored = run(f"infer {name} --model m.safetensors --include text {' '.join(flags)}")
         check_export(name, [(row["id"], row["text"]) for row in scored.rows])
         assert f"Read {len(scored.rows)} document" in scored.err
+
+
+def test_import_publishes_a_mallet_state_or_a_model_file(run, tmp_path):
+    header = "#doc source pos typeindex type topic\n#alpha : 0.1 0.1 \n#beta : 0.01\n"
+    state = f"{header}0 NA 0 0 invoic 0\n1 NA 0 1 parcel 1\n"
+    (tmp_path / "state.gz").write_bytes(gzip.compress(state.encode()))
+
+    assert (
+        "2 topics and 2 words. Published default@1, now live." in run("import state.gz --stemmer porter").err
+    )
+    assert [row["topic_id"] for row in run("infer tickets.csv").rows[:2]] == ["0", "1"]
+    run("import state.gz --output m.safetensors")
+    assert "Published other@1" in run("import m.safetensors --model other").err
+    assert "Choose --stemmer from" in run("import state.gz --stemmer lancaster", status=1).err
+    (tmp_path / "other.pickle").write_bytes(pickle.dumps({}))
+    assert "not a model that can be imported" in run("import other.pickle", status=1).err
 
 
 def test_a_model_file_needs_no_data_folder(run, tmp_path):

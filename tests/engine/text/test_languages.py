@@ -29,6 +29,11 @@ THEMES = {
         "野球 試合 選手 監督 優勝 チーム",
         "銀行 金利 株価 投資 市場 通貨",
     ),
+    "ko": (
+        "그리고 그 {}에서 {}의 {}도 또 {}까지 볼 수 있습니다.",
+        "야구 경기 선수 감독 우승 관중",
+        "은행 금리 주가 투자 시장 통화",
+    ),
 }
 
 
@@ -60,6 +65,23 @@ def test_training_in_the_wrong_language_warns(language):
     model = train(documents(language), TrainOptions(n_topics=2))
     (notice,) = (notice for notice in model.info.warnings if notice.code == "language_mismatch")
     assert f'Set it to "{language}"' in notice.detail
+
+
+def test_a_mixed_corpus_is_told_its_languages():
+    mixed = documents("de") + documents("hi")
+    warnings = train(mixed, TrainOptions(n_topics=4, text={"language": "hi"})).info.warnings
+    assert any('"hi,de" if the corpus mixes' in notice.detail for notice in warnings)
+
+    model = loads(train(mixed, TrainOptions(n_topics=4, text={"language": "hi,de"})).to_bytes())
+    assert not set(model.vocabulary) & (function_words("de") | function_words("hi"))
+    assert "language_mismatch" not in {notice.code for notice in model.info.warnings}
+
+
+def test_a_korean_noun_that_ends_like_a_particle_is_shown_whole():
+    model = train(
+        ["매크로 매크로 매크로를 파일이 파일이 파일"], TrainOptions(n_topics=1, text={"language": "ko"})
+    )
+    assert {word.word for word in model.topic(0).words} == {"매크로", "파일"}
 
 
 def test_english_words_that_are_foreign_function_words_do_not_warn():

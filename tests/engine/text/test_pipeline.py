@@ -102,6 +102,19 @@ def test_a_long_run_of_one_piece_ends(piece):
         ("hi", "भारतीय टीम ने घर में मैच जीता है", "भारतीय टीम घर मैच जीता"),
         ("zh", "我们的球队在北京参加了比赛", "球队 北京 参加 比赛"),
         ("ja", "私は東京で寿司を注文しました", "東京 寿司 注文"),
+        ("ja", "開発者がディストリビューションを使って再起動させると", "開発者 ディストリビューション 起動"),
+        ("ja", "猫はパーティションの値を読んでいます。うどんが安い", "猫 パーティション 値 うどん 安い"),
+        ("ko", "저는 서울에서 친구들과 영화를 봤습니다", "서울 친구 영화"),
+        ("ko", "배송이 빠르고 맛은 좋아요. 앱을 설치했는데 PDF가 없네요", "배송 맛 앱 설치 pdf"),
+        (
+            "ko",
+            "전문가 회의 결과 가을 화면 광고 접근권한 서울지하철 바다",
+            "전문가 회의 결과 가을 화면 광고 접근권한 서울지하철 바다",
+        ),
+        ("ar", "أحمد احمد إسلام ٱسلام مستشفى مستشفي الرحمٰن", "احمد احمد اسلام اسلام مستشفي مستشفي الرحمن"),
+        ("ar", "أمام امام إمام وهٰذا", "امام"),
+        ("en,fr", "The dog's bowl et l'homme", "dog bowl homme"),
+        (["zh", "ja"], "我的猫 车", "猫 车"),
     ],
 )
 def test_languages_keep_content_words_only(language, text, expected):
@@ -149,11 +162,29 @@ def test_languages_go_by_code_or_name():
     }
 
 
+def test_several_languages_each_bring_their_stemmer():
+    assert TextOptions(language="en, German").language == TextOptions(language=["en", "de", "en"]).language
+    assert TextOptions(language=["de"]).language == "de"
+    pipeline = TextPipeline.for_text(TextOptions(language=["en", "de", "ru", "ja"], stem=True))
+    pipeline = TextPipeline.from_dict(json.loads(json.dumps(pipeline.to_dict())))
+    assert pipeline.tokenize("running und Häuser and книги") == pipeline.tokenize("runs Haus книга")
+
+
+def test_kept_words_are_spared_by_the_grammar():
+    assert tokenize("고양이를 매크로", language="ko", keep_words=["고양이", "매크로"]) == ["고양이", "매크로"]
+    assert tokenize("高級車のツールバー", language="ja", keep_words=["車", "バー"])[-3:] == [
+        "車",
+        "ツール",
+        "バー",
+    ]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"language": "klingon"}, r"'klingon' is unknown.*de \(German\).*zh \(Chinese\)"),
         ({"language": "zh", "stem": True}, "no stemmer for Chinese"),
+        ({"language": []}, "'' is unknown"),
         ({"min_df": 1.5}, r"\nmin_df\b"),
         ({"min_df": 2.0}, r"\nmin_df\b"),
         ({"min_df": -1}, r"\nmin_df\b"),
@@ -186,6 +217,7 @@ def test_version_1_still_gives_its_tokens():
     assert tokens == ["compani", "share", "and", "wall street", "rose", "c++"]
     assert pipeline.display("compani") == "companies"
     assert pipeline.tokenize("@support xxxx") == ["support", "xxxx"]
+    assert pipeline.tokenize("أحمد الرحمٰن 서울에서") == ["أحمد", "الرحمٰن", "서울에서"]
     assert pipeline.to_dict() == saved
     assert copy.deepcopy(pipeline) == pipeline
 

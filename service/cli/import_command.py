@@ -1,0 +1,99 @@
+"""`import`. Only this command unpickles, and only the file that its user names."""
+
+import zlib
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lda_engine import InvalidModelError, InvalidOptionsError, Limits, Model, load
+from service.cli import inputs
+from service.cli.model_commands import print_topics
+from service.cli.terminal import check_destination, say, write_output
+from service.settings import Settings
+from service.storage.references import Promote
+
+_LOADERS = {"gensim": "gensim.models", "tomotopy": "tomotopy"}
+
+
+def import_model(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            exists=True,
+            dir_okay=False,
+            help="MALLET's --output-state, a saved gensim or tomotopy model, or a model file.",
+        ),
+    ],
+    stemmer: Annotated[
+        str | None, typer.Option(help="If the model's words are stems: porter, english, german and so on.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="The name to publish under. Default: default.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write a model file instead.")
+    ] = None,
+    promote: Annotated[Promote, typer.Option(help="When the new version goes live.")] = "if_stable",
+) -> None:
+    """Bring in a model from MALLET, gensim or tomotopy. The last two can run code: load only your own."""
+    if model and output:
+        raise InvalidOptionsError("Give --model to publish a version or --output to write a file, not both.")
+    settings = Settings()
+    if output:
+        check_destination(output, file)
+    imported = _convert(file, stemmer, settings.limits)
+    if output:
+        write_output([imported.to_bytes()], output)
+        outcome = f"Wrote {output}."
+    else:
+        with inputs.open_backend(settings) as backend:
+            name = model or "default"
+            published = backend.catalog.upload(name, imported.to_bytes(), promote=promote)
+            imported = backend.registry.get(f"{name}@{published.version}").model
+        for warning in published.warnings:
+            say(f"Warning: {warning.detail}")
+        outcome = f"Published {name}@{published.version}, " + (
+            "now live." if published.promoted else "not live."
+        )
+    print_topics(imported)
+    say(f"{imported.n_topics} topics and {len(imported.vocabulary):,} words. {outcome}")
+
+
+def _convert(file: Path, stemmer: str | None, limits: Limits) -> Model:
+    head = _head(file)
+    if head.startswith(b"#doc"):
+        return Model.from_mallet(file, stemmer=stemmer, limits=limits)
+    if head.startswith(b"LDA\0"):
+        return Model.from_tomotopy(_load("tomotopy", "LDAModel", file), stemmer=stemmer, limits=limits)
+    if head.startswith(b"\x80") and b"gensim.models" in head:
+        return Model.from_gensim(_load("gensim", "LdaModel", file), stemmer=stemmer, limits=limits)
+    if head[8:10] == b'{"':
+        if stemmer:
+            raise InvalidOptionsError("A model file already says how it reads text. Leave --stemmer out.")
+        return load(file, limits=limits)
+    raise InvalidModelError(
+        f"{file} is not a model that can be imported. Give MALLET's --output-state (not --output-model), the "
+        "file that gensim's LdaModel.save or tomotopy's LDAModel.save was given, or a model file. "
+        "For scikit-learn, use Model.from_sklearn in Python."
+    )
+
+
+def _head(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        head = stream.read(1024)
+    if not head.startswith(b"\x1f\x8b"):
+        return head
+    try:
+        return zlib.decompressobj(wbits=31).decompress(head, 1024)
+    except zlib.error:
+        return b""
+
+
+def _load(library: str, kind: str, file: Path) -> object:
+    if not find_spec(library):
+        raise InvalidModelError(f"{file} is a {library} model. To read it, run `pip install {library}` here.")
+    try:
+        return getattr(import_module(_LOADERS[library]), kind).load(str(file))
+    except Exception as error:  # unpickling can raise anything
+        raise InvalidModelError(f"{library} cannot load {file}: {error}") from None
