@@ -129,7 +129,9 @@ class WordRules(BaseModel):
         # Stop words go or stay by the list. If few of a list are present, they are stems of other words.
         usual = usual_stop_words(language or "en")
         lists = usual, set(self.stop_list) - usual
-        kept = {word for one in lists if len(present & one) > _KEPT_SHARE * len(one) for word in present & one}
+        kept = {
+            word for one in lists if len(present & one) > _KEPT_SHARE * len(one) for word in present & one
+        }
         stop_words = tuple(word for word in self.stop_list if word not in kept)
         return self.model_copy(
             update={"stemmer": names[0], "more_stemmers": names[1:], "stop_list": stop_words}
@@ -177,7 +179,8 @@ class WordAnalyzer:
         self.token_parts: dict[str, list[str]] = {}
         """The terms that each given token such as "new_york" stands for, when they follow each other."""
         for token in vocabulary if rules.join_tokens else ():
-            self._note_parts(token)
+            if "_" in token:
+                self._note_parts(token)
         self._compounds = Compounds([*self.kept, *extra, *self._given_folded])
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
@@ -262,7 +265,7 @@ class WordAnalyzer:
 
     def _note_parts(self, token: str) -> None:
         parts = self._key(token).split("_")
-        if len(parts) < 2 or not all(parts) or len(parts) > _LONGEST_PHRASE:
+        if not all(parts) or len(parts) > _LONGEST_PHRASE:
             return
         # A stem must not be stemmed again. What the text drops, as of "bank_of_america", is no part.
         terms = [self._given_folded.get(part, part) for part in parts if self.term(part)]

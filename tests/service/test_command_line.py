@@ -106,7 +106,8 @@ def test_import_publishes_a_mallet_state_or_a_model_file(run, tmp_path):
     assert (
         "2 topics and 2 words. Published default@1, now live." in run("import state.gz --stemmer porter").err
     )
-    assert [row["topic_id"] for row in run("infer tickets.csv").rows[:2]] == ["0", "1"]
+    (tmp_path / "new.txt").write_text("Two invoices\nThe parcels\n")
+    assert [row["topic_id"] for row in run("infer new.txt").rows] == ["0", "1"]
     run("import state.gz --output m.safetensors")
     assert "Published other@1" in run("import m.safetensors --model other").err
     assert "Choose --stemmer from" in run("import state.gz --stemmer lancaster", status=1).err
