@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
@@ -68,16 +68,26 @@ def assert_none_outlives(parent):
 
 
 @contextmanager
+def frozen(pid):
+    """The parent stops first and goes on last, so that no child comes or goes meanwhile."""
+    parent = psutil.Process(pid)
+    with ExitStack() as stack:
+        parent.suspend()
+        stack.callback(parent.resume)
+        for child in parent.children():
+            child.suspend()
+            stack.callback(child.resume)
+        yield
+
+
+@contextmanager
 def held_back(pid, backend):
     """A job and its scratch folder, before its trainer starts. The process must have trained before."""
-    warm, scratch = warm_process_of(pid), backend.settings.data_dir / "scratch"
-    warm.suspend()
-    try:
+    scratch = backend.settings.data_dir / "scratch"
+    with frozen(warm_process_of(pid).pid):
         job = submit(backend, "sea", "law")
         [task] = wait_until(lambda: [*scratch.glob("*/task.json")])
         yield job, task.parent
-    finally:
-        warm.resume()
 
 
 def wait_for_training(backend, job_id):
