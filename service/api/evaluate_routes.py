@@ -13,6 +13,7 @@ from service.api import bodies, examples
 from service.api.guards import READ, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import DOCUMENTS_HELP, ID_PATTERN, REFERENCE_HELP, AnyDocument, Body, FromVersion
+from service.errors import CorruptDataError
 from service.storage.blobs import Blob, Blobs
 from service.storage.corpus_file import fetch_corpus, read_corpus
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
@@ -60,7 +61,11 @@ async def evaluate(request: Request, runtime: Service) -> EvaluateResponse:
         else:
             corpus = await to_thread.run_sync(backend.corpora.blob, parsed.corpus_id)
             task = partial(_evaluate_corpus, backend.blobs.url, corpus, errand.folder, runtime.limits)
-        found = await errand.run_with_model(loaded, task)
+        try:
+            found = await errand.run_with_model(loaded, task)
+        except CorruptDataError:
+            await to_thread.run_sync(backend.corpora.get, parsed.corpus_id or "")  # It may have been deleted.
+            raise
     request.state.log_fields.update(model=loaded.name, version=loaded.version, documents=found.n_documents)
     return EvaluateResponse(model=loaded.name, version=loaded.version, **dict(found))
 

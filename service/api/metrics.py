@@ -14,8 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from lda_engine import Inference
-from service.errors import UnavailableError
-from service.jobs.queue import JobQueue
+from service.jobs.queue import JobStatus
 from service.storage.registry import LoadedModel, Registry
 
 # Fine around a small /infer, which takes about a millisecond; coarse for the rest.
@@ -55,27 +54,24 @@ class Traffic:
 
 
 class _Jobs(Collector):
-    """Read from the database at each scrape, so every process reports the same."""
+    """From the database at each scrape, so every process reports the same. None if it did not answer."""
 
-    def __init__(self, queue: JobQueue) -> None:
-        self._queue = queue
+    def __init__(self, counts: dict[JobStatus, int] | None) -> None:
+        self._counts = counts
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         jobs = GaugeMetricFamily("lda_jobs", "Stored jobs.", labels=["status"])
-        try:
-            counts, up = self._queue.counts(), 1
-        except UnavailableError:
-            counts, up = {}, 0
-        for status, count in counts.items():
+        for status, count in (self._counts or {}).items():
             jobs.add_metric([status], count)
         yield jobs
+        up = self._counts is not None
         yield GaugeMetricFamily("lda_database_up", "Whether the database answered this scrape.", up)
 
 
 class Metrics:
     """Only `render` may be called away from the event loop."""
 
-    def __init__(self, models: Registry, queue: JobQueue) -> None:
+    def __init__(self, models: Registry) -> None:
         self._models = models
         self._exposed = own = CollectorRegistry()
         if os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
@@ -83,7 +79,6 @@ class Metrics:
             MultiProcessCollector(self._exposed)  # type: ignore[no-untyped-call]
         else:
             ProcessCollector(registry=own)
-        self._exposed.register(_Jobs(queue))
 
         def counter(name: str, text: str, *labels: str) -> Counter:
             return Counter(name, text, labels, registry=own)
@@ -160,5 +155,5 @@ class Metrics:
         self._trained_unknown.labels(name).set(corpus.unknown_word_rate if corpus else float("nan"))
         self._live.labels(name).set(loaded.version)
 
-    def render(self) -> bytes:
-        return generate_latest(self._exposed)
+    def render(self, job_counts: dict[JobStatus, int] | None) -> bytes:
+        return generate_latest(self._exposed) + generate_latest(_Jobs(job_counts))

@@ -1,6 +1,8 @@
 """Probes and metrics."""
 
-from anyio import to_thread
+from contextlib import suppress
+
+from anyio import move_on_after, to_thread
 from fastapi import Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
@@ -8,8 +10,11 @@ from pydantic import BaseModel, Field
 from service.api.guards import OPEN, READ, guarded_router
 from service.api.problems import Refusal
 from service.api.runtime import Service
+from service.errors import ServiceError
 
 router = guarded_router("operations")
+
+_DATABASE_SECONDS = 2  # well within the ten that Prometheus gives a scrape
 
 
 class Health(BaseModel):
@@ -39,6 +44,9 @@ async def check_ready(runtime: Service) -> Health:
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse, openapi_extra=READ)
 async def get_metrics(runtime: Service) -> Response:
+    job_counts = None
+    with move_on_after(_DATABASE_SECONDS), suppress(ServiceError):
+        job_counts = await to_thread.run_sync(runtime.jobs.counts, abandon_on_cancel=True)
     runtime.metrics.flush()
-    text = await to_thread.run_sync(runtime.metrics.render)
+    text = await to_thread.run_sync(runtime.metrics.render, job_counts)
     return Response(text, media_type="text/plain; version=0.0.4")

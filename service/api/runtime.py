@@ -31,7 +31,7 @@ class Runtime:
         self.jobs = JobQueue(backend)
         self.worker = Worker(backend)
         self.helpers = HelperPool(backend)
-        self.metrics = Metrics(backend.registry, self.jobs)
+        self.metrics = Metrics(backend.registry)
         self.small_requests = SmallRequests(self.limits, self.metrics)
         self.warm = False
         self.draining = False

@@ -14,10 +14,11 @@ logger = logging.getLogger(__name__)
 def clean_up(backend: Backend) -> None:
     """Safe to run in any number of processes at once."""
     backend.scratch.sweep()
-    n_blobs = _discard_orphans(backend)
     cutoff = backend.database.now - backend.settings.job_retention_seconds
-    with backend.database.write() as connection:
+    with backend.database.write(frees_room=True) as connection:
         n_jobs = connection.execute(delete(jobs).where(jobs.c.finished_at < cutoff)).rowcount
+    # Only after a write: a read-only database may be an old copy, which does not know the newer files.
+    n_blobs = _discard_orphans(backend)
     if n_jobs or n_blobs:
         logger.info("Cleaned up", extra={"jobs": n_jobs, "blobs": n_blobs})
 

@@ -103,7 +103,7 @@ class Leases:
             _write(connection, lease, error=asdict(reason))
 
     def fail(self, lease: Lease, report: Report, error: Notice) -> None:
-        with self._database.write() as connection:
+        with self._database.write(frees_room=True) as connection:
             _record(connection, lease, report, **self._failure(error))
         self._after_failure(lease.job_id, error)
 

@@ -149,7 +149,7 @@ class JobQueue:
 
     def cancel(self, job_id: str) -> Job:
         """From here on the job cannot publish; its worker stops the trainer at the next heartbeat."""
-        with self._database.write() as connection:
+        with self._database.write(frees_room=True) as connection:
             self._find(connection, job_id)
             this_job = jobs.c.id == job_id
             name, version = connection.execute(select(jobs.c.model, jobs.c.version).where(this_job)).one()

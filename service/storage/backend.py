@@ -8,7 +8,7 @@ from service.storage.blobs import Blobs
 from service.storage.catalog import Catalog
 from service.storage.corpora import Corpora
 from service.storage.database import Database
-from service.storage.disk import Scratch
+from service.storage.disk import NO_ROOM, Scratch, disk_full
 from service.storage.kept import Kept
 from service.storage.registry import Registry
 
@@ -21,10 +21,13 @@ class Backend:
         data_dir = settings.data_dir.absolute()
         store = Blobs(settings.store_url or (data_dir / "blobs").as_uri())
         try:
+            data_dir.mkdir(parents=True, exist_ok=True)
             self.scratch = Scratch(data_dir / "scratch")
             self.scratch.sweep()
             self.database = Database(settings)
         except OSError as error:
+            if error.errno in NO_ROOM:
+                raise disk_full(error.errno) from error
             raise ConfigurationError(
                 f"Cannot use {error.filename}: {error.strerror}. Set LDA_DATA_DIR to a writable folder."
             ) from error

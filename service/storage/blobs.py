@@ -4,6 +4,7 @@ import hashlib
 import io
 import logging
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,11 +19,14 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from service.errors import ConfigurationError, CorruptDataError, UnavailableError
-from service.storage.disk import NO_ROOM, disk_full, flush_to_disk, naming_a_full_disk
+from service.storage.disk import NO_RIGHT, NO_ROOM, disk_full, flush_to_disk, read_only
 
 logger = logging.getLogger(__name__)
 
-_CHUNK_BYTES = 8 * 2**20  # one request each: few round trips, and little held in memory
+# The client's timeout covers a whole request, so a file travels in parts, one at a time: a slow link then
+# needs to carry only this much in that time. S3 takes no smaller part.
+_PART_BYTES = 5 * 2**20
+_S3_ERROR = re.compile(r"<Code>(\w+)</Code>(?:\s*<Message>([^<]*))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +64,11 @@ class Blobs:
     def _store(self) -> LocalStore | S3Store:
         if self._folder is not None:
             return LocalStore(self._folder, mkdir=True)
-        # The default of ten retries would hold a request for minutes.
         return S3Store.from_url(
-            self.url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=30)}
+            self.url,
+            # The default of ten retries would hold a request for minutes.
+            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=30)},
+            disable_bulk_delete=True,  # Not every store has it, and keys are deleted one by one anyway.
         )
 
     def put(self, key: str, content: Path | bytes) -> Blob:
@@ -72,26 +78,24 @@ class Blobs:
                 blob = Blob(key, hashlib.file_digest(file, "sha256").hexdigest(), content.stat().st_size)
         else:
             blob = Blob(key, hashlib.sha256(content).hexdigest(), len(content))
-        with _named_failures():
-            self._store.put(key, content)
+        with _named_failures(writing=True):
+            self._store.put(key, content, chunk_size=_PART_BYTES, max_concurrency=1)
             if self._folder is not None:
                 flush_to_disk(self._folder / key, self._folder.parent)
         return blob
 
     def get_unchecked(self, key: str) -> bytes:
         with _named_failures():
-            return bytes(self._store.get(key).bytes())
+            return self.open(key).read()
 
     def chunks(self, blob: Blob, *, what: str, code: str) -> Iterator[bytes]:
         """Stream a blob, and raise after its last chunk if it is not what was written."""
         digest = hashlib.sha256()
         try:
-            with _named_failures(may_be_missing=True):
-                # By ranges: the client's timeout covers a whole request, however large the file.
-                for start in range(0, self._store.head(blob.blob_key)["size"], _CHUNK_BYTES):
-                    chunk = self._store.get_range(blob.blob_key, start=start, length=_CHUNK_BYTES)
-                    digest.update(chunk)
-                    yield bytes(chunk)
+            file = self.open(blob.blob_key)
+            while chunk := file.read(_PART_BYTES):
+                digest.update(chunk)
+                yield chunk
         except FileNotFoundError:
             fault = "is missing from the store (check LDA_STORE_URL)"
         else:
@@ -103,7 +107,8 @@ class Blobs:
     def open(self, key: str) -> IO[bytes]:
         """For a format that is read in parts, and checks them itself. No copy is left on this machine."""
         with _named_failures(may_be_missing=True):
-            return cast(IO[bytes], _Ranges(self._store, key, self._store.head(key)["size"]))
+            # Not HEAD, whose answer has no body to name an error in. This one's body is left unread.
+            return cast(IO[bytes], _Ranges(self._store, key, self._store.get(key).meta["size"]))
 
     def list(self, prefix: str | None = None) -> Iterator[tuple[str, float]]:
         """Each key under the folder `prefix`, with the time it was written."""
@@ -136,7 +141,7 @@ class Blobs:
 
 
 class _Ranges(io.RawIOBase):
-    """A blob as a file, each read a request."""
+    """A blob as a file, each read a request or several."""
 
     def __init__(self, store: LocalStore | S3Store, key: str, size: int) -> None:
         self._store, self._key, self._size, self._position = store, key, size, 0
@@ -151,10 +156,11 @@ class _Ranges(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         start = self._position
         self._position = self._size if size < 0 else min(start + size, self._size)
-        if self._position <= start:
-            return b""
         with _named_failures(may_be_missing=True):
-            return bytes(self._store.get_range(self._key, start=start, end=self._position))
+            return b"".join(
+                self._store.get_range(self._key, start=part, end=min(part + _PART_BYTES, self._position))
+                for part in range(start, self._position, _PART_BYTES)
+            )
 
 
 @dataclass(frozen=True)
@@ -175,24 +181,30 @@ class BlobShardStore:
 def _postponing(key: str) -> Iterator[None]:
     try:
         yield
-    except UnavailableError:
-        logger.warning("Could not delete from the store; clean-up will try again", extra={"blob": key})
+    except UnavailableError as error:
+        fields = {"blob": key, "detail": error.detail}
+        logger.warning("Could not delete from the store; clean-up will try again", extra=fields)
 
 
 @contextmanager
-def _named_failures(*, may_be_missing: bool = False) -> Iterator[None]:
+def _named_failures(*, may_be_missing: bool = False, writing: bool = False) -> Iterator[None]:
     try:
-        with naming_a_full_disk():
-            yield
+        yield
     except (BaseError, OSError) as error:
-        if may_be_missing and isinstance(error, FileNotFoundError):
+        # obstore passes on the store's error, and the system's, only as text.
+        text = str(error).partition("\n\nDebug source")[0]
+        answer = _S3_ERROR.search(text)
+        if may_be_missing and isinstance(error, FileNotFoundError) and "NoSuchBucket" not in text:
             raise
-        # obstore passes on the system's error only as text.
-        reason = str(error).partition("\n")[0]
+        if answer:
+            raise _away(": ".join(filter(None, answer.groups()))) from error
         for number in NO_ROOM:
-            if os.strerror(number) in reason:
+            if os.strerror(number) in text:
                 raise disk_full(number) from error
-        raise _away(reason) from error
+        for number in NO_RIGHT if writing else ():
+            if os.strerror(number) in text:
+                raise read_only(f"The blob store cannot be written ({os.strerror(number)})") from error
+        raise _away(text.partition("\n")[0]) from error
 
 
 def _away(reason: str) -> UnavailableError:

@@ -23,12 +23,10 @@ from service.storage.versions import (
     ModelRecord,
     PendingVersion,
     Publication,
-    StoredVersion,
     VersionRecord,
     add_version,
     change_model,
     find_version,
-    look_up,
     name_topic,
     no_such_model,
 )
@@ -57,9 +55,10 @@ class Catalog:
 
     def live(self, name: str) -> LoadedModel | None:
         """The live version as the database has it now: what a new version should be matched to."""
-        with self._database.read() as connection:
-            stored = look_up(connection, Reference(check_name(name)))
-        return None if stored is None else self._load(stored)
+        try:
+            return self._load(Reference(check_name(name)))
+        except NotFoundError:
+            return None
 
     def publish(
         self,
@@ -87,9 +86,7 @@ class Catalog:
 
     def download(self, reference: str) -> tuple[VersionRecord, bytes]:
         """The model file, with the labels and categories as they are now."""
-        with self._database.read() as connection:
-            stored = find_version(connection, parse_reference(reference))
-        loaded = self._load(stored)
+        loaded = self._load(parse_reference(reference))
         return loaded.record, loaded.model.to_bytes()
 
     def promote(self, name: str, version: int) -> ModelRecord:
@@ -115,15 +112,14 @@ class Catalog:
                     "topic_not_found",
                 )
             name_topic(connection, parsed.name, topic_key, changes)
-            stored = find_version(connection, parsed)
         self._registry.refresh(parsed.name)
-        return self._load(stored)
+        return self._load(Reference(parsed.name, stored.record.version))
 
     def delete(self, reference: str, *, force: bool = False) -> None:
         """Delete one version that is not live, or with `force` a name and all its versions."""
         parsed = parse_reference(reference)
         doomed = delete(versions).where(versions.c.name == parsed.name)
-        with self._database.write() as connection:
+        with self._database.write(frees_room=True) as connection:
             _check_deletable(connection, parsed, force)
             if parsed.version is None:
                 change_model(connection, parsed.name, live_version=None, labels={})
@@ -135,8 +131,9 @@ class Catalog:
         for key in filter(None, chain.from_iterable(rows)):
             self._blobs.discard(key)
 
-    def _load(self, stored: StoredVersion) -> LoadedModel:
-        return LoadedModel(stored.record, self._registry.model_of(stored))
+    def _load(self, reference: Reference) -> LoadedModel:
+        stored, model = self._registry.fetch(reference)
+        return LoadedModel(stored.record, model)
 
     def _store(self, name: str, model: Model, parent: LoadedModel | None) -> PendingVersion:
         return PendingVersion(

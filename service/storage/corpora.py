@@ -91,7 +91,7 @@ class Corpora:
         return Page([CorpusRecord.model_validate(row) for row in rows], total)
 
     def delete(self, corpus_id: str) -> None:
-        with self._database.write() as connection:
+        with self._database.write(frees_room=True) as connection:
             row = find_corpus(connection, corpus_id)
             user = connection.scalar(select(jobs.c.id).where(job_is_unfinished, jobs.c.corpus_id == row.id))
             if user is not None:

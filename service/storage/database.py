@@ -1,15 +1,13 @@
 """SQLite or PostgreSQL behind two kinds of transaction, with one clock and one set of errors."""
 
-import sqlite3
-import threading
+import logging
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import (
     URL,
@@ -18,7 +16,6 @@ from sqlalchemy import (
     Engine,
     Row,
     Select,
-    create_engine,
     event,
     exc,
     func,
@@ -28,16 +25,18 @@ from sqlalchemy import (
 )
 
 from service.errors import ConfigurationError, CorruptDataError, DiskFullError, ServiceError, UnavailableError
+from service.logs import Outage
 from service.settings import Settings
-from service.storage import tables
-from service.storage.disk import locked
+from service.storage import schema, tables
+from service.storage.disk import check_writable, read_only
+from service.storage.sqlite import sqlite_engine, using_the_reserve
+
+logger = logging.getLogger(__name__)
 
 _WRITE_LOCK = int.from_bytes(b"lda-svc")
 _LOCK_WAIT_SECONDS = 30  # writes take milliseconds, so a wait this long means that the holder is stuck
-# The system calls would otherwise wait for minutes on a host that has vanished.
-_POSTGRES_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
-# Alembic keeps its context in a module global.
-_MIGRATING = threading.Lock()
+_SILENCE_SECONDS = _LOCK_WAIT_SECONDS + 5  # by then a server that works has answered, or refused the lock
+_QUEUE_SECONDS = 2  # a queue for connections that has not moved for this long is behind a server that hangs
 
 Item = TypeVar("Item")
 
@@ -60,36 +59,49 @@ class Database:
 
     def __init__(self, settings: Settings) -> None:
         url = _database_url(settings)
-        self._is_sqlite = url.get_backend_name() == "sqlite"
-        self._engine = _sqlite_engine(url) if self._is_sqlite else _postgres_engine(url)
+        self._file = Path(str(url.database)).absolute() if url.drivername == "sqlite" else None
+        self._engine = (
+            sqlite_engine(self._file, lock_seconds=_LOCK_WAIT_SECONDS)
+            if self._file
+            else _postgres_engine(url)
+        )
         self._lease_ms = round(settings.lease_seconds * 1000)
+        self._unanswered_since: float | None = None
+        self._stand_ins = ""
         self.now = literal_column(
             "((julianday('now') - 2440587.5) * 86400)"
-            if self._is_sqlite
+            if self._file
             else "extract(epoch FROM statement_timestamp())::float8",
             Double[float](),
         )
         try:
-            # Switching a new SQLite file to WAL fails, without waiting, if another process is at it too.
-            with _MIGRATING, locked(Path(str(url.database)).parent) if self._is_sqlite else nullcontext():
-                self.installation_id = self._migrate()
+            # Its lock matters too: switching a new file to WAL fails at once if another process is at it.
+            with self._reserve():
+                self._open()
+                with self.read() as connection:
+                    self.installation_id = str(connection.scalar(select(tables.installation.c.id)))
         except BaseException:
             self.disconnect()
             raise
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with _named_failures(), self._engine.connect() as connection:
-            if self._is_sqlite:
+        with self._connection() as connection:
+            if self._file:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+            if self._stand_ins and schema.is_current(connection):
+                self._stand_ins = ""
+            if clause := self._stand_ins:
+                event.listen(connection, "before_cursor_execute", partial(_prefixed, clause), retval=True)
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        with _named_failures(), self._engine.begin() as connection:
-            if self._is_sqlite:
+    def write(self, *, frees_room: bool = False) -> Iterator[Connection]:
+        """One that `frees_room`, itself or by what it lets the caller delete, works on a full disk."""
+        with self._reserve() if frees_room else nullcontext(), self._connection() as connection:
+            if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 # A process that is paused while it holds the lock is thrown out when its lease ends.
@@ -97,26 +109,80 @@ class Database:
                 wait = func.set_config("lock_timeout", f"{_LOCK_WAIT_SECONDS}s", True)
                 connection.execute(select(idle, wait))
                 connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
+            if self._stand_ins:
+                schema.migrate(connection)
             yield connection
+            connection.commit()
 
     def disconnect(self) -> None:
         """The next transaction, if there is one, connects again."""
         self._engine.dispose()
 
-    def _migrate(self) -> str:
-        config = Config()
-        config.set_main_option("script_location", "service.storage:migrations")
-        with self.write() as connection:
-            config.attributes["connection"] = connection
+    def _open(self) -> None:
+        """A database that cannot be migrated is read as if it were, and each write tries again."""
+        with self.read() as connection:
+            if schema.is_current(connection):
+                return
+            stand_ins = schema.stand_ins(connection)
+        try:
+            with self.write() as connection:
+                schema.migrate(connection)
+        except (UnavailableError, DiskFullError) as error:
+            if not stand_ins:
+                raise
+            self._stand_ins = stand_ins
+            Outage(logger, "Could not migrate the database; serving what it has").report(error)
+
+    def _reserve(self) -> AbstractContextManager[None]:
+        return using_the_reserve(self._file) if self._file else nullcontext()
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        try:
+            with self._connect() as connection:
+                yield connection
+        except exc.DBAPIError as error:
+            named = self._name_failure(error)
+            if named is None:
+                raise
+            raise named from error
+
+    def _connect(self) -> Connection:
+        """Callers of a database that hangs are turned away, or they would hold all of a server's threads."""
+        while True:
+            since = self._unanswered_since = self._unanswered_since or time.monotonic()
             try:
-                command.upgrade(config, "head")
-            except CommandError as error:
-                raise ConfigurationError(
-                    f"The database was written by a newer release or by another program ({error}). "
-                    "Upgrade lda-service, or restore the backup made before the upgrade.",
-                    "unknown_schema",
-                ) from error
-            return str(connection.scalar(select(tables.installation.c.id)))
+                connection = self._engine.connect()
+            except exc.TimeoutError as error:
+                if time.monotonic() - since > _QUEUE_SECONDS:
+                    raise _away("every connection is waiting for an answer") from error
+            else:
+                self._unanswered_since = None
+                return connection
+
+    def _name_failure(self, error: exc.DBAPIError) -> ServiceError | None:
+        code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None) or ""
+        reason = str(error.orig).partition("\n")[0]
+        if code in ("SQLITE_FULL", "53100"):
+            return DiskFullError(
+                "The database's disk is full. Free some space, for example by deleting old versions and "
+                "corpora, then try again."
+            )
+        if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            return CorruptDataError(
+                "The database file is corrupt. Restore it from a backup.", "corrupt_database"
+            )
+        # PostgreSQL's: a read-only transaction, a missing privilege, and no schema that the role may use.
+        if code.startswith("SQLITE_READONLY") or code in ("25006", "42501", "3F000"):
+            return read_only(
+                f"The database refuses ({reason})",
+                "the database, and for a first start or an upgrade the right to create and alter its tables",
+            )
+        if self._file and code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            check_writable(self._file.parent)  # SQLite does not pass on the system's reason.
+        if isinstance(error, exc.OperationalError | exc.InterfaceError) or error.connection_invalidated:
+            return _away(reason)
+        return None
 
 
 def read_page(connection: Connection, query: Select[Any], limit: int, offset: int) -> Page[Row[Any]]:
@@ -132,62 +198,26 @@ def _database_url(settings: Settings) -> URL:
         url = make_url(settings.database_url)
     except (exc.ArgumentError, ValueError):
         url = URL.create("unknown")
-    if url.get_backend_name() in ("postgresql", "postgres"):
-        return url.set(drivername="postgresql+psycopg", query={**_POSTGRES_TIMEOUTS, **url.query})
-    if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+    is_file = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")
+    if is_file or url.get_backend_name() in ("postgresql", "postgres"):
         return url
     raise ConfigurationError(
         "LDA_DATABASE_URL must look like postgresql://user:password@host/database or sqlite:////path/to/file."
     )
 
 
-def _sqlite_engine(url: URL) -> Engine:
-    Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
-    # Unbounded overflow: readers must not queue for a connection behind writers that wait for the lock.
-    engine = create_engine(
-        url, hide_parameters=True, max_overflow=-1, connect_args={"timeout": _LOCK_WAIT_SECONDS}
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        connection.isolation_level = None  # `Database` begins transactions itself.
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
 def _postgres_engine(url: URL) -> Engine:
     try:
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_timeout=10)
+        from service.storage.postgres import postgres_engine
     except ImportError as error:
         raise ConfigurationError(
             "LDA_DATABASE_URL names PostgreSQL, whose driver is not installed. Install the `postgres` extra."
         ) from error
+    return postgres_engine(url, silence_seconds=_SILENCE_SECONDS)
 
 
-@contextmanager
-def _named_failures() -> Iterator[None]:
-    try:
-        yield
-    except exc.TimeoutError as error:
-        raise _away("every connection is busy") from error
-    except exc.DBAPIError as error:
-        named = _name_failure(error)
-        if named is None:
-            raise
-        raise named from error
-
-
-def _name_failure(error: exc.DBAPIError) -> ServiceError | None:
-    code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
-    if code in ("SQLITE_FULL", "53100"):
-        return DiskFullError("The database's disk is full. Free some space, then try again.")
-    if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-        return CorruptDataError("The database file is corrupt. Restore it from a backup.", "corrupt_database")
-    if isinstance(error, exc.OperationalError | exc.InterfaceError) or error.connection_invalidated:
-        return _away(str(error.orig).partition("\n")[0])
-    return None
+def _prefixed(clause: str, _connection: Any, _cursor: Any, sql: str, values: Any, *_: Any) -> tuple[str, Any]:
+    return clause + sql, values
 
 
 def _away(reason: str) -> UnavailableError:

@@ -1,4 +1,4 @@
-"""The local disk: scratch folders that do not outlive a crash, locks, and running out of room."""
+"""The local disk: scratch folders that do not outlive a crash, locks, and writes that it refuses."""
 
 import errno
 import fcntl
@@ -9,9 +9,18 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from service.errors import DiskFullError
+from service.errors import DiskFullError, UnavailableError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_RIGHT = (errno.EROFS, errno.EACCES, errno.EPERM)
+_PROBE_BYTES = 2**16  # more than opening SQLite takes
+
+
+def read_only(cause: str, place: str = "LDA_DATA_DIR and LDA_STORE_URL") -> UnavailableError:
+    return UnavailableError(
+        f"{cause}. Nothing can be stored or changed until the service has write access to {place}.",
+        "storage_read_only",
+    )
 
 
 def disk_full(number: int) -> DiskFullError:
@@ -29,6 +38,23 @@ def naming_a_full_disk() -> Iterator[None]:
         if error.errno in NO_ROOM:
             raise disk_full(error.errno) from error
         raise
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        with naming_a_full_disk():
+            yield
+    except OSError as error:
+        if error.errno in NO_RIGHT:
+            raise read_only(f"{folder} cannot be written ({error.strerror})") from error
+        raise
+
+
+def check_writable(folder: Path) -> None:
+    """Raise the named error, if there is one, that a write in `folder` meets now."""
+    with suppress(OSError), _writing_in(folder), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(bytes(_PROBE_BYTES))
 
 
 @contextmanager
@@ -59,25 +85,39 @@ def flush_to_disk(file: Path, root: Path) -> None:
 class Scratch:
     """Temporary folders under the data folder, because /tmp is often small or held in memory.
 
+    While the data folder is read-only they are in the system's after all, so that batches are still served.
     A folder is locked while in use, so one that can be locked was left by a process that died.
     """
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        root.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # Only what needs a folder is refused for want of one.
+            root.mkdir(exist_ok=True)
 
     @contextmanager
     def directory(self) -> Iterator[Path]:
         with naming_a_full_disk(), ExitStack() as stack:
-            with locked(self._root):
-                path = Path(tempfile.mkdtemp(dir=self._root))
-                stack.enter_context(locked(path))
+            root, prefix = self._place()
+            with _writing_in(root):
+                root.mkdir(parents=True, exist_ok=True)
+                with locked(root):
+                    path = Path(tempfile.mkdtemp(dir=root, prefix=prefix))
+                    stack.enter_context(locked(path))
             stack.callback(shutil.rmtree, path, ignore_errors=True)
             yield path
 
     def sweep(self) -> None:
-        with locked(self._root):
-            folders = list(self._root.iterdir())
+        root, prefix = self._place()
+        folders = []
+        with suppress(FileNotFoundError), locked(root):
+            folders = list(root.glob(f"{prefix}*/"))
         for folder in folders:
-            with suppress(BlockingIOError, FileNotFoundError), locked(folder, wait=False):
+            with suppress(OSError), locked(folder, wait=False):
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def _place(self) -> tuple[Path, str]:
+        """The parent of the folders, and how their names begin."""
+        if not os.access(self._root if self._root.exists() else self._root.parent, os.W_OK):
+            with suppress(FileNotFoundError):  # The system has no folder to write in either.
+                return Path(tempfile.gettempdir()), "lda-scratch-"
+        return self._root, ""

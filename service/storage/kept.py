@@ -36,7 +36,7 @@ class Kept:
 
     def erase(self, reference: str) -> None:
         parsed = parse_reference(reference)
-        with self._database.write() as connection:
+        with self._database.write(frees_room=True) as connection:
             this_version, key = _find(connection, parsed)
             connection.execute(update(versions).where(this_version).values(documents_key=None))
             change_model(connection, parsed.name)

@@ -18,7 +18,7 @@ from weakref import WeakValueDictionary
 from sqlalchemy import select
 
 from lda_engine import Model
-from service.errors import NotFoundError
+from service.errors import CorruptDataError, NotFoundError
 from service.logs import Outage
 from service.settings import Settings
 from service.storage.blobs import Blobs
@@ -154,19 +154,33 @@ class Registry:
         with one_at_a_time:
             asked_at = time.monotonic()
             try:
-                with self._database.read() as connection:
-                    stored = find_version(connection, reference)
+                stored, model = self.fetch(reference)
             except NotFoundError:
                 self._install(reference, None)
                 raise
-            model = self.model_of(stored)
             model.warm_up()
             entry = _Entry(LoadedModel(stored.record, model), stored, model.nbytes, asked_at)
             self._install(reference, entry)
             return entry.loaded
 
-    def model_of(self, stored: StoredVersion) -> Model:
-        """The model with its topics' names, from memory if it is there. This does not add it to the cache."""
+    def fetch(self, reference: Reference) -> tuple[StoredVersion, Model]:
+        """The version as the database has it now, and its model. This does not add it to the cache."""
+        stored = self._look_up(reference)
+        while True:
+            try:
+                return stored, self._model_of(stored)
+            except CorruptDataError:
+                # The file is not lost if its version was deleted since it was looked up.
+                missing, stored = stored.blob, self._look_up(reference)
+                if stored.blob == missing:
+                    raise
+
+    def _look_up(self, reference: Reference) -> StoredVersion:
+        with self._database.read() as connection:
+            return find_version(connection, reference)
+
+    def _model_of(self, stored: StoredVersion) -> Model:
+        """With its topics' names, and from memory if it is there."""
         for entry in self._entries.values():
             if entry.stored.blob == stored.blob:
                 return stored.names.given_to(entry.loaded.model)

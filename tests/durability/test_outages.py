@@ -1,6 +1,7 @@
 """The database or the blob store is away."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
 import psutil
@@ -59,10 +60,20 @@ def frozen(pid):
             process.resume()
 
 
-def test_loaded_models_serve_while_the_database_hangs(running):
+def test_loaded_models_and_metrics_serve_while_the_database_hangs(running):
     postgres, server, _ = running
-    with frozen(postgres.process.pid):
+    # More callers than the server has threads. Those that found a connection go on waiting.
+    with ThreadPoolExecutor(60) as callers, frozen(postgres.process.pid):
+        assert "lda_database_up 0.0" in server.client.get("/metrics", timeout=20).text
+        listings = as_completed(callers.submit(server.client.get, "/jobs") for _ in range(60))
+        for _ in range(45):
+            assert next(listings).result().json()["code"] == "database_unavailable"
         assert_keeps_serving(server)
+        batch = {"model": "news", "documents": ["lawa lawb"] * 30_000}
+        assert len(server.client.post("/infer", json=batch).json()["results"]) == 30_000
+        scored = server.client.post("/infer/file?model=news", files={"file": ("news.txt", "lawa\nseaa")})
+        assert len(scored.text.splitlines()) == 3
+    wait_until(lambda: "lda_database_up 1.0" in server.client.get("/metrics").text)
 
 
 def test_serving_and_training_outlast_a_stopped_database(running):

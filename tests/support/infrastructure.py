@@ -1,4 +1,4 @@
-"""PostgreSQL and an S3 server on loopback, and the settings that point the service at them."""
+"""PostgreSQL, PgBouncer and an S3 server on loopback, and the settings that point the service at them."""
 
 import os
 import shutil
@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 import httpx
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, create_engine, make_url
 
 from service.settings import Settings
 from service.storage.backend import Backend
@@ -102,13 +105,77 @@ class Postgres:
         return subprocess.call([postgres_program("pg_isready"), "-q", "-d", self._url("postgres")]) == 0
 
 
+@contextmanager
+def pgbouncer(postgres_port):
+    """The port of a pooler in transaction mode, which passes its few sessions round between clients."""
+    program = shutil.which("pgbouncer", path=f"/usr/sbin:{os.environ['PATH']}")
+    assert program, "PgBouncer is not installed"
+    port = free_port()
+    with tempfile.NamedTemporaryFile("w", suffix=".ini") as settings:
+        settings.write(
+            f"[databases]\n* = host=127.0.0.1 port={postgres_port} user=lda\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        settings.flush()
+        as_user = ["--user", "nobody"] if os.geteuid() == 0 else []
+        with subprocess.Popen([program, "--quiet", *as_user, settings.name]) as process:
+            try:
+                ready = [
+                    postgres_program("pg_isready"),
+                    "-q",
+                    "-h",
+                    "127.0.0.1",
+                    "-p",
+                    str(port),
+                    "-dpostgres",
+                ]
+                wait_until(lambda: subprocess.call(ready) == 0)
+                yield port
+            finally:
+                process.kill()
+
+
+def copy_to_postgresql(sqlite_path, url):
+    """The fixture's rows, in the tables that the first release made there."""
+    source = create_engine(f"sqlite:///{sqlite_path}")
+    target = create_engine(make_url(url).set(drivername="postgresql+psycopg"))
+    with source.connect() as old, target.begin() as new:
+        config = Config(attributes={"connection": new})
+        config.set_main_option("script_location", "service.storage:migrations")
+        command.upgrade(config, "1")
+        tables = MetaData()
+        tables.reflect(old)
+        for table in tables.sorted_tables:
+            new.execute(table.delete())
+            for row in old.execute(table.select()).mappings():
+                new.execute(
+                    table.insert().values({name: one for name, one in row.items() if one is not None})
+                )
+    source.dispose()
+    target.dispose()
+
+
+def s3_environment(url, bucket):
+    """With keys and an endpoint given, the client looks for them nowhere else."""
+    return {
+        "LDA_STORE_URL": f"s3://{bucket}/lda",
+        "AWS_ENDPOINT_URL": url,
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing",
+        "AWS_REGION": "us-east-1",
+        "AWS_ALLOW_HTTP": "true",
+        "NO_PROXY": "127.0.0.1",
+    }
+
+
 class S3:
     """moto's server."""
 
     def __enter__(self):
-        port = str(free_port())
-        self.url = f"http://127.0.0.1:{port}"
-        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port]
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(self.port)]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         wait_until(self._ready)
         return self
@@ -118,18 +185,10 @@ class S3:
         self.process.wait()
 
     def new_bucket(self):
-        """Its environment. With keys and an endpoint given, the client looks for them nowhere else."""
+        """Its environment."""
         bucket = f"lda-{uuid4().hex}"
         httpx.put(f"{self.url}/{bucket}", trust_env=False, timeout=60).raise_for_status()
-        return {
-            "LDA_STORE_URL": f"s3://{bucket}/lda",
-            "AWS_ENDPOINT_URL": self.url,
-            "AWS_ACCESS_KEY_ID": "testing",
-            "AWS_SECRET_ACCESS_KEY": "testing",
-            "AWS_REGION": "us-east-1",
-            "AWS_ALLOW_HTTP": "true",
-            "NO_PROXY": "127.0.0.1",
-        }
+        return s3_environment(self.url, bucket)
 
     def _ready(self):
         assert self.process.poll() is None, "moto's server ended; is the `integration` group installed?"

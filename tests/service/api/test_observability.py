@@ -35,12 +35,14 @@ def test_logs_are_json_with_a_request_id_and_no_document_text(server, themes):
 def test_an_unexpected_failure_is_a_problem_whose_cause_is_in_the_log(strict):
     scratch = strict.data_dir / "scratch"
     moved = scratch.rename(scratch.with_name("moved"))
+    scratch.touch()
     try:
         response = strict.client.post("/corpora", files={"file": ("a.txt", b"a")})
     finally:
+        scratch.unlink()
         moved.rename(scratch)
     assert str(scratch) not in problem(response, 500, "internal_error")
-    assert logged(strict, response.json()["request_id"])[0]["exception"]["type"] == "FileNotFoundError"
+    assert logged(strict, response.json()["request_id"])[0]["exception"]["type"] == "FileExistsError"
 
 
 def test_drift_of_live_traffic_stands_beside_the_training_corpus(server):

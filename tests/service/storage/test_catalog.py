@@ -214,3 +214,37 @@ def test_losing_a_topic_of_a_category_holds_a_version_back_unless_a_new_one_has_
     assert publication.promoted == (category_of_new_topic == "Work")
     warnings = [(warning.code, "'Work'" in warning.detail) for warning in publication.warnings]
     assert warnings == ([] if publication.promoted else [("named_topic_gone", True)])
+
+
+def just_before_a_file_is_read(backend, monkeypatch, change):
+    def open_after_the_change(key):
+        monkeypatch.undo()
+        change()
+        return backend.blobs.open(key)
+
+    monkeypatch.setattr(backend.blobs, "open", open_after_the_change)
+
+
+def test_a_version_is_uploaded_while_its_model_is_deleted(backend, open_backend, monkeypatch):
+    other = open_backend()
+    upload(other, "sea", "law")
+    just_before_a_file_is_read(backend, monkeypatch, lambda: other.catalog.delete("news", force=True))
+    published = upload(backend, "sea", "law")
+    assert (published.version, published.promoted) == (2, True)
+    assert backend.registry.get("news").parent_version is None
+
+
+def test_a_version_that_is_deleted_while_it_loads_is_not_called_corrupt(backend, open_backend, monkeypatch):
+    other = open_backend()
+    for promote in ("always", "never", "never"):
+        upload(other, "sea", "law", promote=promote)
+    just_before_a_file_is_read(backend, monkeypatch, lambda: other.catalog.delete("news@3"))
+    with pytest.raises(NotFoundError):
+        backend.catalog.download("news@3")
+
+    def replace_the_live_version():
+        other.catalog.promote("news", 2)
+        other.catalog.delete("news@1")
+
+    just_before_a_file_is_read(backend, monkeypatch, replace_the_live_version)
+    assert backend.registry.get("news").version == 2

@@ -2,35 +2,11 @@
 
 import shutil
 
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import MetaData, create_engine, make_url
-
 from lda_engine import TrainOptions
 from service.jobs.queue import JobQueue
-from tests.support.infrastructure import on_each_database
+from tests.support.infrastructure import copy_to_postgresql, on_each_database
 from tests.support.server import ROOT
 from tests.support.stored import ended, working
-
-
-def copy_to_postgresql(sqlite_path, url):
-    """The fixture's rows, in the tables that the first release made there."""
-    source = create_engine(f"sqlite:///{sqlite_path}")
-    target = create_engine(make_url(url).set(drivername="postgresql+psycopg"))
-    with source.connect() as old, target.begin() as new:
-        config = Config(attributes={"connection": new})
-        config.set_main_option("script_location", "service.storage:migrations")
-        command.upgrade(config, "1")
-        tables = MetaData()
-        tables.reflect(old)
-        for table in tables.sorted_tables:
-            new.execute(table.delete())
-            for row in old.execute(table.select()).mappings():
-                new.execute(
-                    table.insert().values({name: one for name, one in row.items() if one is not None})
-                )
-    source.dispose()
-    target.dispose()
 
 
 @on_each_database
