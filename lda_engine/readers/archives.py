@@ -107,18 +107,22 @@ def _select(openers: Iterable[tuple[str, Callable[[], IO[bytes]]]], parent: Sour
 
 def _of_format(files: list[Source], wanted: FileFormat) -> list[Member]:
     """The files of that format or, if there are none, the text files, which are then taken to be of it."""
-    formats = {file.name: _format_of(file) for file in files if not _is_unsupported(file)}
+    formats = {file.name: known_format(replace(file)) for file in files if not _is_unsupported(file)}
     is_plain = wanted in ("text", "document")
     chosen = {name for name, found in formats.items() if found == wanted and not is_plain} or {
-        name for name, found in formats.items() if found == "document" or FORMATS[found].start
+        name for name, found in formats.items() if not found or FORMATS[found].start
     }
     return [Member(file, wanted) for file in files if file.name in chosen]
 
 
 def _recognised(files: list[Source]) -> list[Member]:
-    members = [Member(file, _format_of(file)) for file in files]
-    unknown = (file for file, found in members if found == "document" or _is_unsupported(file))
-    refused = {file.name: refusal for file in unknown if (refusal := refusal_of(replace(file)))}
+    members, refused = [], {}
+    for file in files:
+        copy = replace(file)  # so that the start that it caches is not kept for every file
+        found = known_format(copy)
+        if (not found or _is_unsupported(file)) and (refusal := refusal_of(copy)):
+            refused[file.name] = refusal
+        members.append(Member(file, found or "document"))
     if refused:
         raise UnreadableFileError(
             f"These files cannot be read: {listing(list(refused))}. Leave them out, or set `file_format` "
@@ -138,11 +142,6 @@ def _is_unsupported(file: Source) -> bool:
     return extension(file.name) in UNSUPPORTED_EXTENSIONS
 
 
-def _format_of(file: Source) -> FileFormat:
-    # A copy, so that the start that it caches is not kept for every file.
-    return known_format(replace(file)) or "document"
-
-
 def _without_indexes(files: list[Source]) -> list[Source]:
     """Less the files at the top that describe or list the others."""
     paths = [PurePosixPath(file.name) for file in files]
@@ -152,14 +151,17 @@ def _without_indexes(files: list[Source]) -> list[Source]:
         return files
 
     suffixes = Counter(path.suffix for path in paths)
-    indexes = {
-        path
-        for path in highest
-        if _ABOUT.fullmatch(path.stem)
-        # Among files of its own kind, a name such as index.md is as likely to be a document's.
-        or (_INDEX.fullmatch(path.stem) and (suffixes[path.suffix] == 1 or len(highest) < len(paths)))
-    }
-    return [file for file, path in zip(files, paths, strict=True) if path not in indexes] or files
+
+    def is_index(file: Source, path: PurePosixPath) -> bool:
+        if len(path.parts) > top or not _INDEX.fullmatch(path.stem):
+            return len(path.parts) == top and bool(_ABOUT.fullmatch(path.stem))
+        # Among files of its own kind, index.md is as likely a document, unless it names the first of them.
+        start, others = replace(file).start, [each.name for each in paths[:4] if each != path]
+        return (
+            suffixes[path.suffix] == 1 or len(highest) < len(paths) or all(name in start for name in others)
+        )
+
+    return [file for file, path in zip(files, paths, strict=True) if not is_index(file, path)] or files
 
 
 def _natural_order(name: str) -> list[str]:

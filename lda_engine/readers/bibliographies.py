@@ -30,7 +30,7 @@ class Tagging(NamedTuple):
 
 
 _RIS = Tagging(
-    r"([A-Z][A-Z\d]) {1,2}-(?: |$)(.*)",
+    r"([A-Z][A-Z\d])\s{1,2}[-–](?:\s|$)(.*)",
     "TY",
     ("AN ID", "TI T1 CT BT", "AB N2", "KW", "AU A1", "PY Y1 DA", "JF JO T2 JA", "DO"),
 )

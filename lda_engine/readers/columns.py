@@ -45,10 +45,11 @@ class Export(NamedTuple):
 
 
 _EXPORTS = (
-    Export({"ti", "ab", "py"}, "ut", ("ti", "ab")),  # Web of Science, as text
-    Export({"ti", "pt", "au"}, "ut", ("ti", "ab")),
+    Export({"ti", "ab"}, "ut", ("ti", "ab")),  # Web of Science, as text
+    Export({"ti", "ut"}, "ut", ("ti", "ab")),
     Export({"article title", "ut (unique wos id)"}, "ut (unique wos id)", ("article title", "abstract")),
     Export({"title", "eid"}, "eid", ("title", "abstract")),  # Scopus
+    Export({"title", "pmid", "journal/book"}, "pmid", ("title",)),  # PubMed
     Export({"summary", "issue key", "issue id"}, "issue key", ("summary", "description")),  # Jira
 )
 

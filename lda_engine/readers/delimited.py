@@ -77,6 +77,7 @@ def _names_lead_sentences(source: Source, dialect: Dialect) -> bool:
         and len(columns) == len(header)
         # In lines of an id or a label and then the text, the first text may be short.
         and not any(map(str.isdigit, header[0]))
+        and (len(header) > 2 or " " not in header[-1].strip())
         and all(
             _NAME.fullmatch(name) and name not in cells for name, cells in zip(header, columns, strict=True)
         )

@@ -7,11 +7,11 @@ from lda_engine.readers.columns import is_id_name, reads_like_prose
 
 # Qualtrics writes two and Orange two, and a row of units may follow.
 MAX_DESCRIPTION_ROWS = 3
-_SURVEY_MARK = re.compile(r'\{"ImportId":|Open-Ended Response$')
+_SURVEY_MARK = re.compile(r'\{"ImportId":|(Open-Ended Response|ResponseSet)$')
 _TYPE = re.compile(
     r"(u?int(eger)?|bigint|long|float|double|decimal|real|number|numeric|bool(ean)?|date(time)?|time(stamp)?"
-    r"|str(ing)?|text|n?(var)?char|chr|character|dbl|object|category|categorical|factor|nominal|ordinal"
-    r"|continuous|discrete|meta|class|ignore|id|uuid)\d* ?([(\[][\w, ]*[)\]])?",
+    r"|str(ing)?|(free[ -]?)?text|n?(var)?char|chr|character|dbl|object|category|categorical|factor"
+    r"|nominal|ordinal|continuous|discrete|meta|class|ignore|id|uuid|[cdst])\d* ?([(\[][\w, ]*[)\]])?",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"\S*\d\S*( \d\S*)?( [AP]M)?")
@@ -23,7 +23,7 @@ _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|su
 
 def has_survey_mark(cells: Sequence[str]) -> bool:
     """What only Qualtrics and SurveyMonkey write, in the last of their header rows."""
-    return any(map(_SURVEY_MARK.match, cells))
+    return any(map(_SURVEY_MARK.match, cells)) or (cells[0] == "" and set(cells) == {"", "Response"})
 
 
 def count_descriptions(names: Sequence[str], rows: Sequence[Sequence[str]], *, by_contrast: bool) -> int:
@@ -59,31 +59,52 @@ def _restates(names: Sequence[str], cells: Sequence[str], below: Sequence[Sequen
         for at, (name, cell) in enumerate(zip(names, cells, strict=False))
         if name != cell and _letters(name) == _letters(cell) != "" and cell not in _column(below, at)
     ]
-    return len(again) > 1 or any(is_id_name(names[at]) for at in again)
+    has_figures = any(map(_FIGURE.fullmatch, cells))
+    return any(is_id_name(names[at]) for at in again) or (len(again) > 1 and not has_figures)
 
 
 def _gives_types(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    def are_types(row: Sequence[str]) -> bool:
-        return all(_TYPE.fullmatch(cell.strip(" <>")) for cell in row if cell.strip())
+    """The names of types, perhaps with units above the columns of figures."""
 
-    return len(cells) > 1 and are_types(cells) and bool(below) and not are_types(below[-1])
+    def is_type(cell: str) -> bool:
+        return bool(_TYPE.fullmatch(cell[1:-1] if cell[0] in "(<[" else cell))
+
+    filled = {at: cell.strip() for at, cell in enumerate(cells) if cell.strip()}
+    types = [at for at, cell in filled.items() if is_type(cell)]
+    return (
+        len(filled) > 1
+        and all(at in types or (_holds_figures(below, at) and _is_label(cell)) for at, cell in filled.items())
+        # Unless such words are what the columns hold.
+        and any(not is_type(last) for at in types for last in _column(below, at)[-1:])
+    )
 
 
 def _labels_figures(names: Sequence[str], cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Words above columns that otherwise hold only numbers, dates or numbered ids."""
-    labels, others = {}, []
+    labels, has_more = {}, False
     for at, cell in enumerate(map(str.strip, cells[: len(names)])):
-        if cell and not _MISSING.fullmatch(cell):
-            column = [each for each in _column(below, at) if not _MISSING.fullmatch(each)]
-            if len(column) < 2 or not all(map(_FIGURE.fullmatch, column)):
-                others.append(cell)
-            elif re.search(r"\d", cell) and not reads_like_prose(cell):
-                return False
-            else:
-                labels[cell] = names[at]
-    # One stray word among numbers is more likely an answer, if the row has anything else to say.
-    names_ids = any(" " in label and is_id_name(name) for label, name in labels.items())
-    return len(labels) > bool(others) or names_ids
+        if not cell or _MISSING.fullmatch(cell):
+            continue
+        if not _holds_figures(below, at):
+            has_more = True
+        elif _is_label(cell):
+            labels[cell] = names[at]
+        else:
+            return False
+    if not has_more:
+        return bool(labels) or set(map(str.strip, cells)) == {"", "-"}
+    # Beside what could be a document, a stray word among numbers is more likely an answer.
+    phrases = [name for label, name in labels.items() if " " in label]
+    return any(map(is_id_name, phrases)) or (len(labels) > 1 and bool(phrases))
+
+
+def _is_label(cell: str) -> bool:
+    return not re.search(r"\d", cell) or reads_like_prose(cell) or cell.startswith(("(", "["))
+
+
+def _holds_figures(rows: Sequence[Sequence[str]], at: int) -> bool:
+    cells = [cell for cell in _column(rows, at) if not (_MISSING.fullmatch(cell) or _TOTAL.fullmatch(cell))]
+    return len(cells) > 1 and all(map(_FIGURE.fullmatch, cells))
 
 
 def _column(rows: Sequence[Sequence[str]], at: int) -> list[str]:

@@ -122,7 +122,10 @@ _REFUSED = (
         "XML",
         _AS_TABLE,
         (".xml",),
-        r"<\?xml\s|<!DOCTYPE (?!html)|<[\w:]+(?:\s[^<>]*)?>(?:[ \t]*\n\s*<\w|<\w.*\s*\Z)",
+        r"<\?xml\s|<!DOCTYPE (?!html)|"
+        # Text and Markdown may well start with some HTML.
+        r"<(?!(?:a|p|h\d|div|span|img|br|center|picture|details|table|[ou]l|blockquote)\b)"
+        r"[\w:]+(?:\s[^<>]*)?>(?:[ \t]*\n\s*<\w|<\w.*\s*\Z)",
     ),
     Refused("Weka's ARFF", _AS_TABLE, (".arff",), r"(?i)(?:%.*\n|\n)*@relation\s"),
     Refused("a calendar or an address book", _AS_TABLE, (".ics", ".vcf"), r"BEGIN:V(?:CALENDAR|CARD)"),
@@ -183,7 +186,7 @@ def _is_spreadsheet(archive: ZipFile) -> bool:
 
 def known_format(source: Source) -> FileFormat | None:
     """The format that the first bytes, the name or the start of the text give away."""
-    head, suffix = source.head(8), extension(source.name)
+    head, suffix = source.first_bytes, extension(source.name)
     # Every old Office file starts as a workbook does, and so does a new one with a password.
     is_other_office = suffix in UNSUPPORTED_EXTENSIONS or EXTENSIONS.get(suffix) == "docx"
     for name, each in FORMATS.items():
@@ -199,7 +202,7 @@ def refusal_of(source: Source) -> str | None:
     for each in _REFUSED:
         if suffix in each.extensions or re.match(each.start, source.start):
             return f"This is {each.title}, which cannot be read. {each.cure}. {_AS_IT_IS}"
-    head = source.head(512)
+    head = source.first_bytes
     is_container = head.startswith((b"PK\x03\x04", OLE_SIGNATURE)) or head[257:262] == b"ustar"
     return _UNSUPPORTED if is_container or suffix in UNSUPPORTED_EXTENSIONS | MEDIA_EXTENSIONS else None
 

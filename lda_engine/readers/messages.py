@@ -85,6 +85,9 @@ def _body(part: "Message[Any, Any]", source: Source) -> str:
     if is_attached or kind not in ("text/plain", "text/html"):
         source.report.note_passed("attachments", [part.get_filename() or kind])
         return ""
+    if "quoted" in str(part.get("Content-Transfer-Encoding")).lower():
+        # Mail systems may pad a line, which hides from the decoder that a word goes on in the next.
+        part.set_payload(re.sub(r"=[ \t]+\n", "=\n", str(payload)))
     contents: Any = part.get_payload(decode=True)
     text = contents.decode(_charset(part, source), "replace").replace("\r\n", "\n")
     return html_text(text) if kind == "text/html" else str(text.strip())

@@ -31,7 +31,10 @@ _NO_ABSTRACT = "[No abstract available]"  # Scopus' way to leave the cell blank
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 # As Python, NumPy, JSON and R print a list of strings.
 _PRINTED_LIST = re.compile(rf"(?:\[|c\()\s*(?:u?(?:{_STRING.pattern}),?\s*)*+[\])]")
-_PRINTED_COUNTS = re.compile(r"\[(?:\(\d+, [\d.]+\),? ?)+\]")
+_PRINTED_COUNTS = re.compile(
+    rf"\[(?:\((?:\d+|{_STRING.pattern}), [\d.]+\),? ?)++\]"
+    rf"|(?:Counter\()?\{{(?:(?:\d+|{_STRING.pattern}): ?[\d.]+,? ?)++\}}\)?"
+)
 _Picker = Callable[[Any, str | None], Document]
 """Makes a document of a row, given the id to use if it has none."""
 
@@ -58,7 +61,7 @@ def _holds_printed_lists(table: Table, at: int) -> bool:
     """As a data frame's column of tokens does, once it is saved as text."""
     cells = [cell for row in table.sample if at < len(row) and (cell := row[at].strip()) not in ("", "[]")]
     if cells and all(map(_PRINTED_COUNTS.fullmatch, cells)):
-        raise UnreadableFileError(f"The text is word numbers and their counts. {COUNTS_CURE}.")
+        raise UnreadableFileError(f"The text is printed word counts. {COUNTS_CURE}.")
     return bool(cells) and all(map(_PRINTED_LIST.fullmatch, cells))
 
 
@@ -186,6 +189,10 @@ def _content(record: dict[str, Any], contents: Sequence[str], source: Source) ->
                 raise InvalidDocumentError(f"{name!r} holds an object, not text. {_LIST_OF_OBJECTS}.")
             return {"counts": value}
         if isinstance(value, list):
+            # Chat programs split a message around its links and styles.
+            if any(isinstance(item, dict) and "text" in item for item in value):
+                pieces = (item.get("text") if isinstance(item, dict) else item for item in value)
+                return {"text": " ".join(map(_text, pieces))}
             strings = all(isinstance(item, str) for item in value)
             paragraphs = strings and plain_name(name) != "tokens" and any(map(reads_like_prose, value))
             return {"text": "\n".join(value)} if paragraphs else {"tokens": value}

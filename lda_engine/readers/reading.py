@@ -112,7 +112,8 @@ def _read_members(members: list[Member], pick: _Pick[_Item]) -> Iterator[_Item]:
 
     def pick_unless_index(table: Table, source: Source, file_format: FileFormat | None) -> Iterator[_Item]:
         has_text = not table.names or recognised_names(table.names, source.options) or has_sentences(table)
-        if has_text or not any_names_text():
+        is_one_column = len(table.names) == 1 and not table.has_records
+        if has_text or is_one_column or not any_names_text():
             yield from pick(table, source, file_format)
         else:  # as a list of users is, beside their messages
             source.report.note_passed("files", [source.name])

@@ -69,9 +69,13 @@ class Source:
             return text.read(PREVIEW_LENGTH)
 
     @cached_property
+    def first_bytes(self) -> bytes:
+        return self.head(_START_BYTES)
+
+    @cached_property
     def start(self) -> str:
         """The first characters, well enough to tell a format's markers by before the encoding is known."""
-        text = self.head(_START_BYTES).decode(errors="ignore").replace("\0", "").lstrip("\ufeff")
+        text = self.first_bytes.decode(errors="ignore").replace("\0", "").lstrip("\ufeff")
         return text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
 
     @property

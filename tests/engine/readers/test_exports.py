@@ -330,6 +330,12 @@ HEADERS = {
         ["", "", "Open-Ended Response", "Response"],
     ],
     "types": [["day", "id", "text", "n"], ["date", "string", "text", "int64"]],
+    "choices": [
+        ["Start Date", "Respondent ID", "Why do you say so?", "Age"],
+        ["", "", "Response", "Response"],
+    ],
+    "types and units": [["day", "id", "text", "n"], ["", "#", "(free text)", "(1-5)"]],
+    "no unit": [["day", "id", "text", "n"], ["", "", "", "-"]],
     "units": [["day", "id", "text", "n"], ["", "", "", "(kg)"]],
     "meanings": [
         ["day", "id", "text", "n"],
@@ -353,7 +359,15 @@ def test_descriptions_and_totals_can_hold_their_places(read):
 
 
 @pytest.mark.parametrize(
-    "first", [["", "n/a", "n/a"], ["ok", "five", ""], [REFUND, "refused", "refused"], ["", "", "4"]]
+    "first",
+    [
+        ["", "n/a", "n/a"],
+        ["ok", "five", ""],
+        [REFUND, "refused", "refused"],
+        ["", "", "4"],
+        [REFUND, "five", "old"],
+        ["text", "1", ""],
+    ],
 )
 def test_an_odd_first_or_last_row_is_still_a_document(read, first):
     rows = [["text", "stars", "age"], first, [PARCEL, 1, 30], [RESET, 2, 40], ["total", "", ""]]
@@ -375,6 +389,21 @@ def test_paths_into_nested_fields(told, tmp_path, name):
     assert list(told(name, contents, keep_columns="*")[0][0].fields) == ["meta", "post", "replies"]
     with pytest.raises(UnreadableFileError, match=r"no column 'post.bdy'.*'post.body'"):
         told(name, contents, text_column="post.bdy")
+
+
+def test_a_message_that_is_split_around_a_link(read):
+    export = {"name": "Help", "messages": [{"id": 1, "text": ["see ", {"type": "link", "text": "this"}]}]}
+    assert read("t.json", json.dumps(export)) == [("1", "see this")]
+
+
+def test_an_index_is_known_by_the_names_that_it_lists(read):
+    files = {"a.txt": "one", "b.txt": "two", "index.txt": "a.txt\nb.txt"}
+    assert read("t.zip", as_zip(files)) == [("a.txt", "one"), ("b.txt", "two")]
+
+
+def test_a_padded_line_of_a_mail_still_goes_on(read):
+    padded = "From: a@b\nSubject: Bill\nContent-Transfer-Encoding: quoted-printable\n\nre=  \nfund"
+    assert read("t.eml", padded) == [("t.eml", "Bill\nrefund")]
 
 
 def test_an_outer_field_is_preferred_to_a_nested_one(read):
@@ -437,8 +466,12 @@ def test_printed_lists_are_tokens(read, printed):
 
 @pytest.mark.parametrize(
     "rows",
-    [[["text"], ["[(0, 1), (3, 2)]"]], [["document", *"abcdefghijk"], ["first", *"01201201201"]]],
-    ids=["printed", "matrix"],
+    [
+        [["text"], ["[(0, 1), (3, 2)]"]],
+        [["counts"], ["Counter({'card': 2})"]],
+        [["document", *"abcdefghijk"], ["first", *"01201201201"]],
+    ],
+    ids=["pairs", "dictionary", "matrix"],
 )
 def test_a_table_of_counts_is_refused(read, rows):
     with pytest.raises(UnreadableFileError, match=r'counts\. Give the texts.*"counts"'):
@@ -475,6 +508,8 @@ def test_structured_text_is_refused_by_name_unless_forced(read, contents, title)
         ["From Monday on, we open at 10:00", "Subject: a new time"],
         ["Subject: cheap pills", "Subject: a meeting"],
         ["<p>one</p>", "<p>two</p>"],
+        ['<div align="center">', "<h1>A project</h1>"],
+        ["Greetings\tHi there", f"Billing\t{REFUND}", f"Shipping\t{PARCEL}"],
         ["<html><p>one</p></html>", "<html><p>two</p></html>"],
         ["@ann {sic}, a=b", "@bo thanks"],
         ["1 10:30", "was the time"],
