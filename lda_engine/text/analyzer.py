@@ -15,7 +15,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from Stemmer import Stemmer, algorithms
 
 from lda_engine.text.breaking import Compounds, break_words, fold, locate_words, normalise
-from lda_engine.text.grammar import japanese_words, korean_noun
+from lda_engine.text.grammar import Japanese, korean_noun
 from lda_engine.text.languages import LANGUAGES, stemmers, stop_list, usual_stop_words
 from lda_engine.text.options import TextOptions
 from lda_engine.text.scanning import scan
@@ -170,9 +170,13 @@ class WordAnalyzer:
             for word in reversed(vocabulary):
                 self._given[normalise(word)] = self._given_folded[self._key(word)] = word
         self.kept = frozenset(filter(None, map(self._key, options.keep_words)))
+        self._japanese = Japanese(self.kept) if "ja" in rules.grammars else None
         extra = frozenset(map(self._key, options.stop_words))
         self._stop_words = extra.union(rules.stop_list)
-        self.listed_words = frozenset({*self._stop_words, *self.kept, *self._given, *self._given_folded})
+        masks = ("x" * length for length in range(2, _LONGEST_WORD))
+        self.listed_words = frozenset(
+            {*self._stop_words, *self.kept, *self._given, *self._given_folded, *masks}
+        )
         """The words that have a rule of their own."""
         self._stop_stems = frozenset(map(self._stem, extra))
         self._given_stems = dict(self._given_folded) if rules.stemmer else {}
@@ -261,7 +265,7 @@ class WordAnalyzer:
 
     def _split(self, text: str) -> Iterator[tuple[str, int]]:
         words = break_words(text, self._compounds)
-        return japanese_words(text, words, self.kept) if "ja" in self._rules.grammars else words
+        return self._japanese.mend(text, words) if self._japanese else words
 
     def _note_parts(self, token: str) -> None:
         parts = self._key(token).split("_")

@@ -11,22 +11,15 @@ from functools import cache
 from lda_engine.text.breaking import GAP
 
 _HIRAGANA, _KATAKANA, _KANJI = "[\u3041-\u309f]", "[\u30a1-\u30fa\u30fc]", "[\u3005\u3400-\u9fff]"
-_KANA = re.compile(f"{_HIRAGANA}|{_KATAKANA}")
-_LOANWORD = re.compile(f"{_KATAKANA}+")
 # ICU cuts a loanword that it does not know into scraps shorter than this: ディス, トリ, ション.
 _WHOLE_LOANWORD = 4
-_NOUN_LETTER = re.compile(f"{_KATAKANA}|{_KANJI}|[0-9]")
-_LONE_KANJI = re.compile(_KANJI)
-_ALL_HIRAGANA = re.compile(f"{_HIRAGANA}+")
-_MAY_INFLECT = re.compile(f"{_KANJI}|.*{_HIRAGANA}")
 _JAPANESE_PARTICLE = "[はがをにのともへや]|で(?!き)|だ|から|まで|より|など"
 # Hiragana that cannot follow a finished word, and so carry on its inflection.
-_INFLECTION = re.compile(f"(?!{_JAPANESE_PARTICLE}|こと|ため|よう|けど|[かねよ](?!{_HIRAGANA})){_HIRAGANA}")
-_FUNCTIONAL = re.compile(
+_INFLECTION = f"(?!{_JAPANESE_PARTICLE}|こと|ため|よう|けど|[かねよ](?!{_HIRAGANA})){_HIRAGANA}"
+_FUNCTIONAL = (
     f"(?:[こそあど][のれこうんち]|あ[りるっ]|な[りるっらくけ]|い[まるた]|す[るれ]|さ[せれ]|し[てたまな]|でき|こと|もの|よう){_HIRAGANA}*"
-    f"|{_HIRAGANA}*(?:[はをにのとてたでばずも]|ま[すせし]|[らさ]れる?|な[いら]|っ)|{_KANJI}[のにはもとて]"
+    f"|{_HIRAGANA}*(?:[はをにのとてたでばずも]|ま[すせし]|[らさ]れる?|な[いら])|{_KANJI}[のにはもとて]|.*っ"
 )
-
 
 # 하다, 되다 and the like make a verb of any noun. What stands behind them tells 설치한 from 접근권한.
 _LIGHT_VERB = (
@@ -36,53 +29,59 @@ _LIGHT_VERB = (
 )
 _VERB_ENDING = (
     "니[다까]|십시오|[아어여워와해세네에예래게데까나지군서고라려져줘봐돼]요|죠|[는한된하되이]다|[는은한]데|[는은]지|지만|면서|거나"
-    "|도록|[아어여워해]서|[어여해]야|[으려다하되르리우]면|[다라려하되르]고|[다라려하되르드]는|[하되르]게|[하되]기|하[여며지]|으며"
+    "|도록|[아어여워해려져와]서|[아어워][진질]|[어여해]야|[으려다하되르리우]면|[다라려리하되르]고|[다라려하되르드]는|[하되르]게|[하되]기|하[여며지]|으며"
 )
 _ADVERBIAL = "에서|에게서?|한테|께서|으로[서써]?|로[서써]|으?로부터|부터|까지|처럼|보다|마다|밖에|이나|에"
 # With one syllable before them, most particles could as well end a noun: 회의, 결과, 속도, 높이.
 _SHORT_NOUN = "[값셀맛집돈책물밥옷방앱팀법차땅몸눈손꽃약술빵폰키행열줄표창탭글말꿈삶병색층향짐잠힘칸축]"
 
 
-def japanese_words(
-    text: str, words: Iterable[tuple[str, int]], kept: Container[str]
-) -> Iterator[tuple[str, int]]:
-    """ICU's words and their ends, with loanwords made whole and a gap for each scrap of grammar."""
-    if not _KANA.search(text):  # as in Chinese, where single characters are words
-        yield from words
-        return
-    for word, end in _whole_loanwords(words, kept):
-        yield word if word in kept or not _is_scrap(word, text, end) else GAP, end
+class Japanese:
+    """Its patterns are slow to compile, so only a model that needs them does."""
 
+    def __init__(self, kept: Container[str]) -> None:
+        self._kept = kept
+        self._kana = re.compile(f"{_HIRAGANA}|{_KATAKANA}")
+        self._loanword, self._hiragana = re.compile(f"{_KATAKANA}+"), re.compile(f"{_HIRAGANA}+")
+        self._may_inflect = re.compile(f"({_KANJI})|.*{_HIRAGANA}")
+        self._noun_letter = re.compile(f"{_KATAKANA}|{_KANJI}|[0-9]")
+        self._inflection, self._functional = re.compile(_INFLECTION), re.compile(_FUNCTIONAL)
 
-def _whole_loanwords(words: Iterable[tuple[str, int]], kept: Container[str]) -> Iterator[tuple[str, int]]:
-    pieces: list[str] = []
-    stop = 0
-    for word, end in words:
-        is_loanword = _LOANWORD.fullmatch(word) and word not in kept
-        if pieces and not (
-            is_loanword
-            and end - len(word) == stop
-            and min(len(word), sum(map(len, pieces[-_WHOLE_LOANWORD:]))) < _WHOLE_LOANWORD
-        ):
-            yield "".join(pieces), stop
-            pieces = []
-        if is_loanword:
-            pieces.append(word)
-            stop = end
-        else:
-            yield word, end
+    def mend(self, text: str, words: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int]]:
+        """ICU's words and their ends, with loanwords made whole and a gap for each scrap of grammar."""
+        if not self._kana.search(text):  # as in Chinese, where single characters are words
+            yield from words
+            return
+        for word, end in self._whole_loanwords(words):
+            yield word if word in self._kept or not self._is_scrap(word, text, end) else GAP, end
 
+    def _whole_loanwords(self, words: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int]]:
+        pieces: list[str] = []
+        start = stop = 0
+        for word, end in words:
+            is_loanword = self._loanword.fullmatch(word) and word not in self._kept
+            continues = (
+                is_loanword and end - len(word) == stop and min(len(word), stop - start) < _WHOLE_LOANWORD
+            )
+            if pieces and not continues:
+                yield "".join(pieces), stop
+                pieces = []
+            if is_loanword:
+                start, stop = start if pieces else end - len(word), end
+                pieces.append(word)
+            else:
+                yield word, end
 
-def _is_scrap(word: str, text: str, end: int) -> bool:
-    if not _MAY_INFLECT.fullmatch(word):
-        return False
-    if _INFLECTION.match(text, end) or _FUNCTIONAL.fullmatch(word):
-        return True
-    start = end - len(word)
-    follows_noun = start > 0 and bool(_NOUN_LETTER.match(text, start - 1))
-    if _LONE_KANJI.fullmatch(word):  # an affix, as in 開発者 and 再起動
-        return follows_noun or bool(_NOUN_LETTER.match(text, end))
-    return follows_noun if _ALL_HIRAGANA.fullmatch(word) else word.endswith("っ")
+    def _is_scrap(self, word: str, text: str, end: int) -> bool:
+        if not (shape := self._may_inflect.fullmatch(word)):
+            return False
+        if self._inflection.match(text, end) or self._functional.fullmatch(word):
+            return True
+        start = end - len(word)
+        follows_noun = start > 0 and bool(self._noun_letter.match(text, start - 1))
+        if shape[1]:  # one kanji beside a noun is an affix, as in 再起動
+            return follows_noun or bool(self._noun_letter.match(text, end))
+        return follows_noun and bool(self._hiragana.fullmatch(word))
 
 
 def korean_noun(word: str) -> str:
@@ -114,6 +113,6 @@ def _korean_patterns() -> tuple[re.Pattern[str], ...]:
     )
     return (
         re.compile(f"(..+?)(?:{_LIGHT_VERB})"),
-        re.compile(f"{of_verbs_only}|없|^같|(?:{_VERB_ENDING})$"),
+        re.compile(f"{of_verbs_only}|없|^같|^받(?!침)|(?:{_VERB_ENDING})$"),
         re.compile(f"(..+?)(?:들|들?(?:{certain}|{likely}))|({_SHORT_NOUN})(?:{likely})|(.)(?:{certain})"),
     )

@@ -185,7 +185,7 @@ _FUNCTION_WORDS = {
         또 또는 또한 혹은 그리고 그러나 그런데 근데 그러면 그래서 그래도 따라서 즉 만약 만일 다만 더 덜 안
         못 잘 좀 다 다시 너무 매우 아주 정말 진짜 가장 바로 이미 아직 그냥 함께 거의 항상 특히 주로 먼저
         미리 직접 보통 제대로 대한 대해 위한 위해 통해 통한 관한 관해 의해 의한 인해 인한 따라 따른 아닌
-        아니 아니라 하 할 해 함 해도 되 된 될 됨 되어 돼 인 일 받 줄 볼 본
+        아니 아니라 하 할 해 함 해도 되 된 될 됨 되어 돼 인 일 줄 볼 본
     """,
     "nl": "af daarom dan echter elke hadden hen je jij jullie kunt moeten onze waar we wel welke wij zullen",
     "pl": """

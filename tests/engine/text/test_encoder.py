@@ -206,3 +206,8 @@ def test_spans_of_a_count_vectorizer():
 def test_a_vectorizer_that_cannot_be_saved_is_refused_by_name(vectorizer, name):
     with pytest.raises(InvalidModelError, match=name):
         TextPipeline.from_count_vectorizer(vectorizer)
+
+
+def test_a_mask_is_no_token_at_inference_either():
+    encoded = Encoder(TextPipeline.for_text(), ["card"]).encode([as_document("XXXX card xx zzz")])
+    assert (encoded.n_tokens.tolist(), encoded.n_known.tolist()) == ([2], [1])
