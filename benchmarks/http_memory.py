@@ -83,8 +83,10 @@ def cases(size: int) -> Iterator[tuple[str, str, str | tuple[str, bytes]]]:
     yield "/corpora", "one line, compressed", ("a.txt.gz", gzip.compress(b"a" * MIB) * 1000)
     yield "/corpora", "one record, compressed", ("a.jsonl.gz", gzip.compress(b"[[]," * MIB) * 100)
     yield "/corpora", "one line of lists", ("a.jsonl", f"[{repeated('[]', size)}]".encode())
-    yield "/models/large/versions", "a large model", ("m", model(100, size // 400).to_bytes())
-    yield "/models/wide/versions", "a model of short words", ("m", model(2, size // 16).to_bytes())
+    for name, n_topics, n_words in (("large", 100, size // 400), ("wide", 2, size // 16)):
+        file = "m", model(n_topics, n_words).to_bytes()
+        yield f"/models/{name}/versions", f"a {name} model", file
+        yield f"/models/{name}/versions", f"a {name} model, matched to the last", file
 
 
 def model(n_topics: int, n_words: int) -> Model:

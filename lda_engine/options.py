@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    FailFast,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from lda_engine.documents import MAX_LABEL_LENGTH
 from lda_engine.text import TextOptions
@@ -21,7 +29,7 @@ Label = Annotated[
 ]
 Prior = Annotated[float, Field(ge=1e-6, le=1e6, strict=True)]
 TopicCount = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
-SeedWords = Annotated[list[Label], Field(min_length=1, max_length=1_000)]
+SeedWords = Annotated[list[Label], Field(min_length=1, max_length=1_000, fail_fast=True)]
 
 
 class TrainOptions(BaseModel):
@@ -66,7 +74,7 @@ class TrainOptions(BaseModel):
         strict=True,
         description="The change at which training stops. Omitted, the algorithm's own.",
     )
-    alpha: Prior | list[Prior] | None = Field(
+    alpha: Prior | Annotated[list[Prior], Field(fail_fast=True)] | None = Field(
         None,
         description="The document-topic prior: one number for all, or one a topic. Omitted, it is chosen.",
     )

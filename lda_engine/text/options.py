@@ -67,11 +67,12 @@ class TextOptions(BaseModel):
         False, description='Keep words with no letter, such as "404". Those like "e404" are always kept.'
     )
     stop_words: tuple[_Word, ...] = Field(
-        (), max_length=100_000, description="Words to drop, beside those of the stop list."
+        (), max_length=100_000, fail_fast=True, description="Words to drop, beside those of the stop list."
     )
     keep_words: tuple[_Word, ...] = Field(
         (),
         max_length=100_000,
+        fail_fast=True,
         description='Words to keep whole, such as "it" or "c++", whatever any other option says.',
     )
     stop_list: Literal["default", "sklearn", "none"] = Field(
