@@ -166,9 +166,9 @@ def main() -> None:
             "plain, POST /infer": (plain, "POST /infer"),
         }
         rounds = {name: [] for name in routes}
-        for seconds in [1] + [args.seconds] * args.rounds:
+        for _ in range(1 + args.rounds):  # The first only warms up.
             for name, (server, route) in routes.items():
-                rounds[name].append(throughput(server, route, asked, seconds))
+                rounds[name].append(throughput(server, route, asked, args.seconds))
         print(f"{'16 connections':<42}{'requests/s':>11}{'CPU us each':>13}{'/infer is':>11}")
         rates = []
         for name, (_, *measured) in rounds.items():
