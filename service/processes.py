@@ -4,11 +4,15 @@ import gc
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 _WATCH_SECONDS = 0.1  # shorter than a restart takes, which may need the orphan's port
 
@@ -24,7 +28,23 @@ def lasting_imports() -> Iterator[None]:
         gc.enable()
 
 
-@cache
+def start_child(program: str, **options: Any) -> subprocess.Popen[bytes]:
+    """Run Python code in a process that dies with this one. `options` are those of `Popen`."""
+    watch = f"import {__name__}; {__name__}.die_with_parent({os.getpid()})"
+    # A signal to stop is for the parent, which first finishes its requests and hands its job back.
+    # A child inherits the mask, so it is deaf from its first instruction.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    try:
+        return subprocess.Popen(
+            # The same modules as this process has, whatever the working directory holds.
+            [sys.executable, "-P", "-c", f"{watch}; {program}"],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(path or str(Path.cwd()) for path in sys.path)},
+            **options,
+        )
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def die_with_parent(parent: int) -> None:
     """Call it in a child. The parent gives its own id, since it may be gone before the child can ask."""
 

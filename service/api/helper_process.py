@@ -1,23 +1,19 @@
 """One helper process: the server's handle on it, and the loop that it runs."""
 
-import os
 import pickle
-import signal
 import subprocess
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
-from pathlib import Path
 from typing import Any
 
 from lda_engine import LDAError
 from service.logs import RemoteError, describe_exception
-from service.processes import die_with_parent
+from service.processes import start_child
 from service.storage.disk import naming_a_full_disk
 
 # Importing the application now spares the first request from importing its route.
-_PROGRAM = f"import service.app, {__name__} as helper; helper.serve(%d, %d)"
+_PROGRAM = f"import service.app, {__name__} as helper; helper.serve(%d)"
 
 
 class ModelNotHeld(Exception):
@@ -27,22 +23,14 @@ class ModelNotHeld(Exception):
 class HelperProcess:
     def __init__(self) -> None:
         self._pipe, theirs = Pipe()
-        # A signal to stop is for the server, which first lets requests finish. A child inherits the mask,
-        # so it is deaf from its first instruction.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-        try:
-            self._process = subprocess.Popen(
-                # The same modules as this process has, whatever the working directory holds.
-                [sys.executable, "-P", "-c", _PROGRAM % (theirs.fileno(), os.getpid())],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(p or str(Path.cwd()) for p in sys.path)},
+        with theirs:
+            self._process = start_child(
+                _PROGRAM % theirs.fileno(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # A library's warning may quote a document.
                 pass_fds=[theirs.fileno()],
             )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            theirs.close()
 
     def call(self, task: Callable[[], Any]) -> tuple[Any, Exception | None]:
         """What the task returned or raised. Blocks; raises EOFError or ConnectionError if it dies."""
@@ -56,8 +44,7 @@ class HelperProcess:
         self._process.wait()
 
 
-def serve(descriptor: int, server: int) -> None:
-    die_with_parent(server)
+def serve(descriptor: int) -> None:
     with Connection(descriptor) as pipe, suppress(EOFError):
         while True:
             pipe.send_bytes(_outcome(pipe.recv_bytes()))

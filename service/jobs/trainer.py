@@ -6,7 +6,6 @@ holds a user's documents. Tasks are named on standard input, and messages go to 
 
 import json
 import os
-import signal
 import sys
 import threading
 import time
@@ -16,11 +15,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from service.processes import die_with_parent, lasting_imports
-
-if __name__ == "__main__":
-    # A service manager signals every process. The worker hands the job back, and then ends this one.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    die_with_parent(int(sys.argv[1]))
 
 with lasting_imports():
     from lda_engine import Cluster, ProgressCallback, TrainOptions, train
@@ -158,7 +152,3 @@ def main() -> None:
             with _heartbeats(channel), lasting_imports():
                 _rehearse(task.scratch)
         _run_in_fork(task, channel)
-
-
-if __name__ == "__main__":
-    main()

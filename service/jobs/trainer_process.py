@@ -5,7 +5,6 @@ import os
 import selectors
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 from lda_engine import Notice, ProgressCallback
 from service.jobs.memory import MemoryLimits
 from service.jobs.protocol import LESS_MEMORY, Failed, Trained, TrainerMessage, TrainerTask
+from service.processes import start_child
 from service.settings import Settings
 
 _NICENESS = 10  # about a tenth of a core that the server also wants: a job slows, but never stops
@@ -84,10 +84,8 @@ class Trainers:
 
 class _WarmProcess:
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            # The same modules as this process has, whatever the working directory holds.
-            [sys.executable, "-P", "-m", "service.jobs.trainer", str(os.getpid())],
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(path or str(Path.cwd()) for path in sys.path)},
+        self._process = start_child(
+            "import service.jobs.trainer; service.jobs.trainer.main()",
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

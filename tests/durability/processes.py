@@ -29,7 +29,7 @@ def worker_process(env, log):
 def training_child(pid):
     with suppress(psutil.NoSuchProcess):
         for child in psutil.Process(pid).children():
-            if "service.jobs.trainer" in child.cmdline():
+            if "service.jobs.trainer" in " ".join(child.cmdline()):
                 return child
     return None
 

@@ -2,15 +2,13 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 
-import psutil
 import pytest
 
 from service.errors import UnavailableError
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
-from tests.durability.processes import warm_process_of
+from tests.durability.processes import frozen, warm_process_of
 from tests.support.infrastructure import Postgres, settings_from
 from tests.support.server import Server, free_port, wait_until
 from tests.support.stored import blob_keys, ended, submit, upload
@@ -44,20 +42,6 @@ def assert_keeps_serving(server):
             assert infer(server, reference).json()["results"][0]["topic_id"] == 1
     assert server.client.get("/topics?model=news", timeout=20).status_code == 200
     assert server.client.get("/health/ready", timeout=20).status_code == 200
-
-
-@contextmanager
-def frozen(pid):
-    processes = [psutil.Process(pid)]
-    processes[0].suspend()
-    processes += processes[0].children()
-    try:
-        for process in processes:
-            process.suspend()
-        yield
-    finally:
-        for process in processes:
-            process.resume()
 
 
 def test_loaded_models_and_metrics_serve_while_the_database_hangs(running):
