@@ -114,6 +114,9 @@ class Image:
                 self.env |= dict(
                     pair.replace("$PATH", self.env["PATH"]).split("=") for pair in arguments.split()
                 )
+            elif instruction == "ARG":
+                name, _, default = arguments.partition("=")
+                self.env.setdefault(name, default.strip('"'))
             elif instruction == "WORKDIR":
                 self.cwd = Path(arguments)
                 self.cwd.mkdir(exist_ok=True)
@@ -149,9 +152,12 @@ def test_the_images_own_commands_install_and_serve_without_privileges(sources, c
     # Not under tmp_path, which only its owner can enter.
     with tempfile.TemporaryDirectory() as folder:
         image = Image(Path(folder))
+        image.env["KERNEL_CPUS"] = "generic"  # One family is enough, and this one is never the host's own.
         image.apply(build, sources)
         image.apply(final, sources)
         image.seal()
+        volume = Path(image.env["LDA_DATA_DIR"])
+        assert list(volume.iterdir()) == []  # or containers would race to fill a new one
         fields = {instruction: image.moved(arguments) for instruction, arguments in final}
         start = json.loads(fields["ENTRYPOINT"]) + json.loads(fields["CMD"])
         health_check = json.loads(fields["HEALTHCHECK"].partition("CMD")[2])
@@ -162,7 +168,7 @@ def test_the_images_own_commands_install_and_serve_without_privileges(sources, c
             check_it_works(client)
 
         assert subprocess.run(health_check, capture_output=True, check=False, **image.process()).returncode
-        assert list(Path(image.env["NUMBA_CACHE_DIR"]).rglob("*.nbi"))
+        assert list(volume.rglob("*.nbc")) == []  # It compiled no kernel.
         for role in ("dask-scheduler", "dask-worker"):
             # Every option is parsed before the help is shown.
             run([*compose[role]["entrypoint"], "--help"], **image.process())
