@@ -7,8 +7,10 @@ import os
 import subprocess
 import sys
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
+_COMPILED = Path(__file__).with_name("kernels")
 _V3 = {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe", "xsave"}
 # LLVM's names for each family and for what it needs. `generic` is any CPU of the image's architecture.
 _NEEDS = {
@@ -31,8 +33,15 @@ def _settings(family: str) -> dict[str, str]:
 
 def choose(families: list[str]) -> None:
     """The first that this CPU can run, unless the user or a parent process has chosen."""
-    if "NUMBA_CPU_NAME" not in os.environ and (runnable := _runnable(families)):
-        os.environ.update(_settings(runnable[0]))
+    if "NUMBA_CPU_NAME" in os.environ or not (runnable := _runnable(families)):
+        return
+    os.environ.update(_settings(runnable[0]))
+    # numba reads only a cache that it can write. Making a link is atomic, so containers may start together.
+    for file in (_COMPILED / runnable[0]).glob("*/*"):
+        with suppress(KeyError, OSError):
+            link = Path(os.environ["NUMBA_CACHE_DIR"], file.parent.name, file.name)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(file)
 
 
 def use_every_kernel() -> None:
@@ -71,7 +80,10 @@ def build(families: list[str]) -> None:
     families = _runnable(families)
     here = Path(__file__)
     command = [sys.executable, "-c", f"import {here.stem}; {here.stem}.use_every_kernel()"]
-    runs = [subprocess.Popen(command, cwd=here.parent, env=os.environ | _settings(one)) for one in families]
+    runs = []
+    for family in families:
+        settings = _settings(family) | {"NUMBA_CACHE_DIR": str(_COMPILED / family)}
+        runs.append(subprocess.Popen(command, cwd=here.parent, env=os.environ | settings))
     if any(run.wait() for run in runs):
         sys.exit("The kernels could not be compiled.")
     # Not an entry point's job: `docker exec` and Dask's containers pass that by.

@@ -168,7 +168,7 @@ def test_the_images_own_commands_install_and_serve_without_privileges(sources, c
             check_it_works(client)
 
         assert subprocess.run(health_check, capture_output=True, check=False, **image.process()).returncode
-        assert list(volume.rglob("*.nbc")) == []  # It compiled no kernel.
+        assert {file.is_symlink() for file in volume.rglob("*.nbc")} == {True}  # It compiled no kernel.
         for role in ("dask-scheduler", "dask-worker"):
             # Every option is parsed before the help is shown.
             run([*compose[role]["entrypoint"], "--help"], **image.process())

@@ -12,6 +12,7 @@ from service.errors import UnavailableError
 from service.jobs.cleanup import clean_up
 from service.jobs.queue import JobQueue
 from service.storage import database, layout
+from service.storage.versions import change_model
 from tests.support.infrastructure import copy_to_postgresql, pgbouncer
 from tests.support.server import ROOT
 from tests.support.stored import blob_keys, upload
@@ -57,7 +58,12 @@ def test_the_servers_default_isolation_level_does_not_matter(url, open_backend):
 def test_it_works_behind_pgbouncer_in_transaction_mode(url, open_backend):
     with pgbouncer(url.port) as port:
         pooled = str(url.set(port=port))
-        assert_writers_take_turns([open_backend(database_url=pooled) for _ in range(2)])
+        backends = [open_backend(database_url=pooled) for _ in range(2)]
+        assert_writers_take_turns(backends)
+        # The driver would prepare a statement that is repeated with no rollback between, as a heartbeat is.
+        for backend in backends * 40:
+            with backend.database.write() as connection:
+                change_model(connection, "news")
 
 
 def test_a_role_that_cannot_create_tables_needs_them_made_once(url, open_backend):
