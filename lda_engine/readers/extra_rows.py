@@ -14,7 +14,7 @@ _TYPE = re.compile(
     r"|nominal|ordinal|continuous|discrete|meta|class|ignore|id|uuid|[cdst])\d* ?([(\[][\w, ]*[)\]])?",
     re.IGNORECASE,
 )
-_FIGURE = re.compile(r"\S*\d\S*( \d\S*)?( [AP]M)?")
+_FIGURE = re.compile(r"[^\s\d]*+\d\S*+( \d\S*+)?( [AP]M)?")
 _MISSING = re.compile(
     r"[-–—?.]+|#.*|n/?a|n\.a\.|nan|nat|null|none|-?inf(inity)?|unknown|missing|tb[cd]|\\N", re.I
 )

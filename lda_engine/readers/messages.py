@@ -20,6 +20,8 @@ MAIL_START = rf"(?i)(?={_HEADERS}From:\s)(?={_HEADERS}(?:Subject|To|Date|Message
 # With its time, as not every program escapes a line of the body that starts with "From".
 _SEPARATOR = r"From (?:\S* +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)|\S+ at \S+ )\W.{0,20}\d:\d\d.*\n"
 MAILBOX_START = rf"{_SEPARATOR}[\w-]+:"
+# Mail systems may pad a line, which hides a transfer encoding's name and its soft breaks from the parser.
+_PADDING = re.compile(rb"(?<=\S)[ \t]++(?=\n)")
 _MAIL_COLUMNS = ("id", "subject", "body", "from", "to", "date", "labels"), ("subject", "body")
 
 _STAMP = (
@@ -49,6 +51,7 @@ def _mails(source: Source, starts_mail: Callable[[str], object]) -> Iterator[lis
     as_bytes = replace(source, options=source.options.model_copy(update={"encoding": "latin-1"}))
     for _, lines in as_bytes.records(starts_mail):
         contents = "".join(lines).encode("latin-1").removeprefix(BOM_UTF8).lstrip()
+        contents = _PADDING.sub(b"", contents)
         yield _mail_cells(contents.replace(b"\n>From ", b"\nFrom "), source)
 
 
@@ -85,9 +88,6 @@ def _body(part: "Message[Any, Any]", source: Source) -> str:
     if is_attached or kind not in ("text/plain", "text/html"):
         source.report.note_passed("attachments", [part.get_filename() or kind])
         return ""
-    if "quoted" in str(part.get("Content-Transfer-Encoding")).lower():
-        # Mail systems may pad a line, which hides from the decoder that a word goes on in the next.
-        part.set_payload(re.sub(r"=[ \t]+\n", "=\n", str(payload)))
     contents: Any = part.get_payload(decode=True)
     text = contents.decode(_charset(part, source), "replace").replace("\r\n", "\n")
     return html_text(text) if kind == "text/html" else str(text.strip())

@@ -374,6 +374,11 @@ def test_an_odd_first_or_last_row_is_still_a_document(read, first):
     assert [text for _, text in read("t.csv", as_csv(rows))] == [row[0] for row in rows[1:]]
 
 
+def test_an_endless_figure_is_judged_in_one_pass(read):
+    text = "1" * 500_000 + " z"
+    assert read("t.csv", f"id,text\n1,a\n2,{text}\n3,c")[1] == ("2", text)
+
+
 NESTED = [
     {"meta": {"key": 7, "team": "a"}, "post": {"body": REFUND}, "replies": [{"text": "x"}, {"text": "y"}]}
 ]
@@ -402,7 +407,7 @@ def test_an_index_is_known_by_the_names_that_it_lists(read):
 
 
 def test_a_padded_line_of_a_mail_still_goes_on(read):
-    padded = "From: a@b\nSubject: Bill\nContent-Transfer-Encoding: quoted-printable\n\nre=  \nfund"
+    padded = "From: a@b\nSubject: Bill\nContent-Transfer-Encoding: quoted-printable \n\nre=  \nfund"
     assert read("t.eml", padded) == [("t.eml", "Bill\nrefund")]
 
 
