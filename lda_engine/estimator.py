@@ -186,7 +186,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return np.full(self.n_components, alpha)
 
     def _counts(self, X: Any, *, reset: bool) -> Counts:
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float32)
+        # Whole counts pass as they are, which spares them a copy.
+        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=[np.float32, np.int64, np.int32])
         check_non_negative(X, "LDA")
         return Counts.from_sparse(X)
 

@@ -41,7 +41,7 @@ from lda_engine.kernels.simd import (
 from lda_engine.kernels.special import exp_digamma
 
 GROUP = 8
-"""Topics handled together: as many accumulators as fit the registers of every common CPU."""
+"""Topics handled together: as many weights as fit the registers of every common CPU."""
 
 PADDING_ALPHA = 1e-9
 """The prior of the topics that only fill up the last vector; their beta is zero."""
@@ -195,17 +195,13 @@ def weigh(state: State, n_playing: int, shift: float) -> None:
 
 
 @inline
-def _group_rows(state: State, k: int) -> Any:
+def _four_rows(state: State, k: int) -> Any:
     tile, rows = state.tile, state.rows
     return (
         advance(tile, rows[k]),
         advance(tile, rows[k + 1]),
         advance(tile, rows[k + 2]),
         advance(tile, rows[k + 3]),
-        advance(tile, rows[k + 4]),
-        advance(tile, rows[k + 5]),
-        advance(tile, rows[k + 6]),
-        advance(tile, rows[k + 7]),
     )
 
 
@@ -217,7 +213,7 @@ def mix_and_divide(state: State, n_playing: int, width: int) -> None:
     k = round_up(n_playing, GROUP)
     while k > 0:
         k -= GROUP
-        r0, r1, r2, r3, r4, r5, r6, r7 = _group_rows(state, k)
+        r0, r1, r2, r3, r4, r5, r6, r7 = _four_rows(state, k) + _four_rows(state, k + 4)
         w0, w1, w2, w3 = splat(w[k]), splat(w[k + 1]), splat(w[k + 2]), splat(w[k + 3])
         w4, w5, w6, w7 = splat(w[k + 4]), splat(w[k + 5]), splat(w[k + 6]), splat(w[k + 7])
         i = 0
@@ -236,21 +232,25 @@ def mix_and_divide(state: State, n_playing: int, width: int) -> None:
 
 
 @inline
+def _products(state: State, k: int, width: int) -> Any:
+    """Four rows times `ratio`, by lane. The sums of a whole group would not fit AVX2's registers."""
+    r0, r1, r2, r3 = _four_rows(state, k)
+    s0 = s1 = s2 = s3 = splat(0.0)
+    i = 0
+    while i < width:
+        ratio = load(state.ratio, i)
+        s0, s1 = fma(ratio, load(r0, i), s0), fma(ratio, load(r1, i), s1)
+        s2, s3 = fma(ratio, load(r2, i), s2), fma(ratio, load(r3, i), s3)
+        i += LANES
+    return s0, s1, s2, s3
+
+
+@inline
 def collect(state: State, n_playing: int, width: int) -> None:
     """collected = tile @ ratio."""
     k = 0
     while k < n_playing:
-        r0, r1, r2, r3, r4, r5, r6, r7 = _group_rows(state, k)
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-        i = 0
-        while i < width:
-            ratio = load(state.ratio, i)
-            s0, s1 = fma(ratio, load(r0, i), s0), fma(ratio, load(r1, i), s1)
-            s2, s3 = fma(ratio, load(r2, i), s2), fma(ratio, load(r3, i), s3)
-            s4, s5 = fma(ratio, load(r4, i), s4), fma(ratio, load(r5, i), s5)
-            s6, s7 = fma(ratio, load(r6, i), s6), fma(ratio, load(r7, i), s7)
-            i += LANES
-        store_totals(state.collected, k, (s0, s1, s2, s3, s4, s5, s6, s7))
+        store_totals(state.collected, k, _products(state, k, width) + _products(state, k + 4, width))
         k += GROUP
     for spare in range(k, round_up(n_playing, LANES)):
         state.collected[spare] = 0.0

@@ -125,7 +125,7 @@ _overload_operator(operator.sub, "fsub")
 _overload_operator(operator.mul, "fmul")
 _overload_operator(operator.truediv, "fdiv")
 
-_floats = types.CPointer(types.float32)
+_floats, _shorts = types.CPointer(types.float32), types.CPointer(types.int16)
 
 
 def _pointer(context: Any, array: Any, start: Any) -> Any:
@@ -154,10 +154,39 @@ def store(builder: Any, address: Any, index: Any, value: Any) -> None:
     _store(builder, address, index, value)
 
 
-@_operation(types.void(_floats, types.intp))
-def prefetch(builder: Any, address: Any, index: Any) -> None:
-    byte = builder.bitcast(builder.gep(address, [index]), ir.IntType(8).as_pointer())
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, _INT(0), _INT(3), _INT(1))
+def _prefetch(context: Any, address: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        byte = builder.bitcast(builder.gep(values[0], [values[1]]), ir.IntType(8).as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, _INT(0), _INT(3), _INT(1))
+
+    return types.void(address, types.intp), emit
+
+
+prefetch: Callable[[Pointer, int], None] = intrinsic(_prefetch)
+
+
+@_operation(types.int64(types.CPointer(types.int64), types.int64))
+def atomic_add(builder: Any, address: Any, amount: Any) -> Any:
+    """Returns the value before. What a thread wrote earlier is seen by any that sees the sum."""
+    return builder.atomic_rmw("add", address, amount, "seq_cst")
+
+
+@_operation(_vector(_floats, _shorts, types.intp))
+def look_up(builder: Any, table: Any, indices: Any, start: Any) -> Any:
+    """table[indices[start : start + 16]], by single loads: many CPUs are slow at their gather instruction."""
+    result, first = ir.Constant(_FLOATS, ir.Undefined), builder.gep(indices, [start])
+    for lane in range(LANES):
+        index = builder.zext(builder.load(builder.gep(first, [_INT(lane)])), ir.IntType(64))
+        result = builder.insert_element(result, builder.load(builder.gep(table, [index])), _INT(lane))
+    return result
+
+
+@_operation(_vector(_shorts, types.intp, types.int16))
+def matches(builder: Any, values: Any, start: Any, value: Any) -> Any:
+    """values[start : start + 16] == value, as ones and zeros."""
+    wanted = _splat(builder, value)
+    found = builder.load(builder.bitcast(builder.gep(values, [start]), wanted.type.as_pointer()), align=2)
+    return builder.uitofp(builder.icmp_signed("==", found, wanted), _FLOATS)
 
 
 @_operation(_vector(types.float32))
@@ -239,14 +268,28 @@ def store_totals(builder: Any, address: Any, index: Any, vectors: Any) -> None:
 def transpose(builder: Any, ends: Any, offsets: Any, stride: Any) -> None:
     """With ends = (source, target): target[i * stride + j] = source[offsets[j] + i], for i, j < 16."""
     source, target = cgutils.unpack_tuple(builder, ends)
-    index = ir.IntType(64)
-    rows = [_load(builder, source, builder.load(builder.gep(offsets, [index(j)]))) for j in range(LANES)]
-    low = [lane // 2 + lane % 2 * LANES for lane in range(LANES)]
-    high = [lane + LANES // 2 for lane in low]
-    for _ in range(4):
-        rows = [_shuffle(builder, rows[i], rows[i + 8], lanes) for i in range(8) for lanes in (low, high)]
-    for i, row in enumerate(rows):
-        _store(builder, target, builder.mul(stride, index(i)), row)
+    index, quarter = ir.IntType(64), ir.VectorType(ir.FloatType(), 4).as_pointer()
+    rows = [builder.gep(source, [builder.load(builder.gep(offsets, [index(j)]))]) for j in range(LANES)]
+
+    def join(parts: Sequence[Any]) -> Any:
+        if len(parts) == 1:
+            return parts[0]
+        half = len(parts) // 2
+        return _shuffle(builder, join(parts[:half]), join(parts[half:]), range(4 * len(parts)))
+
+    def weave(a: Any, b: Any, lanes: Sequence[int]) -> Any:
+        return _shuffle(builder, a, b, [first + lane for first in range(0, LANES, 4) for lane in lanes])
+
+    # The loads put each 4 x 4 square in its place, so no shuffle leaves its quarter: those are cheap on any CPU.
+    for i in range(0, LANES, 4):
+        quarters = [
+            builder.load(builder.bitcast(builder.gep(row, [index(i)]), quarter), align=4) for row in rows
+        ]
+        a, b, c, d = (join(quarters[j::4]) for j in range(4))
+        for j, lanes in ((0, (0, 16, 1, 17)), (2, (2, 18, 3, 19))):
+            ab, cd = weave(a, b, lanes), weave(c, d, lanes)
+            _store(builder, target, builder.mul(stride, index(i + j)), weave(ab, cd, (0, 1, 16, 17)))
+            _store(builder, target, builder.mul(stride, index(i + j + 1)), weave(ab, cd, (2, 3, 18, 19)))
 
 
 @_operation(_vector(_vector))

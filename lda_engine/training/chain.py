@@ -1,9 +1,10 @@
 """The state of a collapsed Gibbs sampler, and its moves.
 
-Documents and words are each cut into P parts. Blocks that share neither can be swept at the same
-time (Yan, Xu & Qi 2009), so only the topic totals are ever stale. P follows the size of the corpus,
-not the number of threads, and so does the result.
+All work is cut into parts by the size of the corpus, not by the number of threads, and so is the result.
 """
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +12,22 @@ from scipy.special import digamma
 
 from lda_engine.counts import Shards
 from lda_engine.errors import LimitExceededError
-from lda_engine.kernels import gibbs
-from lda_engine.kernels.table import Table, inverse_totals, zero_table
-from lda_engine.threads import run_tasks
+from lda_engine.kernels.blocks import Sweep, Tokens, count_blocks, place_tokens
+from lda_engine.kernels.gibbs import FullCounts
+from lda_engine.kernels.sparse_gibbs import SparseCounts
+from lda_engine.kernels.table import Table, inverse_totals, pad_alpha, zero_table
+from lda_engine.threads import available_cores, run_tasks
 from lda_engine.training.types import ETA_RANGE, bounded_alpha
 
 MAX_TOKENS = 1_000_000_000  # each takes 10 bytes of memory
 MAX_TOPICS = 2**15 - 1  # a token's topic is an int16
 MAX_REPEATS = 2**24
 """Of one word in the corpus, and of tokens in one document: float32 counts no higher one by one."""
-_EXACT_BELOW_TOKENS = 20_000  # with few tokens, stale totals would matter, and speed does not
-_LAG = 128  # tokens between renewals of 1 / totals, each of which costs K divisions
-_SMALLEST_BLOCK = 15_000
-"""Tokens. A smaller block is swept in little more time than it takes to wake a thread."""
-_MOST_PARTS = 16  # each part misses the others' changes to the totals, so more parts are less exact
+MOST_TOPICS_IN_FULL = 256  # up to about here, reading every topic's counts is quicker than finding the few
+_SMALLEST_BLOCK = (
+    3900  # tokens: a million make 16 parts. A smaller block would use few of the rows it fetches
+)
+_MOST_PARTS = 32  # each part misses the others' changes to the totals, so more parts are less exact
 
 
 def _check_limit(what: str, found: float, limit: int) -> None:
@@ -54,94 +57,103 @@ class Chain:
         _check_limit("topics", self._n_topics, MAX_TOPICS)
         _check_limit("tokens", self.n_tokens, MAX_TOKENS)
         _check_limit("tokens of one word or document", max(frequency.max(), self._lengths.max()), MAX_REPEATS)
+        self._n_words, self._n_parts = n_words, 1
+        while self._n_parts < _MOST_PARTS and (2 * self._n_parts) ** 2 * _SMALLEST_BLOCK <= self.n_tokens:
+            self._n_parts *= 2
+        self._kind = FullCounts if self._n_topics <= MOST_TOPICS_IN_FULL else SparseCounts
         self._lay_out(shards, frequency)
-        self.document_topic = zero_table(len(self._lengths), self._n_topics)
-        self.word_topic = zero_table(n_words, self._n_topics)
         self.count()
-        self._scratch = [gibbs.allocate_scratch(self._n_topics) for _ in self._starts]
 
     def _lay_out(self, shards: Shards, frequency: NDArray[np.number]) -> None:
-        n_words, n_parts = len(frequency), 1
-        while n_parts < _MOST_PARTS and (2 * n_parts) ** 2 * _SMALLEST_BLOCK * n_parts**2 <= self.n_tokens:
-            n_parts *= 2
-        word_part = np.empty(n_words, np.int64)
+        n_parts, word_part = self._n_parts, np.empty(self._n_words, np.int64)
         there_and_back = np.concatenate((np.arange(n_parts), np.arange(n_parts)[::-1]))
-        word_part[np.argsort(-frequency, kind="stable")] = np.resize(there_and_back, n_words)
-        document_part = (np.cumsum(self._lengths) * n_parts / (self.n_tokens + 1)).astype(np.int64)
+        word_part[np.argsort(-frequency, kind="stable")] = np.resize(there_and_back, self._n_words)
+        first_block = (np.cumsum(self._lengths) * n_parts / (self.n_tokens + 1)).astype(np.int64) * n_parts
 
-        sizes, first = np.zeros((n_parts, n_parts), np.int64), 0
+        sizes, first = np.zeros(n_parts * n_parts, np.int64), 0
         for shard in shards:
-            gibbs.count_blocks(shard, document_part[first:], word_part, sizes)
+            count_blocks(shard, first_block[first:], word_part, sizes)
             first += shard.n_documents
-        self._starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
-        self._stops, first = self._starts.copy(), 0
-        self.tokens = gibbs.Tokens(
+        self._bounds = np.append(0, np.cumsum(sizes))
+        self.tokens = Tokens(
             np.zeros(self.n_tokens, np.int32),
             np.zeros(self.n_tokens, np.int32),
             self._rng.integers(self._n_topics, size=self.n_tokens, dtype=np.int16),
         )
+        ends, first, mixed, seed = self._bounds[:-1].copy(), 0, self._kind.most_mixed, self._seed()
         for shard in shards:
-            uniform = self._rng.random(int(shard.data.sum(dtype=np.float64)), np.float32)
-            gibbs.place_tokens(
-                shard, first, document_part[first:], word_part, self._stops, uniform, self.tokens
-            )
+            place_tokens(shard, first, first_block[first:], word_part, ends, mixed, seed, self.tokens)
             first += shard.n_documents
 
-    def _tables(self) -> gibbs.Tables:
-        return gibbs.Tables.of(self.document_topic, self.word_topic, self.alpha, self.eta)
+    def _seed(self) -> np.uint64:
+        return self._rng.integers(2**64, dtype=np.uint64)
 
     def count(self, pseudo_counts: Table | None = None) -> None:
-        """Count the assignment afresh, on top of `pseudo_counts`, which has the shape of `word_topic`."""
-        self.document_topic[:] = 0
-        # Whole sixty-fourths, so that adding and removing tokens stays exact in float32.
-        self.word_topic[:] = 0 if pseudo_counts is None else np.round(pseudo_counts * 64) / 64
-        gibbs.count_assignment(self.tokens, self._tables())
-        self._totals = self.word_topic.sum(axis=0, dtype=np.float64)
+        """Count the assignment afresh, on top of `pseudo_counts`, which has a row for each word."""
+        table = zero_table(self._n_words, self._n_topics)
+        if pseudo_counts is not None:
+            # Whole sixty-fourths, so that adding and removing tokens stays exact in float32.
+            table[:] = np.round(pseudo_counts * 64) / 64
+        self._totals = table.sum(axis=0, dtype=np.float64)
+        self._totals += np.bincount(self.tokens.topics, minlength=len(self._totals))
+        self._counts = self._kind(self.tokens, len(self._lengths), self._n_topics, table)
 
     def sweep(self) -> None:
         """Redraw every token once."""
-        tables, seed, n_parts = self._tables(), self._rng.integers(2**64, dtype=np.uint64), len(self._starts)
-        lag = 1 if self.n_tokens < _EXACT_BELOW_TOKENS else _LAG
-        unrolled = gibbs.unrolling(self._n_topics)
-        for turn in range(n_parts):
-            # Twice the width keeps threads off each other's cache lines.
-            totals = np.tile(self._totals, (n_parts, 2))
+        # Twice the width keeps threads off each other's cache lines.
+        totals, done = np.tile(self._totals, (self._n_parts, 2)), np.zeros(len(self._bounds), np.int64)
+        sweep = Sweep(
+            self._bounds, done, totals, pad_alpha(self.alpha), self.eta, self._n_topics, self._seed()
+        )
+        n_threads = min(self._n_threads or available_cores(), self._n_parts)
+        run_tasks(lambda _: self._counts.sample(sweep), n_threads, n_threads)
+        self._totals += (totals[:, : len(self._totals)] - self._totals).sum(axis=0)
 
-            def sweep_block(part: int, turn: int = turn, totals: NDArray[np.float64] = totals) -> None:
-                block = (part + turn) % n_parts, part
-                start, stop = self._starts[block], self._stops[block]
-                gibbs.sample(
-                    self.tokens, start, stop, tables, totals[part], lag, seed, self._scratch[part], unrolled
-                )
+    def _by_part(self, size: int, work: Callable[[int, int], Any]) -> list[Any]:
+        """What `work` gives for each part of the range up to `size`."""
+        bounds = np.linspace(0, size, self._n_parts + 1).astype(int).tolist()
+        results: list[Any] = [None] * self._n_parts
 
-            run_tasks(sweep_block, n_parts, self._n_threads)
-            self._totals += (totals[:, : len(self._totals)] - self._totals).sum(axis=0)
+        def do(part: int) -> None:
+            results[part] = work(bounds[part], bounds[part + 1])
+
+        run_tasks(do, self._n_parts, self._n_threads)
+        return results
+
+    def _gains(self, prior: NDArray[np.float64], *, of_words: bool) -> NDArray[np.float64]:
+        n_rows, padded = self._n_words if of_words else len(self._lengths), pad_alpha(prior)
+        parts = self._by_part(n_rows, lambda start, stop: self._counts.gains(of_words, start, stop, padded))
+        return np.asarray(np.sum(parts, axis=0)[: self._n_topics])
 
     def learn_alpha(self) -> None:
         """One step of Minka's fixed point."""
-        gains = gibbs.alpha_gains(self._tables())
         lengths, repeats = self._distinct_lengths
         alpha_sum = self.alpha.sum()
         whole = repeats @ (digamma(lengths + alpha_sum) - digamma(alpha_sum))
-        self.alpha = bounded_alpha(self.alpha * gains / whole, self.mean_length)
+        self.alpha = bounded_alpha(
+            self.alpha * self._gains(self.alpha, of_words=False) / whole, self.mean_length
+        )
 
     def learn_eta(self) -> None:
         """One step of Minka's fixed point, for a symmetric prior."""
-        n_words, gain = len(self.word_topic), gibbs.eta_gain(self._tables())
-        eta_sum = n_words * self.eta
-        whole = n_words * (digamma(self._totals + eta_sum) - digamma(eta_sum)).sum()
+        gain, eta_sum = (
+            self._gains(np.full(self._n_topics, self.eta), of_words=True).sum(),
+            self._n_words * self.eta,
+        )
+        whole = self._n_words * (digamma(self._totals + eta_sum) - digamma(eta_sum)).sum()
         self.eta = float(np.clip(self.eta * gain / whole, *ETA_RANGE))
+
+    def add_counts(self, table: Table) -> None:
+        """Add each word's count in each topic, pseudo-counts included."""
+        self._by_part(self._n_words, lambda start, stop: self._counts.add_words(start, stop, table))
 
     def perplexity(self) -> float:
         """In-sample perplexity under the current assignment."""
-        inverse = inverse_totals(self._totals + len(self.word_topic) * self.eta, self._n_topics)
-        tables, parts = self._tables(), np.zeros(len(self._starts))
-
-        def score(part: int) -> None:
-            parts[part] = gibbs.log_likelihood(
-                self.tokens, self._starts[part, 0], self._stops[part, -1], tables, inverse
-            )
-
-        run_tasks(score, len(parts), self._n_threads)
+        inverse = inverse_totals(self._totals + self._n_words * self.eta, self._n_topics)
+        alpha = pad_alpha(self.alpha)
+        parts = self._by_part(
+            self.n_tokens,
+            lambda start, stop: self._counts.log_likelihood(start, stop, alpha, self.eta, inverse),
+        )
         normalisers = self._lengths @ np.log(self._lengths + self.alpha.sum())
-        return float(np.exp((normalisers - parts.sum()) / self.n_tokens))
+        return float(np.exp((normalisers - sum(parts)) / self.n_tokens))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
-from lda_engine.kernels.table import Table, as_matrix, by_word, row_cells
+from lda_engine.kernels.table import Table, as_matrix, by_word, row_cells, zero_table
 from lda_engine.progress import Iteration, ProgressCallback
 from lda_engine.training.chain import Chain
 from lda_engine.training.history import History
@@ -65,7 +65,7 @@ class Sampler:
         self.chain = Chain(whole, n_words, alpha, options.eta or _FIRST_ETA, rng, options.n_threads)
         self._options = options
         self._n_sweeps = self._n_samples = 0
-        self._sum = np.zeros_like(self.chain.word_topic)
+        self._sum = zero_table(n_words, options.n_topics)
         if start.topic_word is not None:
             self._settle_on(start.topic_word)
         if start.topic_word is not None or start.prior_counts is not None:
@@ -88,7 +88,7 @@ class Sampler:
                 self.chain.learn_eta()
 
     def keep_sample(self) -> None:
-        self._sum += self.chain.word_topic
+        self.chain.add_counts(self._sum)
         self._n_samples += 1
 
     def mean_counts(self) -> Table:

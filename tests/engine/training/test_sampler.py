@@ -6,11 +6,17 @@ from scipy.special import digamma, gammaln, softmax
 
 from lda_engine.counts import Counts
 from lda_engine.errors import LimitExceededError
-from lda_engine.kernels import gibbs
-from lda_engine.kernels.simd import aligned_zeros, padded
-from lda_engine.kernels.table import by_word, pad_alpha
+from lda_engine.kernels.table import by_word, zero_table
 from lda_engine.training.chain import Chain
 from tests.engine.training import reference
+
+
+@pytest.fixture(autouse=True, params=["full", "sparse"])
+def counts_kept(request, monkeypatch):
+    """Every test runs on both kernels, whatever its number of topics."""
+    monkeypatch.setattr(
+        "lda_engine.training.chain.MOST_TOPICS_IN_FULL", 999 if request.param == "full" else 0
+    )
 
 
 def chain_on(counts, alpha, eta, n_threads=1):
@@ -44,43 +50,45 @@ def test_the_chain_visits_assignments_as_often_as_the_exact_posterior_says():
 
 
 @pytest.mark.parametrize("n_topics", [5, 20, 100, 200])
-def test_batched_draws_follow_the_full_conditional(n_topics):
-    rng, n_draws, height = np.random.default_rng(1), 200_000, padded(n_topics)
-    # So heavy that the drawn tokens themselves change nothing.
-    document, word_topic = rng.gamma(1, 1e9, (1, n_topics)), rng.gamma(1, 1e9, (n_topics, 2))
-    alpha, eta = rng.gamma(1, 1e9, n_topics), 3e8
-    document_topic = aligned_zeros(1, height)
-    document_topic[:, :n_topics] = document
-    tables = gibbs.Tables(document_topic, by_word(word_topic), pad_alpha(alpha), eta, n_topics)
-    tokens = gibbs.Tokens(
-        np.zeros(n_draws, np.int32), np.ones(n_draws, np.int32), np.zeros(n_draws, np.int16)
-    )
-    totals, scratch = tables.word_topic.sum(axis=0, dtype=float), gibbs.allocate_scratch(height)
+def test_draws_follow_the_full_conditional(n_topics):
+    rng, n_draws = np.random.default_rng(1), 200_000
+    # So heavy that the drawn tokens themselves change nothing. A third of the topics lack the word.
+    word_topic, alpha, eta = rng.gamma(1, 1e9, (n_topics, 2)), rng.gamma(1, 1e9, n_topics), 3e8
+    word_topic[::3, 1] = 0
+    chain = chain_on([[0, n_draws]], alpha, eta)
+    chain.count(by_word(word_topic))
 
-    gibbs.sample(tokens, 0, n_draws, tables, totals, 128, np.uint64(5), scratch, gibbs.unrolling(height))
+    chain.sweep()
 
-    weights = (word_topic[:, 1] + eta) / (word_topic.sum(axis=1) + 2 * eta) * (document[0] + alpha)
+    weights = (word_topic[:, 1] + eta) / (word_topic.sum(axis=1) + 2 * eta) * alpha
     wanted = n_draws * weights / weights.sum()
-    assert (np.abs(np.bincount(tokens.topics, minlength=n_topics) - wanted) < 4.5 * np.sqrt(wanted)).all()
+    found = np.bincount(chain.tokens.topics, minlength=n_topics)
+    assert (np.abs(found - wanted) < 4.5 * np.sqrt(wanted)).all()
 
 
-def test_parallel_sweeps_keep_every_token_and_count():
-    _, alpha, counts = reference.random_problem(12, 300, 1000, length=100)
-    chain = chain_on(counts, alpha, 0.05, n_threads=2)
-    for _ in range(5):
-        chain.sweep()
+@pytest.mark.parametrize("n_topics", [12, 40])
+def test_parallel_sweeps_keep_every_token_and_count_and_equal_those_of_one_thread(n_topics):
+    _, alpha, counts = reference.random_problem(n_topics, 300, 3000, length=100)
+    pseudo_counts = np.random.default_rng(2).poisson(0.1, (n_topics, 300)) / 4
+    chain, alone = (chain_on(counts, alpha, 0.05, n_threads) for n_threads in (5, 1))
+    for each in (chain, alone):
+        each.count(by_word(pseudo_counts))
+        for _ in range(5):
+            each.sweep()
     documents, words, topics = chain.tokens
+    np.testing.assert_array_equal(topics, alone.tokens.topics)
     np.testing.assert_array_equal(tally(documents, words, counts.shape), counts)
-    np.testing.assert_array_equal(chain.word_topic, tally(words, topics, (300, 16)))
-    np.testing.assert_array_equal(chain.document_topic, tally(documents, topics, (1000, 16)))
+    chain.add_counts(kept := zero_table(300, n_topics))
+    word_topic = tally(words, topics, (300, n_topics)) + pseudo_counts.T
+    np.testing.assert_array_equal(kept[:, :n_topics], word_topic)
 
-    theta, beta = chain.document_topic[:, :12] + alpha, chain.word_topic[:, :12] + 0.05
+    theta, beta = tally(documents, topics, (3000, n_topics)) + alpha, word_topic + 0.05
     p = (theta / theta.sum(axis=1, keepdims=True)) @ (beta / beta.sum(axis=0)).T
     assert chain.perplexity() == pytest.approx(np.exp(-(counts * np.log(p)).sum() / counts.sum()), rel=1e-4)
 
 
 def test_the_priors_take_one_step_of_minkas_fixed_point():
-    _, alpha, counts = reference.random_problem(12, 300, 100, length=30)
+    _, alpha, counts = reference.random_problem(12, 300, 1000, length=30)
     chain = chain_on(counts, alpha, 0.05)
     chain.sweep()
     chain.learn_alpha()
@@ -89,10 +97,11 @@ def test_the_priors_take_one_step_of_minkas_fixed_point():
     def gain(tokens, prior):
         return (digamma(tokens.astype(float) + prior) - digamma(prior)).sum(axis=0)
 
-    by_document, by_word = chain.document_topic[:, :12], chain.word_topic[:, :12]
+    documents, words, topics = chain.tokens
+    by_document, word_topic = tally(documents, topics, (1000, 12)), tally(words, topics, (300, 12))
     wanted = alpha * gain(by_document, alpha) / gain(counts.sum(axis=1), alpha.sum())
     np.testing.assert_allclose(chain.alpha, wanted, rtol=1e-3)
-    wanted = 0.05 * gain(by_word, 0.05).sum() / (300 * gain(by_word.sum(axis=0), 300 * 0.05))
+    wanted = 0.05 * gain(word_topic, 0.05).sum() / (300 * gain(word_topic.sum(axis=0), 300 * 0.05))
     assert chain.eta == pytest.approx(wanted, rel=1e-3)
 
 
