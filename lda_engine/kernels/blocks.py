@@ -69,7 +69,7 @@ def uniform(seed: np.uint64, index: int) -> np.float32:
 def count_blocks(
     counts: Counts, first_block: NDArray[np.int64], word_part: NDArray[np.int64], sizes: NDArray[np.int64]
 ) -> None:
-    """Add a shard's tokens to `sizes`. A token's block is its document's `first_block` plus its `word_part`."""
+    """Add a shard's tokens to `sizes`. A block is a document's `first_block` plus a `word_part`."""
     for d in range(len(counts.indptr) - 1):
         for i in range(counts.indptr[d], counts.indptr[d + 1]):
             sizes[first_block[d] + word_part[counts.indices[i]]] += int(counts.data[i])

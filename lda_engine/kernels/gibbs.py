@@ -42,7 +42,7 @@ class FullCounts:
     """How many tokens of each document, and of each word, every topic has."""
 
     most_mixed = 2048
-    """Tokens shuffled together: a batch then rarely has two of a document, and their rows still fit the cache."""
+    """Tokens shuffled together: a batch rarely has two of a document, and their rows still fit the cache."""
 
     def __init__(self, tokens: Tokens, n_documents: int, n_topics: int, pseudo_counts: Table) -> None:
         """The words' counts begin at `pseudo_counts`, which are not copied."""
@@ -65,7 +65,7 @@ class FullCounts:
     def log_likelihood(
         self, start: int, stop: int, alpha: NDArray[np.float32], eta: float, inverse: NDArray[np.float32]
     ) -> float:
-        """The sum over some tokens of log((document_topic + alpha) @ beta); `inverse` has beta's denominators."""
+        """The sum over some tokens of log((document_topic + alpha) @ beta). `inverse` normalises beta."""
         return _log_likelihood(self._tokens, start, stop, self.by_document, self.by_word, alpha, eta, inverse)
 
     def gains(self, of_words: bool, start: int, stop: int, prior: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -280,7 +280,7 @@ def transpose(builder: Any, ends: Any, offsets: Any, stride: Any) -> None:
     def weave(a: Any, b: Any, lanes: Sequence[int]) -> Any:
         return _shuffle(builder, a, b, [first + lane for first in range(0, LANES, 4) for lane in lanes])
 
-    # The loads put each 4 x 4 square in its place, so no shuffle leaves its quarter: those are cheap on any CPU.
+    # The loads put each 4 x 4 square in its place, so every shuffle stays in its quarter, which is cheap.
     for i in range(0, LANES, 4):
         quarters = [
             builder.load(builder.bitcast(builder.gep(row, [index(i)]), quarter), align=4) for row in rows
