@@ -4,10 +4,13 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
 from lda_engine.counts import Counts
+
+Result = TypeVar("Result")
 
 CELLS_PER_TASK = 500_000
 """(word, topic) pairs in a task: enough to be worth waking a thread for."""
@@ -32,13 +35,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def run_tasks(task: Callable[[int], None], n_tasks: int, n_threads: int | None) -> None:
-    """Call `task` with each number below `n_tasks`, on the caller's thread and `n_threads` - 1 others."""
-    waiting = iter(range(n_tasks))
+def run_tasks(task: Callable[[int], Result], n_tasks: int, n_threads: int | None) -> list[Result]:
+    """`task` of each number below `n_tasks`, called on the caller's thread and `n_threads` - 1 others."""
+    waiting, results = iter(range(n_tasks)), dict[int, Result]()
 
     def work() -> None:
         for number in waiting:
-            task(number)
+            results[number] = task(number)
 
     n_helpers = min(n_threads or available_cores(), n_tasks) - 1
     helpers = [_pool().submit(work) for _ in range(n_helpers)]
@@ -48,6 +51,7 @@ def run_tasks(task: Callable[[int], None], n_tasks: int, n_threads: int | None) 
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+    return [results[number] for number in range(n_tasks)]
 
 
 def split_documents(counts: Counts, n_parts: int) -> list[int]:

@@ -47,6 +47,9 @@ class _MachineCode:
     def _path(self, key: object) -> Path:
         return self._folder / f"{self._current}-{_digest(key)}.nbc"
 
+    def has_any(self) -> bool:
+        return any(self._folder.glob(f"{self._current}-*.nbc"))
+
     def load(self, key: object) -> Any:
         try:
             # zlib's checksum tells a damaged file, which is then compiled again like a missing one.
@@ -80,6 +83,12 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+def awaits_compiling(function: Any) -> bool:
+    """Whether a kernel has yet to be compiled, and another process could do that for this one."""
+    cache = function._cache
+    return not function.signatures and isinstance(cache, _Cache) and not cache._cache_file.has_any()
 
 
 def inline(function: Function) -> Function:

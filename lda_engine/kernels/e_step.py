@@ -158,7 +158,9 @@ def infer_documents(
     state = open_workspace(workspace)
     n_topics, height = topics.n_topics, len(topics.alpha)
     table, padded_alpha = pointer(topics.table, 0), pointer(topics.alpha, 0)
-    alpha_sum = alpha.sum()
+    alpha_sum = 0.0
+    for k in range(n_topics):
+        alpha_sum += alpha[k]
     for d in range(start, stop):
         first = counts.indptr[d]
         size = counts.indptr[d + 1] - first

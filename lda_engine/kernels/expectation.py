@@ -57,8 +57,9 @@ def solve_documents(
     state = open_workspace(workspace)
     n_topics, height = topics.n_topics, len(topics.alpha)
     table, alpha = pointer(topics.table, 0), pointer(topics.alpha, 0)
-    alpha_sum = topics.alpha[:n_topics].astype(np.float64).sum()
-    bound = 0.0
+    alpha_sum = bound = 0.0
+    for k in range(n_topics):
+        alpha_sum += alpha[k]
     for d in range(start, stop):
         first = counts.indptr[d]
         size = counts.indptr[d + 1] - first

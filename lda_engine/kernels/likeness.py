@@ -1,7 +1,7 @@
 """How like its topics a document is: the cosine of its tf-idf vector to theirs."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,15 @@ class Centroids(NamedTuple):
 
 
 @inline
+def _sum_and_max(values: NDArray[Any]) -> tuple[float, float]:
+    """numba takes over a second to compile NumPy's two."""
+    whole, top = 0.0, -math.inf
+    for value in values:
+        whole, top = whole + value, max(top, value)
+    return whole, top
+
+
+@inline
 def _likeness(
     ids: NDArray[np.int32],
     counts: NDArray[np.float32],
@@ -57,7 +66,8 @@ def _likeness(
 ) -> float:
     """The mean over theta of the cosines, with `own` times the document's counts taken out of each topic."""
     beta, words, topics, power = centroids
-    least = min(_LEAST_THETA * gamma.sum(), gamma.max())
+    whole, top = _sum_and_max(gamma)
+    least = min(_LEAST_THETA * whole, top)
     result = covered = 0.0
     for k in range(len(gamma)):
         if gamma[k] < least:
@@ -100,7 +110,8 @@ def _posterior(
     masses = np.zeros(len(gamma) + 1)
     for k in range(len(gamma)):
         masses[answers[k]] += gamma[k]
-    answer, top, scale = masses[:-1].argmax(), evidence[: len(gamma)].max(), power / math.sqrt(square)
+    answer, scale = masses[:-1].argmax(), power / math.sqrt(square)
+    _, top = _sum_and_max(evidence[: len(gamma)])
     whole = part = 0.0
     for k in range(len(gamma)):
         odds = math.exp((evidence[k] - top) * scale)
@@ -156,6 +167,7 @@ def confidences(
         own_ids, own_counts = ids[first:stop], counts[first:stop]
         x = _likeness(own_ids, own_counts, gamma[d], centroids, 0.0) * (n_known[d] / n_tokens[d]) ** 2
         posterior = _posterior(own_ids, own_counts, gamma[d], table, power, answers, evidence)
-        likeliest = probability[d] if len(probability) else gamma[d].max() / gamma[d].sum()
+        whole, top = _sum_and_max(gamma[d])
+        likeliest = probability[d] if len(probability) else top / whole
         result[d] = min(likeliest, posterior) * x * x / (x * x + bar * bar)
     return result

@@ -104,9 +104,8 @@ class Encoder:
             return self._encode(groups[0])
         if not groups:
             return count(np.zeros(0, np.int32), ONCE, np.zeros(0, np.int64), self._n_words)
-        parts: dict[int, Encoded] = {}
-        run_tasks(lambda at: parts.update({at: self._encode(groups[at])}), len(groups), n_threads)
-        counts, n_tokens, n_known = zip(*(parts[at] for at in range(len(groups))), strict=True)
+        parts = run_tasks(lambda at: self._encode(groups[at]), len(groups), n_threads)
+        counts, n_tokens, n_known = zip(*parts, strict=True)
         return Encoded(Counts.concatenate(counts), np.concatenate(n_tokens), np.concatenate(n_known))
 
     def spans(self, text: str) -> list[tuple[int, int, int]]:

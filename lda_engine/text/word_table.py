@@ -102,6 +102,8 @@ class WordTable:
         return numbers
 
 
+_A, _Z, _COMMA, _NINE = b"az,9"
+
 # Without `_nrt=False`, counting references to the arrays takes two thirds of a search's time.
 _helper: Callable[[_Function], _Function] = register_jitable(
     _nrt=False, forceinline=True, error_model="numpy"
@@ -182,8 +184,8 @@ def _find(
                 for at in range(size):
                     byte = words[start + np.uint64(at)]
                     missing[np.uint64(n_bytes + at)] = byte
-                    n_letters += (byte >= ord("a")) & (byte <= ord("z"))
-                    n_digits += (byte >= ord(",")) & (byte <= ord("9"))
+                    n_letters += (byte >= _A) & (byte <= _Z)
+                    n_digits += (byte >= _COMMA) & (byte <= _NINE)
                 if letters >= 0 and 2 <= n_letters == size - 1 <= _LONGEST_PLAIN:
                     numbers[n_words] = letters
                 elif digits >= 0 and 1 <= n_digits == size - 1 <= _LONGEST_PLAIN:

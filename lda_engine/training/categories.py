@@ -63,7 +63,7 @@ def _from_scratch(problem: Problem, known: Categorised, group: Group) -> tuple[T
     coarse = known.of_row.astype(np.intp)
     if not taught.all():
         start = zero_table(len(problem.prior), len(owners))
-        add_members(documents, one_hot(known.of_row, len(owners)) * taught[:, None], start)
+        add_members(documents, one_hot(known.of_row, len(owners)) * taught[:, None], start, problem.n_threads)
         whole = replace(problem, prior=np.zeros_like(start), n_groups=len(owners))
         found = group(_restricted(whole, known, owners, may_stray=True), start)
         coarse = found.memberships.argmax(axis=1)

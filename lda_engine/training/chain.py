@@ -4,7 +4,6 @@ All work is cut into parts by the size of the corpus, not by the number of threa
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from lda_engine.kernels.blocks import Sweep, Tokens, count_blocks, place_tokens
 from lda_engine.kernels.gibbs import FullCounts
 from lda_engine.kernels.sparse_gibbs import SparseCounts
 from lda_engine.kernels.table import Table, inverse_totals, pad_alpha, zero_table
-from lda_engine.threads import available_cores, run_tasks
+from lda_engine.threads import Result, available_cores, run_tasks
 from lda_engine.training.types import ETA_RANGE, bounded_alpha
 
 MAX_TOKENS = 1_000_000_000  # each takes 10 bytes of memory
@@ -109,16 +108,10 @@ class Chain:
         run_tasks(lambda _: self._counts.sample(sweep), n_threads, n_threads)
         self._totals += (totals[:, : len(self._totals)] - self._totals).sum(axis=0)
 
-    def _by_part(self, size: int, work: Callable[[int, int], Any]) -> list[Any]:
+    def _by_part(self, size: int, work: Callable[[int, int], Result]) -> list[Result]:
         """What `work` gives for each part of the range up to `size`."""
         bounds = np.linspace(0, size, self._n_parts + 1).astype(int).tolist()
-        results: list[Any] = [None] * self._n_parts
-
-        def do(part: int) -> None:
-            results[part] = work(bounds[part], bounds[part + 1])
-
-        run_tasks(do, self._n_parts, self._n_threads)
-        return results
+        return run_tasks(lambda part: work(bounds[part], bounds[part + 1]), self._n_parts, self._n_threads)
 
     def _gains(self, prior: NDArray[np.float64], *, of_words: bool) -> NDArray[np.float64]:
         n_rows, padded = self._n_words if of_words else len(self._lengths), pad_alpha(prior)

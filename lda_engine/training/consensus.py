@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
+from lda_engine.threads import run_tasks
 
 _DOCUMENTS = 5000
 _DOCUMENTS_A_GROUP = 50  # at least; enough that any group that matters has some in the sample
@@ -19,6 +20,7 @@ def consensus(
     certainty: NDArray[np.float32],
     given: NDArray[np.bool_],
     rng: np.random.Generator,
+    n_threads: int | None,
 ) -> NDArray[np.intp]:
     """Each document's group. `votes` and `certainty` are documents x voters.
 
@@ -30,7 +32,8 @@ def consensus(
     ballots = Counts(np.arange(n_documents + 1) * n_voters, columns.ravel(), weights.ravel())
     rows = rng.permutation(n_documents)[: max(_DOCUMENTS, _DOCUMENTS_A_GROUP * n_groups)]
     sample = ballots.take(rows).to_sparse(n_voters * n_groups)
-    runs = (_k_means(sample, _first_centres(sample, given, rng)) for _ in range(_STARTS))
+    starts = [_first_centres(sample, given, rng) for _ in range(_STARTS)]
+    runs = run_tasks(lambda start: _k_means(sample, starts[start]), _STARTS, n_threads)
     _, centres = max(runs, key=lambda run: run[0])
     groups: NDArray[np.intp] = (ballots.to_sparse(len(centres)) @ centres).argmax(axis=1)
     return groups

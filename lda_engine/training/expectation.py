@@ -81,7 +81,7 @@ def expect(
             posterior = Posterior(
                 posterior.gamma, one_hot(posterior.gamma.argmax(axis=1), n_topics), damped(counts).data
             )
-        _collect(counts, posterior, n_threads, sums)
+        collect(counts, posterior, n_threads, sums)
         if (room := max(_WATCHED_CELLS // cells, 1) - piece.first - first) > 0:
             watched[piece.first + first] = as_matrix(posterior.gamma, n_topics)[:room].copy()
     if not whole:
@@ -98,21 +98,20 @@ def _solve(
     n_tasks = max(1, min(len(counts.data) * cells // CELLS_PER_TASK, counts.n_documents))
     limits = split_documents(counts, n_tasks)
     # Twice the width keeps threads off each other's cache lines.
-    log_thetas, bounds = np.zeros((n_tasks, 2 * cells)), np.zeros(n_tasks)
+    log_thetas = np.zeros((n_tasks, 2 * cells))
 
-    def solve(part: int) -> None:
+    def solve(part: int) -> float:
         start, stop = limits[part : part + 2]
         workspace = workspace_for(topics.table, counts, start, stop)
-        bounds[part] = solve_documents(
-            counts, start, stop, topics, rounds, workspace, posterior, log_thetas[part]
-        )
+        return solve_documents(counts, start, stop, topics, rounds, workspace, posterior, log_thetas[part])
 
-    run_tasks(solve, n_tasks, n_threads)
+    bounds = run_tasks(solve, n_tasks, n_threads)
     log_theta += log_thetas[:, : topics.n_topics].sum(axis=0)
-    return posterior, float(bounds.sum())
+    return posterior, float(np.sum(bounds))
 
 
-def _collect(counts: Counts, posterior: Posterior, n_threads: int | None, sums: Table) -> None:
+def collect(counts: Counts, posterior: Posterior, n_threads: int | None, sums: Table) -> None:
+    """`add_responsibilities`, with a range of the words for each thread."""
     worthwhile = len(counts.data) * sums.shape[1] // CELLS_PER_TASK
     n_tasks = max(1, min(n_threads or available_cores(), worthwhile))
     some_words = np.sort(counts.indices[:: len(counts.indices) // 1000 + 1])

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
-from lda_engine.kernels.expectation import Posterior, add_responsibilities
+from lda_engine.kernels.expectation import Posterior
 from lda_engine.kernels.grouping import move_memberships, score_documents, spread
 from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, row_cells, zero_table
-from lda_engine.threads import available_cores, run_tasks
+from lda_engine.threads import CELLS_PER_TASK, available_cores, run_tasks, split_documents
 from lda_engine.training.consensus import consensus
+from lda_engine.training.expectation import collect
 from lda_engine.training.types import Embedded
 from lda_engine.training.words import specificity
 
@@ -52,6 +53,7 @@ class Problem:
     kinds: NDArray[np.int32] | None = None
     """Each document's row of `allowed`, which has a 1 for each group that the document may be in."""
     n_voters: int | None = None
+    n_threads: int | None
 
     @cached_property
     def doubt(self) -> float:
@@ -82,9 +84,16 @@ class Grouping:
         emphasis = self.emphasis() if emphasise else np.ones_like(self._rarity)
         totals = self.counts.sum(axis=0)
         totals += np.float32(_BULK * totals.sum() / problem.n_groups)
-        score_documents(
-            problem.documents, emphasis, self.counts, totals, self._rarity, self.memberships, scores
-        )
+        n_cells = len(problem.documents.data) * row_cells(problem.n_groups)
+        n_tasks = 1 if problem.n_threads == 1 else n_cells // CELLS_PER_TASK + 1
+        bounds = split_documents(problem.documents, n_tasks)
+
+        def score(part: int) -> None:
+            rows = slice(*bounds[part : part + 2])
+            documents, memberships = problem.documents.rows(rows.start, rows.stop), self.memberships[rows]
+            score_documents(documents, emphasis, self.counts, totals, self._rarity, memberships, scores[rows])
+
+        run_tasks(score, n_tasks, problem.n_threads)
         unit = max(spread(scores, problem.n_groups), 1e-6)
         if problem.embedded is not None:
             self._add_meaning(problem.embedded, unit)
@@ -116,33 +125,29 @@ class Grouping:
     def _count(self) -> None:
         problem = self.problem
         self.counts[:] = problem.prior
-        add_members(problem.documents, self.memberships, self.counts)
+        add_members(problem.documents, self.memberships, self.counts, problem.n_threads)
 
 
 Group = Callable[[Problem, Table], Grouping]
 
 
-def add_members(documents: Counts, memberships: Table, counts: Table) -> None:
+def add_members(documents: Counts, memberships: Table, counts: Table, n_threads: int | None) -> None:
     """counts += documents.T @ memberships."""
-    add_responsibilities(
-        documents, Posterior(memberships, memberships, documents.data), 0, len(counts), counts
-    )
+    collect(documents, Posterior(memberships, memberships, documents.data), n_threads, counts)
 
 
 def group(
-    problem: Problem,
-    start: Table,
-    rng: np.random.Generator,
-    n_threads: int | None,
-    keep_alive: Callable[[], None],
+    problem: Problem, start: Table, rng: np.random.Generator, keep_alive: Callable[[], None]
 ) -> Grouping:
     """A group that has counts in `start` begins there, and keeps its number. The others begin at random."""
     given = as_matrix(start, problem.n_groups).sum(axis=0) > 0
     if given.all():
         found = Grouping(problem, zero_table(problem.documents.n_documents, problem.n_groups), start)
     else:
-        votes, certainty = _vote(problem, start, given, rng, n_threads, keep_alive)
-        found = Grouping(problem, one_hot(consensus(votes, certainty, given, rng), problem.n_groups))
+        votes, certainty = _vote(problem, start, given, rng, keep_alive)
+        found = Grouping(
+            problem, one_hot(consensus(votes, certainty, given, rng, problem.n_threads), problem.n_groups)
+        )
     found.refine(keep_alive)
     groups = found.memberships.argmax(axis=1)
     sizes = np.bincount(groups, minlength=problem.n_groups)
@@ -150,7 +155,7 @@ def group(
     if not len(unused) or problem.n_voters or problem.allowed is not None:
         return found
     # Between clear subjects, the differences within one are too slight to keep a group alive.
-    grouped = partial(group, rng=rng, n_threads=n_threads, keep_alive=keep_alive)
+    grouped = partial(group, rng=rng, keep_alive=keep_alive)
     parts, _ = divide(problem, groups, np.where(given, 0, sizes), len(unused), grouped)
     numbers = np.append(np.arange(problem.n_groups), unused)
     return Grouping(problem, one_hot(numbers[parts], problem.n_groups))
@@ -172,7 +177,13 @@ def divide(
         if n_groups > 1 and sizes[whole]:
             rows, empty = np.flatnonzero(groups == whole), zero_table(len(problem.prior), n_groups)
             documents = problem.documents.take(rows)
-            part = Problem(documents=documents, prior=empty, n_groups=n_groups, n_voters=_DIVIDING_VOTERS)
+            part = Problem(
+                documents=documents,
+                prior=empty,
+                n_groups=n_groups,
+                n_voters=_DIVIDING_VOTERS,
+                n_threads=problem.n_threads,
+            )
             parts[rows] = numbers[group(part, empty).memberships.argmax(axis=1)]
     return parts, np.array(wholes, np.intp)
 
@@ -182,14 +193,15 @@ def _vote(
     start: Table,
     given: NDArray[np.bool_],
     rng: np.random.Generator,
-    n_threads: int | None,
     keep_alive: Callable[[], None],
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """Documents x voters: the group that each independent run gives a document, and its membership."""
     documents, n_groups, cells = problem.documents, problem.n_groups, row_cells(problem.n_groups)
     n_voters = problem.n_voters or int(np.clip(_WORK / (len(documents.data) * cells + 1), *_VOTERS))
     room = _CELLS_IN_MEMORY // (cells * (len(start) + 2 * documents.n_documents))
-    at_once = max(min(n_threads or available_cores(), room), 1)
+    n_threads = problem.n_threads or available_cores()
+    at_once = max(min(n_threads, room, n_voters), 1)
+    problem = replace(problem, n_threads=n_threads // at_once)
     if given.any():
         # The first steps are so soft that a start alone would melt away.
         held = start * (documents.data.sum() / n_groups / np.maximum(start.sum(axis=0), 1e-12))

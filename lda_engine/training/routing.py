@@ -61,9 +61,10 @@ class RoutingEstimate(Estimate):
             prior=by_family(start.prior_counts if start.plain_prior is None else start.plain_prior),
             n_groups=n_topics,
             embedded=start.embedded,
+            n_threads=options.n_threads,
         )
         rng = np.random.default_rng(options.seed)
-        grouped = partial(group, rng=rng, n_threads=options.n_threads, keep_alive=keep_alive)
+        grouped = partial(group, rng=rng, keep_alive=keep_alive)
         if known is None:
             found, self._categories = grouped(problem, by_family(start.topic_word)), None
         else:
@@ -75,7 +76,8 @@ class RoutingEstimate(Estimate):
         self._weights = (found.emphasis()[families.of_word] * is_telling)[:, None]
         share = lengths.sum() / n_tokens
         counts = zero_table(len(families.of_word), n_topics)
-        add_members(damped(sample), found.memberships * (weights / weights.mean())[:, None], counts)
+        memberships = found.memberships * (weights / weights.mean())[:, None]
+        add_members(damped(sample), memberships, counts, options.n_threads)
         # Weighted counts are scaled back to tokens. A topic with no document here takes the common factor.
         tokens, weighted = lengths @ found.memberships, (counts * self._weights).sum(axis=0, dtype=np.float64)
         common = lengths.sum() / max(weighted.sum(), 1e-12)

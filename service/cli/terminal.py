@@ -1,5 +1,6 @@
 """What people read goes to standard error; results go to standard output or a file."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -24,20 +25,37 @@ def say(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
+class _Saying(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def _saying_engine_logs(visible: bool) -> Iterator[None]:
+    logger, handler = logging.getLogger("lda_engine"), _Saying(logging.INFO if visible else logging.ERROR)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
 @contextmanager
 def progress_bar(*, visible: bool = True) -> Iterator[ProgressCallback]:
     """A live bar on a terminal; a line for each stage in a log."""
     console = Console(stderr=True)
     columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TextColumn("{task.fields[note]}")
     stage = ""
-    with bars.Progress(
+    bar = bars.Progress(
         *columns,
         bars.TimeElapsedColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,
         disable=not (visible and console.is_terminal),
-    ) as bar:
+    )
+    with bar, _saying_engine_logs(visible):
         task = bar.add_task("Starting", total=None, note="")
 
         def show(progress: Progress) -> None:

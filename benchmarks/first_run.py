@@ -1,0 +1,46 @@
+"""The first `lda-service train` after an install, which compiles the kernels, beside the second.
+
+python -m benchmarks.first_run corpus.txt --beside ../older-checkout
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def two_runs(checkout: Path, corpus: Path) -> list[float]:
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"NUMBA_CACHE_DIR": f"{folder}/kernels", "LDA_DATA_DIR": f"{folder}/data"}
+        for name in ("first", "second"):
+            command = [
+                sys.executable,
+                "-m",
+                "service",
+                "train",
+                corpus.resolve(),
+                "--output",
+                f"{folder}/{name}",
+            ]
+            began = time.perf_counter()
+            subprocess.run(command, cwd=checkout, env=os.environ | settings, check=True, capture_output=True)
+            seconds.append(time.perf_counter() - began)
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path, help="a file of documents")
+    parser.add_argument("--beside", type=Path, nargs="*", default=[], help="other checkouts to time")
+    args = parser.parse_args()
+    for checkout in (Path(__file__).parent.parent, *args.beside):
+        first, second = two_runs(checkout, args.corpus)
+        print(f"{checkout}: {first:.1f} s, then {second:.1f} s; {first - second:.1f} s of compiling")
+
+
+if __name__ == "__main__":
+    main()
