@@ -72,6 +72,9 @@ def use_every_kernel() -> None:
         TrainOptions(mode="refit"),
     ):
         use(train(texts, options, parent=parent))
+    # The sampler has a kernel for each size of row up to 128 topics, one for longer rows, and one for lists.
+    for n_topics in (*range(16, 129, 16), 256, 257):
+        train([words for _, words in tokens], TrainOptions(n_topics=n_topics, algorithm="gibbs", max_iter=10))
     use(train([words for _, words in tokens], TrainOptions(n_topics=2)))
 
 

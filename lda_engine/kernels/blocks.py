@@ -15,7 +15,8 @@ from lda_engine.counts import Counts
 from lda_engine.kernels.compiler import inline, kernel
 from lda_engine.kernels.simd import atomic_add, pointer
 
-_yield_core = types.ExternalFunction("sched_yield", types.int32())
+_sleep = types.ExternalFunction("usleep", types.int32(types.uint32))
+_LOOKS_BEFORE_SLEEPING = 20_000  # about a block's time. Past that, the other thread has lost its core
 
 
 class Tokens(NamedTuple):
@@ -50,8 +51,11 @@ def next_block(sweep: Sweep, finished: int) -> tuple[int, int, int]:
     if turn >= n_parts:
         return -1, 0, 0
     for part in range(words, words + 2 if turn else 0):
+        looks = 0
         while not atomic_add(pointer(done, (turn - 1) * n_parts + part % n_parts), 0):
-            _yield_core()
+            looks += 1
+            if looks > _LOOKS_BEFORE_SLEEPING:
+                _sleep(np.uint32(20))
     block = (words + turn) % n_parts * n_parts + words
     return number, sweep.bounds[block], sweep.bounds[block + 1]
 

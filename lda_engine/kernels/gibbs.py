@@ -35,6 +35,7 @@ _BATCH = 16
 """Tokens drawn together. Their latencies overlap, which one token after another does not allow."""
 _EXACT_BELOW_TOKENS = 20_000  # with few tokens, stale counts would matter, and speed does not
 _LAG = 128  # tokens between renewals of 1 / totals, each of which costs K divisions
+_LONGEST_UNROLLED = 8 * LANES
 _ROWS_IN_FLOAT32 = 64  # a longer sum would lose digits, so it is carried on in float64
 
 
@@ -59,7 +60,7 @@ class FullCounts:
         lag = 1 if len(self._tokens.topics) < _EXACT_BELOW_TOKENS else _LAG
         scratch = aligned_zeros((1 + _BATCH) * height + _BATCH * LANES + _BATCH)
         # A tuple's length is part of its type, so short rows get unrolled code.
-        unrolled = (0,) * (height // LANES) if height <= 8 * LANES else ()
+        unrolled = (0,) * (height // LANES) if height <= _LONGEST_UNROLLED else ()
         _sample(self._tokens, self.by_document, self.by_word, sweep, lag, scratch, unrolled)
 
     def log_likelihood(

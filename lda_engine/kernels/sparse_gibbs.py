@@ -122,16 +122,16 @@ def _pointers(scratch: NDArray[np.float32]) -> _Open:
 
 
 @inline
-def _set(state: _Open, topic: int, count: np.float32) -> np.float32:
+def _set(state: _Open, topic: int, count: np.float32) -> float:
     """Returns the change of the topic's pull."""
     before = state.pull[topic]
     state.counts[topic] = count
     state.pull[topic] = (count + state.alpha[topic]) * state.inverse[topic]
-    return np.float32(state.pull[topic] - before)
+    return float(state.pull[topic] - before)
 
 
 @inline
-def _shift(state: _Open, totals: Pointer, eta_sum: float, topic: int, sign: np.float32) -> np.float32:
+def _shift(state: _Open, totals: Pointer, eta_sum: float, topic: int, sign: np.float32) -> float:
     totals[topic] += sign
     state.inverse[topic] = np.float32(1) / np.float32(max(totals[topic], 0.0) + eta_sum)
     return _set(state, topic, state.counts[topic] + sign)

@@ -13,6 +13,9 @@ from lda_engine.training.types import FitOptions, FittedTopics, Start
 _FIRST_ALPHA, _FIRST_ETA = 0.1, 0.05  # sparse, as text is; learning soon replaces them
 _LOOSE_SHARE = 0.3
 """A loose alpha sums to this share of the mean document's tokens, so it is as loose at any length."""
+_MANY_TOPICS, _LEAST_ETA_OF_MANY = 100, 0.02
+"""With more topics, alpha is no less loose and eta has this floor. Else many topics shrink to a few unrelated
+documents, which fits a little better and reads worse."""
 _LOOSE_SHARE_OF_SWEEPS = 0.3  # ends well within burn-in, so that alpha is learned before samples are kept
 _FIRST_LEARNING_SWEEP = 10  # a random assignment says nothing about the priors
 _SWEEPS_PER_LEARNING = 5  # a step reads both tables whole, and the priors move slowly
@@ -38,7 +41,7 @@ def _whole_counts(counts: Counts, rng: np.random.Generator) -> Counts:
 
 def _loose_alpha(shards: Shards, n_topics: int) -> float:
     lengths = np.concatenate([shard.lengths() for shard in shards])
-    return float(min(_LOOSE_SHARE * lengths[lengths > 0].mean() / n_topics, 1))
+    return float(min(_LOOSE_SHARE * lengths[lengths > 0].mean() / min(n_topics, _MANY_TOPICS), 1))
 
 
 class Sampler:
@@ -64,6 +67,7 @@ class Sampler:
             alpha = np.full(options.n_topics, _FIRST_ALPHA)
         self.chain = Chain(whole, n_words, alpha, options.eta or _FIRST_ETA, rng, options.n_threads)
         self._options = options
+        self._least_eta = _LEAST_ETA_OF_MANY if n_loose_sweeps and options.n_topics > _MANY_TOPICS else 0.0
         self._n_sweeps = self._n_samples = 0
         self._sum = zero_table(n_words, options.n_topics)
         if start.topic_word is not None:
@@ -86,6 +90,7 @@ class Sampler:
                 self.chain.learn_alpha()
             if self._options.eta is None:
                 self.chain.learn_eta()
+                self.chain.eta = max(self.chain.eta, self._least_eta)
 
     def keep_sample(self) -> None:
         self.chain.add_counts(self._sum)
