@@ -46,6 +46,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--only", nargs="+", choices=list(CONTENDERS), default=list(CONTENDERS))
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--peer-seeds", type=int, default=1, help="for the other tools, which take longer")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--output", type=Path, default=Path("results"))
     args = parser.parse_args()
@@ -57,6 +58,8 @@ def main() -> None:
         CONTENDERS[name](work.train[:20], work.n_topics, 0, args.threads)()
     for seed in range(args.seeds):
         for name in args.only:
+            if name not in OURS and seed >= args.peer_seeds:
+                continue
             train = CONTENDERS[name](work.train, work.n_topics, seed, args.threads)
             began = time.perf_counter()
             beta, alpha = train()

@@ -78,14 +78,14 @@ def table(runs: Runs, columns: dict[str, tuple[str, str]]) -> str:
     return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
 
 
-def without_labels(task: Task, labels: list[str], methods: list[str], n_seeds: int) -> str:
+def without_labels(task: Task, labels: list[str], methods: list[str], n_seeds: int, n_peer_seeds: int) -> str:
     runs = defaultdict(list)
     some = task.texts[:_WARM_UP_DOCUMENTS]
     small = Task(some, some[:10], task.n_topics, task.n_threads, task.encoder, task.server)
     for method in methods:
         name, router = ROUTERS[method]
         router(small, 0).route(small.held_out)  # Warm-up: imports, downloads and compilation.
-        for seed in range(n_seeds):
+        for seed in range(n_seeds if name.startswith("lda-service") else n_peer_seeds):
             runs[name].append(judge(router(task, seed), task, labels))
             print(line(f"{method}, seed {seed}", runs[name][-1]), flush=True)
     return table(runs, COLUMNS)
@@ -109,6 +109,7 @@ def main() -> None:
     parser.add_argument("--train", type=int, help="how many documents to train on (default: the first 85%%)")
     parser.add_argument("--topics", type=int, help="default: as many as there are labels")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--peer-seeds", type=int, default=1, help="for the other tools, which take longer")
     parser.add_argument("--methods", nargs="+", choices=list(ROUTERS), default=list(ROUTERS))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--encoder", default="Xenova/all-MiniLM-L6-v2", help="BERTopic's: a name or a folder")
@@ -133,7 +134,7 @@ def main() -> None:
         if args.categories:
             print("\n" + with_labels(task, labels, args.off_topic, args.seeds))
         else:
-            print("\n" + without_labels(task, labels, args.methods, args.seeds))
+            print("\n" + without_labels(task, labels, args.methods, args.seeds, args.peer_seeds))
 
 
 if __name__ == "__main__":
