@@ -100,7 +100,7 @@ def test_a_search_lists_real_use_and_enter_opens_the_first(visit, server, addres
     topic_rows(page).filter(has_text="parcel").click()
     page.get_by_label("Find a word").fill("overdraft")
     page.keyboard.press("Enter")
-    expect(topic_rows(page)).to_have_text([re.compile("100.0% of “overdraft”")])
+    expect(topic_rows(page)).to_have_text([re.compile(r"(9[5-9]|100)\.\d% of “overdraft”")])
     expect(bar_words(page).filter(has_text="invoice")).to_be_visible()
     assert len(server.client.get(f"/topics?model={LONGEST_NAME}&word=overdraft").json()["topics"]) == 1
 

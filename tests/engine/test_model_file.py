@@ -44,6 +44,16 @@ def test_a_version_1_file_opens_whole():
     np.testing.assert_allclose(result.gamma, [3.021, 0.024, 2.791], atol=0.01)
 
 
+def test_a_version_2_file_opens_whole():
+    model = load(FIXTURE.with_name("model-v2.safetensors"))
+
+    assert [model.label(k) for k in range(2)] == ["Erste & <beste>", "delivery, adresse, lieferung"]
+    assert model.categories == {"t-4aa4cf2320f8": "Billing", "t-b7e0a03e880a": "Shipping"}
+    result = model.infer(["@ann Refund the credit card XXXX, not the Paket"], include=["confidence"])[0]
+    assert (result.n_tokens, result.category) == (3, "Billing")
+    np.testing.assert_allclose([*result.gamma, result.confidence], [3.231, 0.269, 0.461], atol=0.001)
+
+
 def test_a_version_1_model_can_be_retrained():
     parent = load(FIXTURE)
     model = train(["The judge ruled on an appeal."] * 3, TrainOptions(mode="update"), parent=parent)

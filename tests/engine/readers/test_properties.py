@@ -54,7 +54,7 @@ def check_answer_or_error(read, name, contents, **options):
         # Only a binary format's library may fail in a way that the reader does not know.
         assert (
             error.__cause__ is None
-            or contents[:2] in (b"\x1f\x8b", b"PK", b"PA")
+            or contents[:2] in (b"\x1f\x8b", b"PK", b"PA", b"%P", b"\xd0\xcf")
             or name.endswith((".xlsx", ".parquet"))
         ), repr(error.__cause__)
     else:

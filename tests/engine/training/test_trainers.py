@@ -20,13 +20,17 @@ def fitted(counts, n_topics=6, *, n_shards=1, start=None, progress=lambda _: Non
     return fit(shards, np.shape(counts)[1], options, start=start, progress=progress)
 
 
+def median_of_three(counts, **options):
+    """About one chain in seven stays in a local optimum."""
+    runs = [fitted(counts, seed=seed, **options) for seed in range(3)]
+    return sorted(runs, key=lambda run: PLANTED.worst_error(run.beta))[1]
+
+
 @each_trainer
 def test_planted_topics_and_their_alpha_are_recovered(algorithm):
     alpha = np.array([0.1, 0.1, 0.2, 0.2, 0.3, 0.3])
     counts = PLANTED.counts(700, length=80, alpha=alpha)
-    # About one chain in seven stays in a local optimum, so the median of three is judged.
-    runs = [fitted(counts, algorithm=algorithm, n_shards=3, seed=seed) for seed in range(3)]
-    found = sorted(runs, key=lambda run: PLANTED.worst_error(run.beta))[1]
+    found = median_of_three(counts, algorithm=algorithm, n_shards=3)
     assert PLANTED.worst_error(found.beta) < 0.07
     ids = (found.beta @ PLANTED.beta.T).argmax(axis=0)
     np.testing.assert_allclose(found.alpha[ids], alpha, rtol=0.25)
@@ -180,7 +184,9 @@ def test_vem_gives_the_same_model_however_the_corpus_is_cut():
 def test_online_keeps_every_topic_of_a_corpus_sorted_by_subject(monkeypatch):
     monkeypatch.setattr("lda_engine.training.online._BATCH_ENTRIES", 500)
     counts = np.vstack([PLANTED.counts(600, topics=[topic], seed=topic) for topic in range(6)])
-    assert PLANTED.worst_error(fitted(counts, algorithm="online", n_shards=24).beta) < 0.05
+    # A loose alpha keeps the warm-up out of local optima, which are not what this is about.
+    found = fitted(counts, algorithm="online", n_shards=24, alpha=np.full(6, 1.0))
+    assert PLANTED.worst_error(found.beta) < 0.05
 
 
 def test_alpha_does_not_run_away_when_topics_overlap():

@@ -1,9 +1,10 @@
-"""A data folder written by the first release must keep working. Never regenerate it: add another."""
+"""The data folders that releases wrote must keep working. Never regenerate one: add another."""
 
 import shutil
 
 from lda_engine import TrainOptions
 from service.jobs.queue import JobQueue
+from service.storage.kept import open_kept
 from tests.support.infrastructure import copy_to_postgresql, on_each_database
 from tests.support.server import ROOT
 from tests.support.stored import ended, working
@@ -40,3 +41,23 @@ def test_a_data_folder_of_version_1_opens_whole(env, open_backend):
     with working(backend):
         assert ended(backend, queued).status == "succeeded"
     assert {"harbour", "verdict", "canvas"} <= set(backend.registry.get("later").model.vocabulary)
+
+
+def test_a_data_folder_of_version_2_opens_whole(env, open_backend):
+    shutil.copytree(ROOT / "tests/fixtures/data-v2", env["LDA_DATA_DIR"])
+    backend = open_backend()
+
+    loaded = backend.registry.get("tickets")
+    assert (loaded.model.label(0), loaded.model.infer(["refund"]).category) == (
+        "Erste & <beste>",
+        ["Billing"],
+    )
+    with open_kept(backend.blobs, backend.kept.key(loaded), loaded) as kept:
+        page = kept.documents(0, limit=1)
+    assert (page.total, page.items[0].id, page.items[0].fields) == (12, "B0-1", {"month": "2024-01-15"})
+
+    [corpus] = backend.corpora.list().items
+    job = JobQueue(backend).submit("again", TrainOptions(n_topics=2), corpus_id=corpus.id)
+    with working(backend):
+        assert ended(backend, job).status == "succeeded"
+    assert set(backend.registry.get("again").model.categories.values()) == {"Billing", "Shipping"}
