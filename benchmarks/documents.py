@@ -120,7 +120,7 @@ def main() -> None:
             idle = latencies(server, texts, args.seconds)
             print(f"Before any question: {megabytes(server)}")
             first = seconds_to_answer(server.client, QUESTIONS["by product"])
-            print(f"{'the first, which starts a helper':<34}{first:6.2f} s")
+            print(f"{'the first question':<34}{first:6.2f} s")
             for name, path in QUESTIONS.items():
                 taken = statistics.median(seconds_to_answer(server.client, path) for _ in range(5))
                 print(f"{name:<34}{taken:6.2f} s")

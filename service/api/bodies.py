@@ -72,7 +72,8 @@ def parse(schema: type[Parsed], body: bytes | Path, settings: Settings) -> Parse
         raise invalid(error.errors(include_input=False, include_url=False)) from None
     if documents is not None:
         return parsed.model_copy(update={"documents": documents})
-    large_json.check_count(len(getattr(parsed, "documents", None) or ()), settings)
+    if len(getattr(parsed, "documents", None) or ()) > settings.max_documents_per_request:
+        raise large_json.too_many_documents(settings)
     return parsed
 
 

@@ -109,7 +109,8 @@ def _mark_documents(outline: bytes, at: int, settings: Settings) -> "array[int]"
                 f"{settings.max_document_length:,}. Reduce it, or raise LDA_MAX_DOCUMENT_LENGTH."
             )
         marks.append(at)
-        check_count(len(marks) - 1, settings)
+        if len(marks) - 1 > settings.max_documents_per_request:
+            raise too_many_documents(settings)
     return marks
 
 
@@ -134,12 +135,11 @@ def _has_more_values(outline: bytes, most: int) -> bool:
     return bool(re.match(rb'(?:(?:[^"\[{,]++|"[^"]*+")*+[\[{,]){%d}+' % (most + 1), outline))
 
 
-def check_count(n_documents: int, settings: Settings) -> None:
-    if n_documents > settings.max_documents_per_request:
-        raise LimitExceededError(
-            f"The request has more documents than the limit of {settings.max_documents_per_request:,}. "
-            "Upload them as a file to /corpora or /infer/file, or raise LDA_MAX_DOCUMENTS_PER_REQUEST."
-        )
+def too_many_documents(settings: Settings) -> LimitExceededError:
+    return LimitExceededError(
+        f"The request has more documents than the limit of {settings.max_documents_per_request:,}. "
+        "Upload them as a file to /corpora or /infer/file, or raise LDA_MAX_DOCUMENTS_PER_REQUEST."
+    )
 
 
 def _too_many_options() -> LimitExceededError:
