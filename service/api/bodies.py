@@ -9,6 +9,7 @@ import anyio
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
+from starlette.types import Send
 
 from service.api import large_json
 from service.api.problems import invalid
@@ -77,6 +78,18 @@ def parse(schema: type[Parsed], body: bytes | Path, settings: Settings) -> Parse
     return parsed
 
 
+class _FileAnswer(StreamingResponse):
+    async def stream_response(self, send: Send) -> None:
+        """The last bytes end the answer, since a client that has them all may send its next request."""
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        left = int(self.headers["Content-Length"])
+        if not left:
+            await send({"type": "http.response.body"})
+        async for chunk in self.body_iterator:
+            left -= len(chunk)
+            await send({"type": "http.response.body", "body": chunk, "more_body": left > 0})
+
+
 async def send_file(path: Path, media_type: str, headers: dict[str, str] | None = None) -> StreamingResponse:
     """Opens the file at once, so that its folder may be removed before the answer is sent."""
     file = await anyio.open_file(path, "rb")
@@ -87,7 +100,7 @@ async def send_file(path: Path, media_type: str, headers: dict[str, str] | None 
                 yield chunk
 
     length = {"Content-Length": str(path.stat().st_size)}
-    return StreamingResponse(chunks(), media_type=media_type, headers=length | (headers or {}))
+    return _FileAnswer(chunks(), media_type=media_type, headers=length | (headers or {}))
 
 
 def attachment(filename: str) -> dict[str, str]:

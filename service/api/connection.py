@@ -16,7 +16,22 @@ class TimedConnection(ZttpProtocol):
         self._period = self.app_state["runtime"].settings.client_timeout_seconds / _LOOKS_A_TIMEOUT
         self._seen: object = None
         self._looks = 0
+        self._early = b""
         self._look()
+
+    def data_received(self, data: bytes) -> None:
+        """The next request may begin before this answer ends, and the parser has no room to keep it."""
+        if self.cycle is not None and not (self.cycle.more_body or self.cycle.response_complete):
+            self._early += data
+            self.flow.pause_reading()
+        else:
+            super().data_received(data)
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        early, self._early = self._early, b""
+        if early and not self.transport.is_closing():
+            self.data_received(early)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
