@@ -23,9 +23,8 @@ MAX_TOPICS = 2**15 - 1  # a token's topic is an int16
 MAX_REPEATS = 2**24
 """Of one word in the corpus, and of tokens in one document: float32 counts no higher one by one."""
 MOST_TOPICS_IN_FULL = 256  # up to about here, reading every topic's counts is quicker than finding the few
-_SMALLEST_BLOCK = (
-    3900  # tokens: a million make 16 parts. A smaller block would use few of the rows it fetches
-)
+_SMALLEST_BLOCK = 3900
+"""Tokens, so that a million make 16 parts. A smaller block would use few of the rows that it fetches."""
 _MOST_PARTS = 32  # each part misses the others' changes to the totals, so more parts are less exact
 
 
@@ -129,10 +128,8 @@ class Chain:
 
     def learn_eta(self) -> None:
         """One step of Minka's fixed point, for a symmetric prior."""
-        gain, eta_sum = (
-            self._gains(np.full(self._n_topics, self.eta), of_words=True).sum(),
-            self._n_words * self.eta,
-        )
+        gain = self._gains(np.full(self._n_topics, self.eta), of_words=True).sum()
+        eta_sum = self._n_words * self.eta
         whole = self._n_words * (digamma(self._totals + eta_sum) - digamma(eta_sum)).sum()
         self.eta = float(np.clip(self.eta * gain / whole, *ETA_RANGE))
 
@@ -148,5 +145,7 @@ class Chain:
             self.n_tokens,
             lambda start, stop: self._counts.log_likelihood(start, stop, alpha, self.eta, inverse),
         )
-        normalisers = self._lengths @ np.log(self._lengths + self.alpha.sum())
+        # Over all documents, the product would wake BLAS's threads, which then spin on the sampler's cores.
+        lengths, repeats = self._distinct_lengths
+        normalisers = repeats @ (lengths * np.log(lengths + self.alpha.sum()))
         return float(np.exp((normalisers - sum(parts)) / self.n_tokens))
