@@ -85,16 +85,16 @@ def place_tokens(
     first_document: int,
     first_block: NDArray[np.int64],
     word_part: NDArray[np.int64],
+    starts: NDArray[np.int64],
     ends: NDArray[np.int64],
     most_mixed: int,
     seed: np.uint64,
     tokens: Tokens,
 ) -> None:
-    """Append a shard's tokens to their blocks, which end at `ends` so far.
+    """Append a shard's tokens to their blocks, from `starts` on. `ends` comes as a copy of those.
 
     Each swaps places with one of the last `most_mixed` of its block, which is 1 to keep them in order.
     """
-    starts = ends.copy()
     for d in range(len(counts.indptr) - 1):
         for i in range(counts.indptr[d], counts.indptr[d + 1]):
             block = first_block[d] + word_part[counts.indices[i]]

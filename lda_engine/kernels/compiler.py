@@ -1,5 +1,9 @@
-"""How kernels are compiled: serial and GIL-free, so that any number of threads may call them."""
+"""How kernels are compiled: serial and GIL-free, so that any number of threads may call them.
 
+They cannot allocate. Without numba's reference counts they compile sooner, and threads share no counter.
+"""
+
+import gc
 import hashlib
 import inspect
 import logging
@@ -10,13 +14,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def _digest(*parts: object) -> str:
@@ -77,9 +86,21 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, code)
 
 
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """Compiling makes millions of objects, and searching them for garbage would take a fifth of it."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk if a folder is writable."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
@@ -91,7 +112,25 @@ def awaits_compiling(function: Any) -> bool:
     return not function.signatures and isinstance(cache, _Cache) and not cache._cache_file.has_any()
 
 
+class _Fragment(JITCodeLibrary):  # type: ignore[misc]
+    """Optimised only as part of a kernel. numba would make machine code of it at each level of nesting."""
+
+    # Without machine code, there is nowhere to put the function's Python environment, nor any use for it.
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _FragmentCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: None, *rest: Any) -> None:
+        super().__init__(typing, target, _Fragment(target.codegen(), "fragment"), *rest)
+
+
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    options = {"error_model": "numpy", "forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(no_cfunc_wrapper=True, **options)(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": _FragmentCompiler}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))

@@ -65,12 +65,9 @@ def _retire(state: State, n_playing: int, n_kept: int, width: int) -> None:
         if not keep and spare > 0:
             keep, spare = True, spare - 1
         if keep:
-            state.gamma[kept], state.alpha[kept], state.step[kept] = (
-                state.gamma[k],
-                state.alpha[k],
-                state.step[k],
-            )
+            state.gamma[kept], state.alpha[kept] = state.gamma[k], state.alpha[k]
             state.rows[kept], state.topics[kept] = state.rows[k], state.topics[k]
+            state.step[kept] = state.step[k]
             kept += 1
         else:
             state.settled[state.topics[k]] = state.gamma[k]

@@ -19,6 +19,7 @@ from lda_engine.kernels.simd import (
     aligned_zeros,
     count_below,
     fma,
+    in_lane,
     last_lane,
     load,
     pointer,
@@ -47,11 +48,11 @@ class FullCounts:
 
     def __init__(self, tokens: Tokens, n_documents: int, n_topics: int, pseudo_counts: Table) -> None:
         """The words' counts begin at `pseudo_counts`, which are not copied."""
-        self._tokens, self.by_document, self.by_word = (
-            tokens,
-            zero_table(n_documents, n_topics),
-            pseudo_counts,
-        )
+        self._tokens = tokens
+        self.by_document, self.by_word = zero_table(n_documents, n_topics), pseudo_counts
+        # Outcomes are ranked lane by lane. A spare lane, or the rank past the last, is reached only by rounding.
+        ranked = np.arange(self.by_word.shape[1]).reshape(-1, LANES).T
+        self._topic_at = np.append(ranked, n_topics).clip(max=n_topics - 1).astype(np.int16)
         _count_assignment(tokens, self.by_document, self.by_word)
 
     def sample(self, sweep: Sweep) -> None:
@@ -61,7 +62,7 @@ class FullCounts:
         scratch = aligned_zeros((1 + _BATCH) * height + _BATCH * LANES + _BATCH)
         # A tuple's length is part of its type, so short rows get unrolled code.
         unrolled = (0,) * (height // LANES) if height <= _LONGEST_UNROLLED else ()
-        _sample(self._tokens, self.by_document, self.by_word, sweep, lag, scratch, unrolled)
+        _sample(self._tokens, self.by_document, self.by_word, self._topic_at, sweep, lag, scratch, unrolled)
 
     def log_likelihood(
         self, start: int, stop: int, alpha: NDArray[np.float32], eta: float, inverse: NDArray[np.float32]
@@ -71,7 +72,9 @@ class FullCounts:
 
     def gains(self, of_words: bool, start: int, stop: int, prior: NDArray[np.float32]) -> NDArray[np.float64]:
         """(digamma(rows + prior) - digamma(prior)).sum(axis=0): the sums in Minka's fixed point."""
-        return _gains((self.by_word if of_words else self.by_document)[start:stop], prior)
+        gains = np.zeros(len(prior))
+        _add_gains((self.by_word if of_words else self.by_document)[start:stop], prior, gains)
+        return gains
 
     def add_words(self, start: int, stop: int, table: Table) -> None:
         table[start:stop] += self.by_word[start:stop]
@@ -94,6 +97,7 @@ def _sample(
     tokens: Tokens,
     document_topic: Table,
     word_topic: Table,
+    topic_at: NDArray[np.int16],
     sweep: Sweep,
     lag: int,
     scratch: NDArray[np.float32],
@@ -110,10 +114,6 @@ def _sample(
     inverse, running = pointer(scratch, 0), pointer(scratch, height)
     thresholds = advance(running, _BATCH * height)
     uniforms = advance(thresholds, _BATCH * LANES)
-    # Outcomes are ranked lane by lane. A spare lane is reached only by rounding.
-    topic_at = np.empty(height + 1, np.int16)
-    for rank in range(height + 1):
-        topic_at[rank] = min(rank % n_vectors * LANES + rank // n_vectors, n_topics - 1)
     batch, block = min(lag, _BATCH), -1
     while True:
         block, start, stop = next_block(sweep, block)
@@ -191,16 +191,13 @@ def _log_likelihood(
 
 
 @kernel
-def _gains(table: Table, prior: NDArray[np.float32]) -> NDArray[np.float64]:
+def _add_gains(table: Table, prior: NDArray[np.float32], gains: NDArray[np.float64]) -> None:
     n_rows, height = table.shape
-    gains, partial = np.zeros(height), np.empty(LANES, np.float32)
     for first in range(0, n_rows, _ROWS_IN_FLOAT32):
         for k in range(0, height, LANES):
             offset = load(pointer(prior, 0), k)
             base, sums = digamma(offset), splat(0.0)
             for row in range(first, min(first + _ROWS_IN_FLOAT32, n_rows)):
                 sums = sums + (digamma(load(pointer(table, row * height), k) + offset) - base)
-            store(pointer(partial, 0), 0, sums)
             for lane in range(LANES):
-                gains[k + lane] += partial[lane]
-    return gains
+                gains[k + lane] += in_lane(sums, lane)

@@ -99,10 +99,9 @@ def move_memberships(
 
 
 @kernel
-def divergences(counts: Table, shares: NDArray[np.float32], doubt: float) -> NDArray[np.float32]:
+def divergences(counts: Table, shares: NDArray[np.float32], doubt: float, result: NDArray[np.float32]) -> None:
     """For each word, (p * log(p / shares)).sum(), where p is counts[w] + doubt * shares, normalised."""
     n_words, height = counts.shape
-    result = np.empty(n_words, np.float32)
     for word in range(n_words):
         row, sums = pointer(counts, word * height), splat(0.0)
         for k in range(0, height, LANES):
@@ -113,4 +112,3 @@ def divergences(counts: Table, shares: NDArray[np.float32], doubt: float) -> NDA
             p = fma(share, splat(doubt), load(row, k)) * scale
             terms = fma(p, log((p + 1e-12) / (share + 1e-12)), terms)
         result[word] = max(total(terms), 0.0)
-    return result

@@ -94,23 +94,28 @@ def _posterior(
     power: float,
     answers: NDArray[np.int32],
     evidence: NDArray[np.float32],
+    masses: NDArray[np.float64],
 ) -> float:
-    """The chance of the answer if the document is on one topic. `evidence` is scratch, a padded row.
+    """The chance of the answer if the document is on one topic.
 
     The E-step gives a short text wholly to one topic however narrowly that wins, so theta hides close calls.
     """
     height, square = table.shape[1], 0.0
-    evidence[:] = 0
+    for k in range(height):
+        evidence[k] = masses[k] = 0
     for i in range(len(ids)):
         value = math.log(2.0) if counts[i] == 1 else math.log1p(counts[i])
         square += value * value
         row, sums = pointer(table, ids[i] * height), pointer(evidence, 0)
         for k in range(0, height, LANES):
             store(sums, k, fma(splat(value), log(load(row, k) + 1e-30), load(sums, k)))
-    masses = np.zeros(len(gamma) + 1)
+    answer, scale = 0, power / math.sqrt(square)
     for k in range(len(gamma)):
-        masses[answers[k]] += gamma[k]
-    answer, scale = masses[:-1].argmax(), power / math.sqrt(square)
+        if answers[k] >= 0:
+            masses[answers[k]] += gamma[k]
+    for k in range(len(gamma)):
+        if masses[k] > masses[answer]:
+            answer = k
     _, top = _sum_and_max(evidence[: len(gamma)])
     whole = part = 0.0
     for k in range(len(gamma)):
@@ -126,13 +131,12 @@ def likeness_if_unseen(
     counts: NDArray[np.float32],
     gamma: NDArray[np.float64],
     centroids: Centroids,
-) -> NDArray[np.float64]:
+    result: NDArray[np.float64],
+) -> None:
     """For training documents, whose own words would flatter them."""
-    result = np.empty(len(gamma))
     for d in range(len(gamma)):
         first, stop = indptr[d], indptr[d + 1]
         result[d] = _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 1.0)
-    return result
 
 
 @kernel
@@ -151,23 +155,24 @@ def confidences(
     words: NDArray[np.float64],
     topics: NDArray[np.float64],
     power: float,
-) -> NDArray[np.float64]:
+    evidence: NDArray[np.float32],
+    masses: NDArray[np.float64],
+    result: NDArray[np.float64],
+) -> None:
     """min(probability, posterior) * x² / (x² + bar²), where x is the likeness times the known share squared.
 
     An empty `probability` stands for the likeliest topic's. `answers` numbers what each topic stands for,
-    or has -1. `table` is the E-step's.
+    or has -1. `table` is the E-step's, and `evidence` and `masses` are scratch, as wide as it.
     The arrays come one by one, because passing a tuple costs more than a short document does.
     """
-    result, centroids = np.zeros(len(gamma)), Centroids(beta, words, topics, power)
-    evidence = np.empty(table.shape[1], np.float32)
+    centroids = Centroids(beta, words, topics, power)
     for d in range(len(gamma)):
         if n_known[d] == 0:
             continue
         first, stop = indptr[d], indptr[d + 1]
         own_ids, own_counts = ids[first:stop], counts[first:stop]
         x = _likeness(own_ids, own_counts, gamma[d], centroids, 0.0) * (n_known[d] / n_tokens[d]) ** 2
-        posterior = _posterior(own_ids, own_counts, gamma[d], table, power, answers, evidence)
+        posterior = _posterior(own_ids, own_counts, gamma[d], table, power, answers, evidence, masses)
         whole, top = _sum_and_max(gamma[d])
         likeliest = probability[d] if len(probability) else top / whole
         result[d] = min(likeliest, posterior) * x * x / (x * x + bar * bar)
-    return result

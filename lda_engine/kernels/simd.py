@@ -1,8 +1,7 @@
 """Sixteen float32 lanes as a numba type, on LLVM's portable vectors.
 
 LLVM lowers them to whatever the CPU has: one AVX-512 register, two of AVX2, four of NEON.
-Memory is reached through raw pointers, which cost no reference counting. A pointer does not keep its
-array alive, so kernels take pointers only to their arguments.
+Memory is reached through raw pointers, whose indices need no test for a negative one.
 """
 
 import operator
@@ -241,6 +240,11 @@ def running_sum(builder: Any, a: Any) -> Any:
         mask = ir.Constant(_FLOATS, [float(lane >= shift) for lane in range(LANES)])
         a = _call(builder, "llvm.fmuladd.v16f32", _FLOATS, rotated, mask, a)
     return a
+
+
+@_operation(types.float32(_vector, types.intp))
+def in_lane(builder: Any, a: Any, lane: Any) -> Any:
+    return builder.extract_element(a, lane)
 
 
 @_operation(_vector(_vector))

@@ -24,6 +24,7 @@ from lda_engine.kernels.simd import (
     aligned_zeros,
     count_below,
     fma,
+    in_lane,
     load,
     look_up,
     matches,
@@ -72,7 +73,7 @@ class SparseCounts:
         return lists
 
     def _scratch(self) -> NDArray[np.float32]:
-        return aligned_zeros(8, padded(self._n_topics + 1))
+        return aligned_zeros(7, padded(self._n_topics + 1))
 
     def sample(self, sweep: Sweep) -> None:
         _sample(self._tokens, self.by_document, self.by_word, sweep, self._scratch())
@@ -85,8 +86,9 @@ class SparseCounts:
         return _log_likelihood(self._tokens, start, stop, self.by_document, self.by_word, eta, scratch)
 
     def gains(self, of_words: bool, start: int, stop: int, prior: NDArray[np.float32]) -> NDArray[np.float64]:
-        lists = self.by_word if of_words else self.by_document
-        return _gains(lists, start, stop, np.append(prior, np.float32(1)))[:-1]
+        lists, gains = self.by_word if of_words else self.by_document, np.zeros(len(prior))
+        _add_gains(lists, start, stop, np.append(prior, np.float32(1)), gains)
+        return gains
 
     def add_words(self, start: int, stop: int, table: Table) -> None:
         _add_rows(self.by_word, start, stop, table)
@@ -103,7 +105,6 @@ class _Open(NamedTuple):
     listed: Pointer
     """The topics that may have a count."""
     running: Pointer
-    lanes: Pointer
 
 
 @inline
@@ -117,7 +118,6 @@ def _pointers(scratch: NDArray[np.float32]) -> _Open:
         advance(first, 4 * size),
         advance(first, 5 * size),
         advance(first, 6 * size),
-        advance(first, 7 * size),
     )
 
 
@@ -157,8 +157,7 @@ def _pick(state: _Open, sums: Vector, size: int, threshold: np.float32) -> int:
     """The place at which the running sums, taken lane by lane, pass the threshold."""
     ends = running_sum(sums)
     lane = min(count_below(ends, splat(threshold)), LANES - 1)
-    store(state.lanes, 0, ends - sums)
-    threshold -= state.lanes[lane]
+    threshold -= in_lane(ends - sums, lane)
     place = at = lane
     while at < size - LANES:
         place += LANES * (state.running[at] < threshold)
@@ -199,10 +198,8 @@ def _sample(
         while i < stop:
             document = documents[i]
             span = pointer(by_document.spans, 2 * document)
-            own_topics, own_counts = (
-                pointer(by_document.topics, span[0]),
-                pointer(by_document.counts, span[0]),
-            )
+            own_topics = pointer(by_document.topics, span[0])
+            own_counts = pointer(by_document.counts, span[0])
             n_listed = span[1] - span[0]
             for at in range(n_listed):
                 topic = own_topics[at]
@@ -300,18 +297,16 @@ def _log_likelihood(
 
 
 @kernel
-def _gains(lists: Lists, start: int, stop: int, prior: NDArray[np.float32]) -> NDArray[np.float64]:
-    gains, terms = np.zeros(len(prior)), np.empty(LANES, np.float32)
+def _add_gains(
+    lists: Lists, start: int, stop: int, prior: NDArray[np.float32], gains: NDArray[np.float64]
+) -> None:
     for row in range(start, stop):
         for at in range(lists.spans[row, 0], lists.spans[row, 1], LANES):
             topics = pointer(lists.topics, at)
             offset = look_up(pointer(prior, 0), topics, 0)
-            store(
-                pointer(terms, 0), 0, digamma(load(pointer(lists.counts, at), 0) + offset) - digamma(offset)
-            )
+            terms = digamma(load(pointer(lists.counts, at), 0) + offset) - digamma(offset)
             for lane in range(min(LANES, lists.spans[row, 1] - at)):
-                gains[topics[lane]] += terms[lane]
-    return gains
+                gains[topics[lane]] += in_lane(terms, lane)
 
 
 @kernel

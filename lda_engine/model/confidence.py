@@ -36,21 +36,12 @@ def confidence(
         likeliest = gamma.max(axis=1) / gamma.sum(axis=1) if probability is None else probability
         return likeliest * n_known / np.maximum(n_tokens, 1)
     given = _OF_THE_TOPIC if probability is None else probability
-    beta, words, topics, power = parameters.centroids
-    return confidences(
-        *counts,
-        n_tokens,
-        n_known,
-        gamma,
-        given,
-        answers,
-        parameters.e_step.table,
-        bar,
-        beta,
-        words,
-        topics,
-        power,
+    table, result = parameters.e_step.table, np.zeros(len(gamma))
+    scratch = np.empty(table.shape[1], np.float32), np.empty(table.shape[1])
+    confidences(
+        *counts, n_tokens, n_known, gamma, given, answers, table, bar, *parameters.centroids, *scratch, result
     )
+    return result
 
 
 def calibrated(
@@ -61,7 +52,8 @@ def calibrated(
         return parameters
     documents = sample.take(np.random.default_rng(0).permutation(sample.n_documents)[:_DOCUMENTS])
     gamma, _ = parameters.e_step(documents, tol=ROUGH_TOL, n_threads=1)
-    likeness = likeness_if_unseen(*documents, gamma, parameters.centroids)
+    likeness = np.empty(len(gamma))
+    likeness_if_unseen(*documents, gamma, parameters.centroids, likeness)
     n_known = corpus.term_frequency.sum()
     bar = max(np.quantile(likeness, _UNDER_THE_BAR) * (n_known / corpus.n_tokens) ** 2, _LEAST_BAR)
     if updated and updated.likeness_bar:

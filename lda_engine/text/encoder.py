@@ -197,7 +197,8 @@ def count(
     indptr = np.empty(len(ends) + 1, np.int64)
     n_tokens, n_known = np.empty(len(ends), np.int64), np.empty(len(ends), np.int64)
     indices, data = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
-    size = _count(ids, weights, ends, n_words, indptr, indices, data, n_tokens, n_known)
+    totals, marks = np.empty(n_words, np.int64), np.zeros(n_words // 64 + n_words // 4096 + 2, np.int64)
+    size = _count(ids, weights, ends, totals, marks, indptr, indices, data, n_tokens, n_known)
     return Encoded(Counts(indptr, indices[:size], data[:size]), n_tokens, n_known)
 
 
@@ -206,7 +207,8 @@ def _count(
     ids: NDArray[np.int32],
     weights: NDArray[np.float32],
     ends: NDArray[np.int64],
-    n_words: int,
+    totals: NDArray[np.int64],
+    marks: NDArray[np.int64],
     indptr: NDArray[np.int64],
     indices: NDArray[np.int32],
     data: NDArray[np.float32],
@@ -214,9 +216,8 @@ def _count(
     n_known: NDArray[np.int64],
 ) -> int:
     # A bit for each word seen, and one for each 64 of those, yield the ids in order without a sort.
-    seen = np.zeros(n_words // 64 + 1, np.int64)
-    blocks = np.zeros(n_words // 4096 + 1, np.int64)
-    totals = np.empty(n_words, np.int64)
+    n_words = len(totals)
+    seen, blocks = marks[: n_words // 64 + 1], marks[n_words // 64 + 1 :]
     start = size = indptr[0] = 0
     for document in range(len(ends)):
         known = unknown = 0

@@ -3,16 +3,16 @@
 It takes a fifth of a dict's memory, which counts when a corpus has millions of distinct words.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
 from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from lda_engine.kernels.compiler import kernel
+from lda_engine.kernels.compiler import inline, kernel
 
 END_OF_WORD = 0xFF
 """A byte that UTF-8 never uses."""
@@ -24,7 +24,6 @@ Packed = NDArray[np.uint8]
 """Words in UTF-8, each followed by END_OF_WORD."""
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def pack(words: Iterable[str]) -> Packed:
@@ -104,11 +103,6 @@ class WordTable:
 
 _A, _Z, _COMMA, _NINE = b"az,9"
 
-# Without `_nrt=False`, counting references to the arrays takes two thirds of a search's time.
-_helper: Callable[[_Function], _Function] = register_jitable(
-    _nrt=False, forceinline=True, error_model="numpy"
-)
-
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _load_unaligned(typing_context: Any, array: Any, at: Any) -> Any:
@@ -120,7 +114,7 @@ def _load_unaligned(typing_context: Any, array: Any, at: Any) -> Any:
     return types.uint64(array, at), generate
 
 
-@_helper
+@inline
 def _piece(words: Packed, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     """Up to eight bytes of a word as a little-endian number, and their count if the word's end is one."""
     eight = np.uint64(0)
@@ -135,7 +129,7 @@ def _piece(words: Packed, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     return eight & (ends ^ ends - np.uint64(1)), size
 
 
-@_helper
+@inline
 def _probe(
     words: Packed, start: np.uint64, slots: NDArray[np.int32], starts: NDArray[np.int64], stored: Packed
 ) -> tuple[np.uint64, np.uint64]:

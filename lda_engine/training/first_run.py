@@ -1,6 +1,5 @@
 """Compiling the E-steps in a second process, while the first compiles what a training needs sooner."""
 
-import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -34,7 +33,6 @@ def compiling_ahead(n_threads: int | None) -> Iterator[None]:
 
 
 def _compile() -> None:
-    gc.disable()
     beta, alpha = np.ones((1, 1), np.float32), np.ones(1)
     counts = Counts(np.arange(2), np.zeros(1, np.int32), np.ones(1, np.float32))
     expect(Piece(0, counts), pack_topics(beta, alpha), 1, 1)

@@ -45,7 +45,9 @@ def specificity(counts: Table, doubt: float = 0.0) -> NDArray[np.float32]:
     entropy = float(-shares @ np.log(shares + 1e-30))
     if entropy < 1e-3:
         return np.ones(len(counts), np.float32)
-    return divergences(counts, shares.astype(np.float32), doubt) / np.float32(entropy) + np.float32(1e-6)
+    divergence = np.empty(len(counts), np.float32)
+    divergences(counts, shares.astype(np.float32), doubt, divergence)
+    return divergence / np.float32(entropy) + np.float32(1e-6)
 
 
 @dataclass(frozen=True, eq=False)
