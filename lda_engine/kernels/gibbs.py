@@ -50,7 +50,7 @@ class FullCounts:
         """The words' counts begin at `pseudo_counts`, which are not copied."""
         self._tokens = tokens
         self.by_document, self.by_word = zero_table(n_documents, n_topics), pseudo_counts
-        # Outcomes are ranked lane by lane. A spare lane, or the rank past the last, is reached only by rounding.
+        # Outcomes are ranked lane by lane. Only rounding reaches a spare lane, or the rank past the last.
         ranked = np.arange(self.by_word.shape[1]).reshape(-1, LANES).T
         self._topic_at = np.append(ranked, n_topics).clip(max=n_topics - 1).astype(np.int16)
         _count_assignment(tokens, self.by_document, self.by_word)

@@ -99,7 +99,9 @@ def move_memberships(
 
 
 @kernel
-def divergences(counts: Table, shares: NDArray[np.float32], doubt: float, result: NDArray[np.float32]) -> None:
+def divergences(
+    counts: Table, shares: NDArray[np.float32], doubt: float, result: NDArray[np.float32]
+) -> None:
     """For each word, (p * log(p / shares)).sum(), where p is counts[w] + doubt * shares, normalised."""
     n_words, height = counts.shape
     for word in range(n_words):

@@ -80,7 +80,9 @@ class Chain:
         )
         ends, first, mixed, seed = self._bounds[:-1].copy(), 0, self._kind.most_mixed, self._seed()
         for shard in shards:
-            place_tokens(shard, first, first_block[first:], word_part, ends.copy(), ends, mixed, seed, self.tokens)
+            place_tokens(
+                shard, first, first_block[first:], word_part, ends.copy(), ends, mixed, seed, self.tokens
+            )
             first += shard.n_documents
 
     def _seed(self) -> np.uint64:
