@@ -1,6 +1,7 @@
 """uvicorn's connection, with the two timeouts that it lacks and that an application cannot have."""
 
 import asyncio
+from typing import Any, cast
 
 from uvicorn.protocols.http.zttp_impl import ZttpProtocol
 
@@ -8,11 +9,30 @@ from uvicorn.protocols.http.zttp_impl import ZttpProtocol
 _LOOKS_A_TIMEOUT = 4
 
 
+class _WholeAnswers:
+    """A transport that sends a head with what follows it. A write costs a tenth of a small request."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._head = transport, b""
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        # Something always follows: uvicorn ends each answer with a write, even an empty one.
+        if not self._head and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            data, self._head = self._head + data, b""
+            self._transport.write(data)
+
+
 class TimedConnection(ZttpProtocol):
     """Drops a client that does not finish a request's headers, or takes no more of its answer."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
+        super().connection_made(cast(asyncio.Transport, _WholeAnswers(transport)))
         self._period = self.app_state["runtime"].settings.client_timeout_seconds / _LOOKS_A_TIMEOUT
         self._seen: object = None
         self._looks = 0

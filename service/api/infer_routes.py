@@ -69,7 +69,7 @@ async def infer(request: Request) -> Response:
             return await _answer_in_helper(errand, runtime, await _model(runtime, parsed.model), parsed)
     parsed = bodies.parse(InferRequest, body, runtime.settings)
     loaded = await _model(runtime, parsed.model)
-    if _work(body, parsed, loaded.model.n_topics) > _LOOP_WORK or loaded.model.may_backtrack:
+    if not _is_small(body, parsed, loaded.model.n_topics) or loaded.model.may_backtrack:
         async with runtime.helpers.admit(request) as errand:
             return await _answer_in_helper(errand, runtime, loaded, parsed)
     content = await runtime.small_requests.answer(parsed, loaded)
@@ -106,13 +106,15 @@ async def infer_file(
         return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
 
 
-def _work(body: bytes, parsed: InferRequest, n_topics: int) -> int:
+def _is_small(body: bytes, parsed: InferRequest, n_topics: int) -> bool:
     n_documents = len(parsed.documents)
     work = max(n_topics, _LEAST_TOPICS) * (len(body) + _DOCUMENT_BYTES * n_documents)
     work += _TOP_TOPIC_WORK * min(parsed.top_k or 0, n_topics) * n_documents
     if "explain" in parsed.include:
-        return work * _EXPLAIN_FACTOR
-    return work if body.isascii() and b"\\u" not in body else work * _UNICODE_FACTOR
+        return work * _EXPLAIN_FACTOR <= _LOOP_WORK
+    return work * _UNICODE_FACTOR <= _LOOP_WORK or (
+        work <= _LOOP_WORK and body.isascii() and b"\\u" not in body
+    )
 
 
 async def _model(runtime: Runtime, reference: str) -> LoadedModel:
