@@ -2,17 +2,18 @@
 
     python -m benchmarks.e_step corpus.txt --topics 100
 
-The exact answer is the float64 E-step of the tests, run to convergence.
+The exact answer is the float64 E-step of the tests, run to convergence. Last comes where our time goes.
 """
 
 import timeit
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.decomposition import LatentDirichletAllocation
 from threadpoolctl import threadpool_limits
 
 from benchmarks.workload import load_workload, parser_for
-from lda_engine import LDA
+from lda_engine import LDA, inference
 from tests.engine.training.reference import gamma_of
 
 
@@ -55,6 +56,10 @@ def main() -> None:
             f"{name:<14}{rate:>9,.0f} a second, within 0.01: {close.mean():.1%}, same id: {same.mean():.1%}"
         )
     print(f"{'ratio':<14}{rates[0] / rates[1]:>8.1f}x")
+    for limit in (0, 8, inference.MAX_ROUNDS):
+        with patch.object(inference, "MAX_ROUNDS", limit):
+            least = min(timeit.repeat(lambda: ours.transform(work.test), number=1, repeat=args.rounds))
+        print(f"With at most {limit:,} rounds: {least / work.test.shape[0] * 1e6:.1f} us a document")
 
 
 if __name__ == "__main__":

@@ -1,21 +1,21 @@
 """The `gibbs` trainer: where a chain starts, when it learns its priors, and the mean of its samples."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
 from lda_engine.kernels.table import Table, as_matrix, by_word, row_cells, zero_table
 from lda_engine.progress import Iteration, ProgressCallback
-from lda_engine.training.chain import Chain
+from lda_engine.training.chain import MOST_TOPICS_IN_FULL, Chain
 from lda_engine.training.history import History
 from lda_engine.training.types import FitOptions, FittedTopics, Start
 
 _FIRST_ALPHA, _FIRST_ETA = 0.1, 0.05  # sparse, as text is; learning soon replaces them
 _LOOSE_SHARE = 0.3
 """A loose alpha sums to this share of the mean document's tokens, so it is as loose at any length."""
-_MANY_TOPICS, _LEAST_ETA_OF_MANY = 100, 0.02
-"""With more topics, alpha is no less loose and eta has this floor. Else many topics shrink to a few unrelated
-documents, which fits a little better and reads worse."""
+_MANY_TOPICS, _LONG_DOCUMENT = 100, 50
 _LOOSE_SHARE_OF_SWEEPS = 0.3  # ends well within burn-in, so that alpha is learned before samples are kept
 _FIRST_LEARNING_SWEEP = 10  # a random assignment says nothing about the priors
 _SWEEPS_PER_LEARNING = 5  # a step reads both tables whole, and the priors move slowly
@@ -26,6 +26,7 @@ _GUIDE_WEIGHT = 4
 _WORK = 9e9
 """Tokens x topics x sweeps. A small problem gets more sweeps: they are cheap, and its samples noisy."""
 _SWEEPS = (600, 1500)  # a large problem still needs its burn-in, and a tiny one has to end
+_HUGE_WORK, _HUGE_SWEEPS = 3e8, 400  # tokens x many topics, where 200 sweeps more gain 1% of perplexity
 SWEEPS_PER_SAMPLE = 4  # neighbouring sweeps are nearly the same sample
 _MOST_SWEEPS_PER_RECORD = 25  # a record's perplexity costs a pass over the tokens
 _SETTLED_FALL = 0.01  # not zero, because a chain's perplexity never stands still
@@ -39,9 +40,28 @@ def _whole_counts(counts: Counts, rng: np.random.Generator) -> Counts:
     return counts._replace(data=rounded if rounded.any() else np.ceil(counts.data))
 
 
-def _loose_alpha(shards: Shards, n_topics: int) -> float:
+class _Guidance(NamedTuple):
+    """Where learned priors begin, and their floors."""
+
+    loose_alpha: float = _FIRST_ALPHA
+    eta: float = _FIRST_ETA
+    least_eta: float = 0.0
+    least_share_of_mean_alpha: float = 0.0
+
+
+def _loose_guidance(shards: Shards, n_words: int, n_topics: int) -> _Guidance:
+    """Left to themselves, many topics shrink to a few unrelated documents each, and read badly."""
     lengths = np.concatenate([shard.lengths() for shard in shards])
-    return float(min(_LOOSE_SHARE * lengths[lengths > 0].mean() / min(n_topics, _MANY_TOPICS), 1))
+    mean_length = float(lengths[lengths > 0].mean())
+    alpha_sum = _LOOSE_SHARE * mean_length
+    if n_topics <= _MANY_TOPICS:
+        return _Guidance(min(alpha_sum / n_topics, 1))
+    if mean_length < _LONG_DOCUMENT:  # Here tokens need a high eta to move at all.
+        return _Guidance(alpha_sum / _MANY_TOPICS, least_eta=0.02)
+    # Eta weighs 60 tokens a topic, then 200. More would outweigh a small topic's own tokens, and starve it.
+    return _Guidance(
+        min(alpha_sum / min(n_topics, 250), 1), min(60 / n_words, _FIRST_ETA), min(200 / n_words, 0.02), 0.5
+    )
 
 
 class Sampler:
@@ -58,16 +78,16 @@ class Sampler:
         whole = [_whole_counts(shard, rng) for shard in shards]
         given = start.alpha if options.alpha is None else options.alpha
         self.first_learning_sweep = _FIRST_LEARNING_SWEEP
+        self._guidance = _loose_guidance(whole, n_words, options.n_topics) if n_loose_sweeps else _Guidance()
         if given is not None:
             alpha = np.array(given, np.float64)
         elif n_loose_sweeps and start.topic_word is None:
-            alpha = np.full(options.n_topics, _loose_alpha(whole, options.n_topics))
+            alpha = np.full(options.n_topics, self._guidance.loose_alpha)
             self.first_learning_sweep = max(n_loose_sweeps, _FIRST_LEARNING_SWEEP)
         else:
             alpha = np.full(options.n_topics, _FIRST_ALPHA)
-        self.chain = Chain(whole, n_words, alpha, options.eta or _FIRST_ETA, rng, options.n_threads)
+        self.chain = Chain(whole, n_words, alpha, options.eta or self._guidance.eta, rng, options.n_threads)
         self._options = options
-        self._least_eta = _LEAST_ETA_OF_MANY if n_loose_sweeps and options.n_topics > _MANY_TOPICS else 0.0
         self._n_sweeps = self._n_samples = 0
         self._sum = zero_table(n_words, options.n_topics)
         if start.topic_word is not None:
@@ -83,14 +103,16 @@ class Sampler:
             self.chain.sweep()
 
     def sweep(self) -> None:
-        self.chain.sweep()
+        chain, guidance = self.chain, self._guidance
+        chain.sweep()
         self._n_sweeps += 1
         if self._n_sweeps >= self.first_learning_sweep and self._n_sweeps % _SWEEPS_PER_LEARNING == 0:
             if self._options.alpha is None:
-                self.chain.learn_alpha()
+                chain.learn_alpha()
+                chain.alpha = np.maximum(chain.alpha, guidance.least_share_of_mean_alpha * chain.alpha.mean())
             if self._options.eta is None:
-                self.chain.learn_eta()
-                self.chain.eta = max(self.chain.eta, self._least_eta)
+                chain.learn_eta()
+                chain.eta = max(chain.eta, guidance.least_eta)
 
     def keep_sample(self) -> None:
         self.chain.add_counts(self._sum)
@@ -101,12 +123,18 @@ class Sampler:
         return (self._sum / np.float32(self._n_samples)).clip(min=0)
 
 
+def _default_sweeps(shards: Shards, n_topics: int) -> int:
+    work = sum(shard.data.sum(dtype=np.float64) for shard in shards) * row_cells(n_topics)
+    if n_topics > MOST_TOPICS_IN_FULL and work > _HUGE_WORK:
+        return _HUGE_SWEEPS
+    return int(np.clip(round(_WORK / work, -2), *_SWEEPS))
+
+
 def fit_gibbs(
     shards: Shards, n_words: int, options: FitOptions, start: Start, progress: ProgressCallback
 ) -> FittedTopics:
     """Burn in, then average the samples of as many sweeps again."""
-    n_tokens = sum(shard.data.sum(dtype=np.float64) for shard in shards)
-    default_sweeps = int(np.clip(round(_WORK / (n_tokens * row_cells(options.n_topics)), -2), *_SWEEPS))
+    default_sweeps = _default_sweeps(shards, options.n_topics)
     history = History(options.max_iter or default_sweeps, options.tol, progress)
     history.keep_alive()
     n_loose_sweeps = int(_LOOSE_SHARE_OF_SWEEPS * min(history.max_iter, default_sweeps))

@@ -173,6 +173,15 @@ def test_gibbs_traces_perplexity_and_a_tolerance_ends_burn_in():
     assert found.history[-1].perplexity < len(PLANTED.vocabulary) / 3
 
 
+def test_gibbs_lets_none_of_many_topics_starve_on_long_documents():
+    counts = PLANTED.counts(100, length=80)
+    found = fitted(counts, 150, algorithm="gibbs", max_iter=200)
+    assert found.alpha.min() > 0.3 * found.alpha.mean()
+    assert found.eta >= 0.02
+    given = fitted(counts, 150, algorithm="gibbs", max_iter=20, eta=0.001, alpha=np.geomspace(0.001, 1, 150))
+    assert (given.eta, given.alpha[0]) == (0.001, pytest.approx(0.001))
+
+
 def test_vem_gives_the_same_model_however_the_corpus_is_cut():
     counts = PLANTED.counts(500)
     counts[100:220] = 0
