@@ -38,9 +38,8 @@ def confidence(
     given = _OF_THE_TOPIC if probability is None else probability
     table, result = parameters.e_step.table, np.zeros(len(gamma))
     scratch = np.empty(table.shape[1], np.float32), np.empty(table.shape[1])
-    confidences(
-        *counts, n_tokens, n_known, gamma, given, answers, table, bar, *parameters.centroids, *scratch, result
-    )
+    inputs = *counts, n_tokens, n_known, gamma, given, answers, table, bar, *parameters.centroids, *scratch
+    confidences(*inputs, result)
     return result
 
 
