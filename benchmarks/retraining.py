@@ -174,8 +174,13 @@ def new_subject(bench: Bench) -> Iterator[Figure]:
     size, wanted = bench.args.size, bench.args.words
     first, second = bench.pool[:size], bench.pool[size : 2 * size]
     bench.train("subject", first.texts[first.subjects != bench.args.newcomer])
-    detail = bench.train("subject", second.texts, mode="refit").warning("new_subject") or "none"
-    yield Figure("new_subject", detail, f"has {' or '.join(wanted)}", any(word in detail for word in wanted))
+    after = bench.train("subject", second.texts, mode="refit")
+    # The warning is only for a subject that got no topic.
+    told = after.warning("new_subject") or " | ".join(
+        " ".join(new["words"]) for new in after.changes()["new"]
+    )
+    found = any(word in told for word in wanted)
+    yield Figure("new_subject, or the new topics", told or "none", f"has {' or '.join(wanted)}", found)
 
 
 def chain(bench: Bench) -> Iterator[Figure]:
