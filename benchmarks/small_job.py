@@ -63,6 +63,7 @@ def main() -> None:
             stack.enter_context(server_from(checkout, Path(folder, str(number))))
             for number, checkout in enumerate(checkouts)
         ]
+        time.sleep(3)  # Readiness does not wait for the warm process.
 
         def medians(names: list[str]) -> list[float]:
             turns = [[seconds_for_job(server, name) for server in servers] for name in names]

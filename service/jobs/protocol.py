@@ -12,6 +12,7 @@ from service.errors import UnavailableError
 from service.storage.blobs import Blob
 from service.storage.model_file import ModelSummary, TopicNames
 
+CAN_FORK = sys.platform == "linux"  # macOS's system libraries do not survive a fork
 HEARTBEAT_SECONDS = 0.5  # far below any sensible LDA_TRAINER_SILENCE_SECONDS
 LESS_MEMORY = "Give the worker more memory, or lower `n_topics` or `text.max_features`."
 
@@ -23,8 +24,8 @@ class Parent(BaseModel):
 
 
 class TrainerTask(BaseModel):
-    forked: bool = sys.platform == "linux"
-    """Else the process trains this one task itself: macOS's system libraries do not survive a fork."""
+    forked: bool = CAN_FORK
+    """Else the process trains this one task itself."""
     options: dict[str, Any]
     documents: Blob
     keep_documents: bool

@@ -19,6 +19,7 @@ from service.processes import die_with_parent, lasting_imports
 with lasting_imports():
     from lda_engine import Cluster, ProgressCallback, TrainOptions, train
     from service.jobs.protocol import (
+        CAN_FORK,
         HEARTBEAT_SECONDS,
         Trained,
         TrainerMessage,
@@ -112,7 +113,7 @@ def _run(task: TrainerTask, channel: _Channel) -> None:
         channel.send(TrainerMessage(trained=trained))
 
 
-def _rehearse(scratch: Path) -> None:
+def _rehearse() -> None:
     """Load what most jobs need, on one thread, so that a fork finds no lock held."""
     texts = ["wheat barley harvest field", "harbour anchor sailor voyage"] * 10
     model = None
@@ -120,7 +121,7 @@ def _rehearse(scratch: Path) -> None:
     with suppress(Exception):
         for aim in ("topic_id", "likelihood"):
             options = TrainOptions(n_topics=2, fit_for=aim)
-            model = train(texts, options, parent=model, n_threads=1, scratch=scratch)
+            model = train(texts, options, parent=model, n_threads=1)
             model.to_bytes()
 
 
@@ -143,12 +144,12 @@ def _run_in_fork(task: TrainerTask, channel: _Channel) -> None:
 
 def main() -> None:
     channel = _Channel()
-    for number, line in enumerate(sys.stdin):
+    if CAN_FORK:
+        with _heartbeats(channel), lasting_imports():
+            _rehearse()
+    for line in sys.stdin:
         task = TrainerTask.model_validate(json.loads(Path(json.loads(line)).read_bytes()))
         if not task.forked:
             _run(task, channel)
             os._exit(0)
-        if number == 0:
-            with _heartbeats(channel), lasting_imports():
-                _rehearse(task.scratch)
         _run_in_fork(task, channel)

@@ -25,23 +25,28 @@ _DEATH_DELAY_SECONDS = 1.0
 
 
 class Trainers:
-    """Runs one task at a time. The warm process starts with the first, and again if it has died."""
+    """Runs one task at a time, through the warm process."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._warm: _WarmProcess | None = None
 
+    def warm_up(self) -> "_WarmProcess":
+        """Start the warm process if none is alive, without waiting for it."""
+        if self._warm is None or not self._warm.is_alive():
+            self.close()
+            self._warm = _WarmProcess()
+        return self._warm
+
     def train(
         self, task: TrainerTask, progress: ProgressCallback, interrupted: threading.Event
     ) -> Trained | Failed:
         """When this returns, the trainer is gone."""
-        if self._warm is None or not self._warm.is_alive():
-            self.close()
-            self._warm = _WarmProcess()
+        warm = self.warm_up()
         try:
-            return self._follow(self._warm, task, progress, interrupted)
+            return self._follow(warm, task, progress, interrupted)
         finally:
-            if self._warm.is_busy:
+            if warm.is_busy:
                 self.close()
 
     def close(self) -> None:

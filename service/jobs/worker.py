@@ -48,6 +48,8 @@ class Worker:
 
     def _work(self) -> None:
         outage = Outage(logger, "The worker cannot take or finish jobs")
+        with outage:
+            self._trainers.warm_up()
         while not self._stopping.is_set():
             self._woken.clear()
             with outage:

@@ -56,6 +56,13 @@ def assert_exhausted(backend, job, cause, *, attempts=1):
     assert cause in job.error.detail
 
 
+def test_the_warm_process_is_there_before_the_first_job(backend):
+    warm = warm_process_of(PID)
+    assert JobQueue(backend).counts()["succeeded"] == 0
+    assert succeeds(backend)
+    assert warm_process_of(PID) == warm
+
+
 def test_without_forks_each_job_has_a_new_process(backend, monkeypatch):
     monkeypatch.setattr(attempt, "TrainerTask", partial(TrainerTask, forked=False))
     end_warm_process()
