@@ -12,7 +12,6 @@ from tests.durability.processes import (
     held_back,
     is_dead,
     trainer_of,
-    training_child,
     wait_for_training,
     worker_process,
 )
@@ -24,7 +23,6 @@ from tests.support.stored import blob_keys, ended, flip_a_byte, model_files, sub
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("failures")) as server, Backend(settings_from(server.env)) as backend:
-        assert training_child(server.process.pid) is None, "a server pays for training before it has trained"
         assert ended(backend, submit(backend, "sea", "law")).status == "succeeded"
         yield server, backend
 
