@@ -81,11 +81,11 @@ def frozen(pid):
 
 
 @contextmanager
-def held_back(pid, backend):
-    """A job and its scratch folder, before its trainer starts. The process must have trained before."""
+def held_back(pid, backend, **options):
+    """A job and its scratch folder, before its trainer starts."""
     scratch = backend.settings.data_dir / "scratch"
     with frozen(warm_process_of(pid).pid):
-        job = submit(backend, "sea", "law")
+        job = submit(backend, "sea", "law", **options)
         [task] = wait_until(lambda: [*scratch.glob("*/task.json")])
         yield job, task.parent
 

@@ -8,7 +8,7 @@ import pytest
 from service.errors import UnavailableError
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
-from tests.durability.processes import frozen, warm_process_of
+from tests.durability.processes import frozen, held_back
 from tests.support.infrastructure import Postgres, settings_from
 from tests.support.server import Server, free_port, wait_until
 from tests.support.stored import blob_keys, ended, submit, upload
@@ -62,9 +62,8 @@ def test_loaded_models_and_metrics_serve_while_the_database_hangs(running):
 
 def test_serving_and_training_outlast_a_stopped_database(running):
     postgres, server, backend = running
-    job = submit(backend, "art", "war", name="other")
-    warm_process_of(server.process.pid)
-    postgres.stop()
+    with held_back(server.process.pid, backend, name="other") as (job, _):
+        postgres.stop()
     try:
         assert_keeps_serving(server)
         for response in (infer(server, "other"), server.client.get("/jobs")):
