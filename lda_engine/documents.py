@@ -14,11 +14,13 @@ import numpy as np
 
 from lda_engine.errors import InvalidDocumentError, LimitExceededError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
+from lda_engine.spelling import category_key
 
 FieldValue = str | int | float | bool | None
 MAX_LABEL_LENGTH = 200  # a label is repeated in every document's answer
 MAX_TOKEN_LENGTH = 1000  # room for a URL or a path
 MAX_FIELDS = 1000
+_MAX_CATEGORIES = 1000  # of one document
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +31,15 @@ class Document:
     text: str | None = None
     tokens: Sequence[str] | None = None
     counts: Mapping[str, int] | None = None
-    category: str | None = None
-    """What the document is known to be about."""
+    category: str | Sequence[str] | None = None
+    """What the document is known to be about: one name, or several."""
     fields: Mapping[str, FieldValue] | None = None
     """Facts to group by, such as a date or a product. They never affect a model."""
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """`category` as a tuple, which is empty if it is not known."""
+        return (self.category,) if isinstance(self.category, str) else tuple(self.category or ())
 
     def as_text(self) -> str:
         """For a person to read, whatever its form."""
@@ -203,14 +210,32 @@ def _counts(value: object, limits: Limits) -> dict[str, int]:
     return counts
 
 
-def _category(value: object) -> str | None:
-    name = value.strip() if isinstance(value, str) else None
-    if name is None or len(name) > MAX_LABEL_LENGTH or "\0" in name or _has_surrogate(name):
+def _category(value: Any) -> str | tuple[str, ...] | None:
+    """A list loses its blanks and repeats, and a list of one becomes that name."""
+    if not _is_list(value):
+        return _category_name(value) or None
+    if len(value) > _MAX_CATEGORIES:
+        raise InvalidDocumentError(f"A document has at most {_MAX_CATEGORIES:,} categories.")
+    names: dict[str, str] = {}
+    for name in filter(None, map(_category_name, value)):
+        names.setdefault(category_key(name), name)
+    return tuple(names.values()) if len(names) > 1 else next(iter(names.values()), None)
+
+
+def _category_name(value: object) -> str:
+    if not isinstance(value, str):
         raise InvalidDocumentError(
-            f"A category is a string of at most {MAX_LABEL_LENGTH} characters, without NUL, "
-            f"not {reprlib.repr(value)}. Leave it out where it is not known."
+            f"A category is a string or a list of strings, not {reprlib.repr(value)}. "
+            "Leave it out where it is not known."
         )
-    return name or None
+    name = value.strip()
+    if len(name) > MAX_LABEL_LENGTH:
+        raise InvalidDocumentError(
+            f"The category {reprlib.repr(name)} is longer than {MAX_LABEL_LENGTH} characters. "
+            "Give its name, not a text."
+        )
+    _check_words([name], "category")
+    return name
 
 
 def _fields(value: object, limits: Limits) -> dict[str, FieldValue] | None:
@@ -249,7 +274,7 @@ def _field_value(name: str, value: object) -> FieldValue:
     )
 
 
-def _check_words(words: Iterable[Any]) -> None:
+def _check_words(words: Iterable[Any], noun: str = "token") -> None:
     try:
         joined = "".join(words)
     except TypeError:
@@ -258,7 +283,7 @@ def _check_words(words: Iterable[Any]) -> None:
     if "\0" in joined or _has_surrogate(joined):
         culprit = next(word for word in words if "\0" in word or _has_surrogate(word))
         raise InvalidDocumentError(
-            f"The token {reprlib.repr(culprit)} holds a NUL or half a surrogate pair. Remove that character."
+            f"The {noun} {reprlib.repr(culprit)} holds a NUL or half a surrogate pair. Remove that character."
         )
 
 

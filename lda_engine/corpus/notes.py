@@ -29,7 +29,7 @@ class Notes:
             if self._takes_fingerprints:
                 content = document.text or repr(sorted((document.counts or Counter(document.tokens)).items()))
                 self._fingerprints += blake2b(content.encode(), digest_size=8).digest()
-            numbers, name = self.category_numbers, document.category
+            numbers, name = self.category_numbers, next(iter(document.categories), None)
             self._categories.append(-1 if name is None else numbers.setdefault(name, len(numbers)))
             yield document
 

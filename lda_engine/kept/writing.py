@@ -1,6 +1,7 @@
 """Scores documents with a finished model and writes them, in bounded memory.
 
-The columns are `id`, `text`, `fields` (JSON), `topic_id`, `probability` and `theta` (K float32 values).
+The columns are `id`, `text`, `fields` (JSON), `topic_id`, `probability`, `theta` (K float32 values) and
+`categories` (a list of the names that the document came with).
 To group by, field i also has `value_i` (as text) and, if it holds dates, `day_first_i` and `month_first_i`.
 """
 
@@ -162,6 +163,7 @@ def _scored(model: Model, batch: list[Document], n_threads: int | None, limits: 
         "id": pa.array(inference.ids, pa.string()),
         "text": pa.array([document.as_text() for document in batch], pa.string()),
         "fields": pa.array([to_json(document.fields or {}) for document in batch], pa.string()),
+        "categories": pa.array([document.categories for document in batch], pa.list_(pa.string())),
         "topic_id": inference.topic_id.astype(np.int32),
         "probability": inference.probability,
         "theta": pa.Array.from_buffers(
@@ -184,6 +186,7 @@ def _schema(index: Index) -> Any:
     columns = dict.fromkeys(("id", "text", "fields"), pa.string())
     columns |= {"topic_id": pa.int32(), "probability": pa.float64()}
     columns["theta"] = pa.binary(4 * len(index.topic_keys))
+    columns["categories"] = pa.list_(pa.string())
     for tally in index.fields.values():
         columns[f"value_{tally.position}"] = pa.string()
         if tally.has_dates:

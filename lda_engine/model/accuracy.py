@@ -14,6 +14,7 @@ from lda_engine.errors import InvalidDocumentError, Notice, listed
 from lda_engine.limits import Limits
 from lda_engine.model.descriptions import FrozenRecord
 from lda_engine.model.results import Inference
+from lda_engine.spelling import category_key, one_spelling
 
 _THRESHOLDS = np.arange(20) / 20  # finer steps would show the sample's noise
 _MOST_CONFUSIONS = 1_000  # the pairs grow with the square of the categories
@@ -65,7 +66,7 @@ class Evaluation(FrozenRecord):
 
     n_documents: int = Field(description="The documents that have a category. Every figure is of these.")
     n_skipped: int = Field(description="The documents that have none.")
-    accuracy: float = Field(description="The share that get their category. Getting none counts as wrong.")
+    accuracy: float = Field(description="The share that get a category of theirs. Getting none is wrong.")
     categories: list[CategoryScore] = Field(description="Each that a document has or got, by name.")
     confusions: list[Confusion] = Field(description=f"The commonest first; at most {_MOST_CONFUSIONS:,}.")
     thresholds: list[Threshold] = Field(description="From 0 in steps of 0.05, while any document is covered.")
@@ -80,23 +81,26 @@ class _Sample:
 
     def __init__(self, documents: Iterable[Document], limits: Limits) -> None:
         self._documents, self._limits = documents, limits
-        self.support: Counter[str] = Counter()
-        self.n_skipped = 0
+        self.spellings: Counter[str] = Counter()
+        self.n_documents = self.n_skipped = 0
 
     def __iter__(self) -> Iterator[list[Document]]:
         return in_batches(self._counted(), _BATCH_DOCUMENTS, _BATCH_LENGTH)
 
     def _counted(self) -> Iterator[Document]:
+        keys: set[str] = set()
         for document in self._documents:
-            if document.category is None:
+            if not document.categories:
                 self.n_skipped += 1
                 continue
-            self.support[document.category] += 1
+            self.n_documents += 1
+            self.spellings.update(document.categories)
+            keys.update(map(category_key, document.categories))
             self._limits.check(
-                "max_topics", len(self.support), "The number of categories, each of which needs a topic,"
+                "max_topics", len(keys), "The number of categories, each of which needs a topic,"
             )
             yield document
-        if not self.support:
+        if not self.n_documents:
             raise InvalidDocumentError(
                 f"None of the {self.n_skipped:,} documents has a category, so there is nothing to compare "
                 "with. Give each the field category, or read the file with `category_column`.",
@@ -117,7 +121,7 @@ def evaluate(
         return _compare(infer, categories, sample, sample, None)
 
     # The suggestions need every document, and the answers need the suggestions: two passes, through a file.
-    votes: list[Counter[str | None]] = [Counter() for _ in topic_keys]
+    votes: list[Counter[tuple[str, ...]]] = [Counter() for _ in topic_keys]
     with TemporaryFile(dir=scratch) as spool:
         n_batches = 0
         for batch in sample:
@@ -125,16 +129,22 @@ def evaluate(
             n_batches += 1
             for document, topic_id in zip(batch, infer(batch, {}).topic_id.tolist(), strict=True):
                 if topic_id >= 0:
-                    votes[topic_id][document.category] += 1
-        suggested = [_suggest(k, key, votes[k]) for k, key in enumerate(topic_keys)]
+                    votes[topic_id][document.categories] += 1
+        names = one_spelling(sample.spellings)
+        suggested = [_suggest(k, key, votes[k], names) for k, key in enumerate(topic_keys)]
         adopted = {one.topic_key: one.category for one in suggested if one.category}
         spool.seek(0)
         return _compare(infer, adopted, (pickle.load(spool) for _ in range(n_batches)), sample, suggested)
 
 
-def _suggest(topic_id: int, key: str, votes: Counter[str | None]) -> SuggestedCategory:
+def _suggest(
+    topic_id: int, key: str, documents: Counter[tuple[str, ...]], names: Mapping[str, str]
+) -> SuggestedCategory:
+    votes: Counter[str | None] = Counter()
+    for categories, count in documents.items():
+        votes.update({names[name]: count for name in categories})
     # A tie goes by name, so that the documents' order does not matter.
-    category, total = max(sorted(votes, key=str), key=votes.__getitem__, default=None), votes.total()
+    category, total = max(sorted(votes, key=str), key=votes.__getitem__, default=None), documents.total()
     return SuggestedCategory(
         topic_id=topic_id,
         topic_key=key,
@@ -151,21 +161,30 @@ def _compare(
     sample: _Sample,
     suggested: list[SuggestedCategory] | None,
 ) -> Evaluation:
-    pairs: Counter[tuple[str, str | None]] = Counter()
+    outcomes: Counter[tuple[str, str | None, bool]] = Counter()
     answered: Counter[str | None] = Counter()
     covered, right = np.zeros((2, len(_THRESHOLDS)), np.int64)
     for batch in batches:
         inference = infer(batch, categories)
-        known = [str(document.category) for document in batch]
         answers = inference.category or [None] * len(batch)
-        pairs.update(zip(known, answers, strict=True))
         answered.update(answers)
-        got = np.array(answers, object)
-        passes = np.less_equal.outer(_THRESHOLDS, np.asarray(inference.confidence)) & got.astype(bool)
+        is_right = np.zeros(len(batch), np.bool_)
+        for at, (document, got) in enumerate(zip(batch, answers, strict=True)):
+            is_right[at] = got is not None and category_key(got) in map(category_key, document.categories)
+            outcomes.update((has, got, is_right.item(at)) for has in document.categories)
+        passes = np.less_equal.outer(_THRESHOLDS, np.asarray(inference.confidence))
+        passes &= np.array(answers, object).astype(bool)
         covered += passes.sum(axis=1)
-        right += (passes & (got == np.array(known, object))).sum(axis=1)
+        right += (passes & is_right).sum(axis=1)
 
-    support, total = sample.support, sample.support.total()
+    names, total = one_spelling(sample.spellings, categories.values()), sample.n_documents
+    support: Counter[str] = Counter()
+    pairs: Counter[tuple[str, str | None]] = Counter()
+    for (has, got, was_right), count in outcomes.items():
+        support[names[has]] += count
+        # To get another of its own categories is no confusion.
+        if not was_right or names[has] == got:
+            pairs[names[has], got] += count
     mistakes = sorted(
         (pair for pair in pairs if pair[0] != pair[1]), key=lambda pair: (-pairs[pair], str(pair))
     )

@@ -51,7 +51,9 @@ class DocumentObject(Body):
     text: str | None = Field(None, description="Raw text, for the model's text pipeline.")
     tokens: list[str] | None = Field(None, description="Words, taken as they are.")
     counts: dict[str, NonNegativeInt] | None = Field(None, description="Each word's count, taken as it is.")
-    category: str | None = Field(None, description="What it is known to be about. Blank means not known.")
+    category: str | list[str] | None = Field(
+        None, description="What it is known to be about: one name, or several. Blank means not known."
+    )
     fields: dict[str, str | float | bool | None] | None = Field(
         None, description="Facts to group by, such as a date or a product. They never affect a model."
     )

@@ -11,7 +11,7 @@ from lda_engine import Document, DocumentLike, InvalidDocumentError, Limits, as_
 from service.errors import CorruptDataError
 from service.storage.blobs import Blob, Blobs
 
-# Version 2 adds `category` and `fields`.
+# Version 2 adds `fields` and `category`, which is a name or a list of names.
 _HEADERS = [{"format": "lda-service corpus", "version": version} for version in (1, 2)]
 
 

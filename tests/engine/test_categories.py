@@ -118,6 +118,17 @@ def test_evaluation_counts_what_infer_would_answer():
     ]
 
 
+def test_an_answer_is_right_if_it_is_one_of_a_documents_categories_however_spelled():
+    known = [("card", ["Fees", "CARDS", "cards", " "]), ("loan", "loans"), ("pin", ["fees", "Loans"])]
+    documents = [{"text": text, "category": category} for text, category in known]
+    found = SORTED.evaluate(documents)
+
+    assert (found.n_documents, found.accuracy) == (3, 2 / 3)
+    assert rows(found.categories) == [("Cards", 0.5, 1, 1), ("Fees", None, 0, 2), ("Loans", 1, 0.5, 2)]
+    assert rows(found.confusions) == [("Fees", "Cards", 1), ("Loans", "Cards", 1)]
+    assert PLAIN.evaluate(documents).accuracy == 1
+
+
 def test_suggestions_are_scored_as_if_adopted_from_one_reading_of_many_batches():
     found = PLAIN.evaluate(iter(KNOWN * 500))
 
