@@ -37,7 +37,6 @@ from lda_engine.retraining.start import Outcome, fit_fresh, fit_refit, fit_updat
 from lda_engine.selection import choose_n_topics
 from lda_engine.text import language_notices
 from lda_engine.training import Cluster
-from lda_engine.training.first_run import compiling_ahead
 
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
@@ -66,7 +65,7 @@ def train(
         extend = earlier.parameters.pipeline, earlier.parameters.vocabulary
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
     read, drawn = as_documents(unframed(documents, limits), limits), DocumentSample()
-    with compiling_ahead(n_threads), TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
+    with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
         notes = Notes(fingerprints=options.holdout > 0, texts_at=Path(folder, "texts") if encoder else None)
         corpus = build_corpus(
             notes.take(drawn.take(read) if earlier else read),

@@ -3,134 +3,103 @@
 They cannot allocate. Without numba's reference counts they compile sooner, and threads share no counter.
 """
 
-import gc
 import hashlib
 import inspect
 import logging
-import pickle
-import uuid
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+def inline(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that only Python calls, and keep the machine code on disk if that is possible."""
+
+    @wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        nonlocal compiled
+        n_forms = len(compiled.signatures)
+        try:
+            if not n_forms:
+                files.discard_unless_sound(compiled.stats.cache_path)
+            result = compiled(*arguments, **named)
+        except OSError:  # The cache's, such as a full disk. The kernel has not run yet.
+            compiled = in_memory
+            return compiled(*arguments, **named)
+        if len(compiled.signatures) > n_forms:
+            files.seal(compiled.stats.cache_path)
+        return result
+
+    files = _CacheFiles(function)
+    function.__qualname__ = files.qualified_name
+    compiled = in_memory = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    return cast(Function, call)
+
+
+class _CacheFiles:
+    """The files in which numba keeps one kernel, and a seal that holds their checksum.
+
+    numba notices neither a change to what a kernel inlines from another module, nor damage to its machine
+    code. But it names the files after the function, so a digest of the sources goes into that name.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        module, name = Path(inspect.getfile(function)), function.__name__
+        sources = _source_digest(Path(__file__).parent) + _source_digest(module.parent)
+        # The image brings files for several families of CPU, which may share a folder.
+        self.qualified_name = f"{sources}.{numba.config.CPU_NAME or 'host'}.{name}"
+        self._of_any_source = f"{module.stem}.*.{name}-*"
+        self._of_this_source = f"{module.stem}.{sources}.*"
+        self._prefix = f"{module.stem}.{self.qualified_name}-"
+
+    def discard_unless_sound(self, folder: str | None) -> None:
+        if folder and self._is_sealed(Path(folder)):
+            return
+        _announce()
+        for file in Path(folder).glob(self._of_any_source) if folder else ():
+            if file.name.startswith(self._prefix) or not file.match(self._of_this_source):
+                file.unlink(missing_ok=True)
+
+    def seal(self, folder: str | None) -> None:
+        if folder and not self._is_sealed(Path(folder)):
+            with suppress(OSError):  # only costs the next process its time
+                seal = Path(folder, f"{self._prefix}seal.nbs")
+                seal.unlink(missing_ok=True)  # It may be a link into the image.
+                seal.write_bytes(self._checksum(Path(folder)))
+
+    def _is_sealed(self, folder: Path) -> bool:
+        try:
+            return (folder / f"{self._prefix}seal.nbs").read_bytes() == self._checksum(folder)
+        except OSError:
+            return False
+
+    def _checksum(self, folder: Path) -> bytes:
+        return _digest(folder.glob(f"{self._prefix}*.nb[ci]")).encode()
+
+
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:12]
 
 
 @cache
 def _source_digest(folder: Path) -> str:
-    return _digest(*(file.read_bytes() for file in sorted(folder.glob("*.py"))))
+    return _digest(folder.glob("*.py"))
 
 
 @cache
 def _announce() -> None:
     logging.getLogger("lda_engine").info("Compiling the kernels for this CPU. This is done only once.")
-
-
-class _MachineCode:
-    """A kernel's compiled forms, each in a file whose name says what it was compiled from and for.
-
-    numba's own files go by the kernel's module alone, and so miss a change to what it inlines.
-    """
-
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        sources = [_source_digest(Path(file).parent) for file in (__file__, inspect.getfile(function))]
-        self._folder, self._name = folder, f"{function.__module__}.{function.__name__}"
-        self._current = f"{self._name}-{_digest(numba.__version__, sources)}"
-
-    def _path(self, key: object) -> Path:
-        return self._folder / f"{self._current}-{_digest(key)}.nbc"
-
-    def has_any(self) -> bool:
-        return any(self._folder.glob(f"{self._current}-*.nbc"))
-
-    def load(self, key: object) -> Any:
-        try:
-            # zlib's checksum tells a damaged file, which is then compiled again like a missing one.
-            return pickle.loads(zlib.decompress(self._path(key).read_bytes()))
-        except (OSError, zlib.error):
-            _announce()
-            return None
-
-    def save(self, key: object, code: Any) -> None:
-        partial = self._folder / f"{self._name}-{uuid.uuid4().hex}.partial"
-        partial.write_bytes(zlib.compress(dumps(code), 1))
-        partial.replace(self._path(key))
-        for file in self._folder.glob(f"{self._name}-*.nbc"):
-            if not file.name.startswith(self._current):
-                file.unlink()
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _MachineCode(Path(self.cache_path), function)
-
-    def save_overload(self, signature: Any, code: Any) -> None:
-        with suppress(OSError):  # a full disk only costs the next process its time
-            super().save_overload(signature, code)
-
-
-class _KernelCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        """Compiling makes millions of objects, and searching them for garbage would take a fifth of it."""
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if collecting:
-                gc.enable()
-
-
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code on disk if a folder is writable."""
-    compiled = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
-    with suppress(RuntimeError):
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
-
-
-def awaits_compiling(function: Any) -> bool:
-    """Whether a kernel has yet to be compiled, and another process could do that for this one."""
-    cache = function._cache
-    return not function.signatures and isinstance(cache, _Cache) and not cache._cache_file.has_any()
-
-
-class _Fragment(JITCodeLibrary):  # type: ignore[misc]
-    """Optimised only as part of a kernel. numba would make machine code of it at each level of nesting."""
-
-    # Without machine code, there is nowhere to put the function's Python environment, nor any use for it.
-    codegen = SimpleNamespace(set_env=lambda name, environment: None)
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _FragmentCompiler(Compiler):  # type: ignore[misc]
-    def __init__(self, typing: Any, target: Any, _: None, *rest: Any) -> None:
-        super().__init__(typing, target, _Fragment(target.codegen(), "fragment"), *rest)
-
-
-def inline(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": _FragmentCompiler}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 import logging
 from lda_engine.kernels.compiler import kernel
@@ -12,32 +14,46 @@ def answer():
     return number()
 
 logging.basicConfig(level="INFO")
-print(answer(), len(answer.stats.cache_hits))
+print(answer())
 """
 
 
+def write_program(folder, number, prelude=""):
+    (folder / "program.py").write_text(prelude + PROGRAM)
+    source = f"from lda_engine.kernels.compiler import inline\n@inline\ndef number(): return {number}"
+    (folder / "inlined.py").write_text(source)
+
+
+def run(folder, **settings):
+    """The kernel's answer, and whether it came from the cache."""
+    settings = {"NUMBA_CACHE_DIR": str(folder / "cache"), "NUMBA_DEBUG_CACHE": "1"} | settings
+    command = [sys.executable, "-B", folder / "program.py"]
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=True)
+    reused = "data loaded" in done.stdout
+    assert ("Compiling the kernels" in done.stderr) != reused
+    return int(done.stdout.split()[-1]), reused
+
+
 def test_machine_code_is_reused_until_what_it_inlines_changes_or_its_file_is_damaged(tmp_path):
-    def write_inlined(number):
-        source = f"from lda_engine.kernels.compiler import inline\n@inline\ndef number(): return {number}"
-        (tmp_path / "inlined.py").write_text(source)
+    write_program(tmp_path, 1)
+    assert run(tmp_path) == (1, False)
 
-    def run():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [sys.executable, "-B", tmp_path / "program.py"]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-        answer, n_reused = map(int, done.stdout.split())
-        assert ("Compiling the kernels" in done.stderr) == (n_reused == 0)
-        return answer, n_reused
-
-    (tmp_path / "program.py").write_text(PROGRAM)
-    write_inlined(1)
-    assert run() == (1, 0)
-
-    write_inlined(2)
-    assert run() == (2, 0)
+    write_program(tmp_path, 2)
+    assert run(tmp_path) == (2, False)
 
     (file,) = (tmp_path / "cache").rglob("*.nbc")
     code = file.read_bytes()
     file.write_bytes(code[:100] + bytes(20) + code[120:])
-    assert run() == (2, 0)
-    assert run() == (2, 1)
+    assert run(tmp_path) == (2, False)
+    assert run(tmp_path) == (2, True)
+
+
+@pytest.mark.parametrize("obstacle", ["full disk", "no folder"])
+def test_a_kernel_runs_where_its_code_cannot_be_kept(obstacle, tmp_path):
+    if obstacle == "full disk":
+        write_program(tmp_path, 1, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))")
+    else:
+        write_program(tmp_path, 1)
+        (tmp_path / "cache").touch()
+    assert run(tmp_path, NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == (1, False)
+    assert not list(tmp_path.rglob("*.nbc"))

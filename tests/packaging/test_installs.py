@@ -42,7 +42,7 @@ def git_url(uv, sources, folder):
 def lend_compiled_kernels(environment):
     """numba takes them only for identical source. The container's test compiles from nothing."""
     (packages,) = environment.glob("lib/python*/site-packages")
-    for compiled in (ROOT / "lda_engine").rglob("*.nb[ci]"):
+    for compiled in (ROOT / "lda_engine").rglob("*.nb[cis]"):
         copy = packages / compiled.relative_to(ROOT)
         copy.parent.mkdir(exist_ok=True)
         shutil.copy(compiled, copy)
