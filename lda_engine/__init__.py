@@ -19,6 +19,7 @@ from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.accuracy import Evaluation
 from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
 from lda_engine.model.explanation import Explanation
+from lda_engine.model.file import replacing
 from lda_engine.model.model import Model, load, loads
 from lda_engine.model.results import Inference, Result
 from lda_engine.options import Label, TrainOptions
@@ -93,6 +94,7 @@ __all__ = [
     "loads",
     "preview_file",
     "read_documents",
+    "replacing",
     "resolve_options",
     "train",
 ]

@@ -186,6 +186,7 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
 @contextmanager
 def replacing(target: Path) -> Iterator[IO[bytes]]:
     """A stream that becomes the file only once it is complete and on disk."""
+    target = target.resolve()  # A link goes on pointing at the file.
     partial = target.with_name(f".{uuid4().hex}.partial")
     try:
         with partial.open("xb") as stream:

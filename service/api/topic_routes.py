@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from fastapi import Path, Query, Response
 from pydantic import Field, model_validator
 
-from lda_engine import Label, LimitExceededError, Topic, WordTopic
+from lda_engine import LimitExceededError, Topic, WordTopic
 from service.api import bodies
 from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
@@ -55,12 +55,13 @@ class TopicDetail(Topic, FromVersion):
 class LabelRequest(Body):
     """A user's name for a topic, and its category. A field left out stays as it is."""
 
-    label: Label | Literal[""] | None = Field(
+    # Storage checks both, with the code `invalid_label`.
+    label: str | None = Field(
         None,
         description="Follows the topic's key through retraining. Null or empty removes the name.",
         examples=["Baking"],
     )
-    category: Label | Literal[""] | None = Field(
+    category: str | None = Field(
         None,
         description="What /infer answers for this topic and the others that share it. "
         "Follows the key too. Null or empty removes it.",

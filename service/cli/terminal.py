@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from uuid import uuid4
 
 from rich import progress as bars
 from rich.console import Console
 
-from lda_engine import InvalidOptionsError, Progress, ProgressCallback
+from lda_engine import InvalidOptionsError, Progress, ProgressCallback, replacing
 
 
 def printable(text: str) -> str:
@@ -94,15 +93,8 @@ def write_output(chunks: Iterable[bytes], output: Path | None) -> None:
     if output is None:
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()
-    elif output.exists() and not output.is_file():
-        # A device or a pipe must be written to, not replaced.
-        with output.open("wb") as stream:
-            stream.writelines(chunks)
-    else:
-        partial = output.resolve().with_name(f".{uuid4().hex}.partial")
-        try:
-            with partial.open("xb") as stream:
-                stream.writelines(chunks)
-            partial.replace(output.resolve())
-        finally:
-            partial.unlink(missing_ok=True)
+        return
+    # A device or a pipe must be written to, not replaced.
+    is_device = output.exists() and not output.is_file()
+    with output.open("wb") if is_device else replacing(output) as stream:
+        stream.writelines(chunks)

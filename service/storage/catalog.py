@@ -31,7 +31,8 @@ from service.storage.versions import (
     no_such_model,
 )
 
-_LABEL: TypeAdapter[str | None] = TypeAdapter(Label | None)
+_LABEL: TypeAdapter[str] = TypeAdapter(Label)
+_LONGEST_LABEL = _LABEL.json_schema()["maxLength"]
 _EXISTING = select(models.c.name, models.c.live_version).where(
     exists().where(versions.c.name == models.c.name)
 )
@@ -101,7 +102,7 @@ class Catalog:
         return record
 
     def name_topic(self, reference: str, topic_key: str, **changes: str | None) -> LoadedModel:
-        """Set a topic's `label` or `category` in every version that has it. None or a blank removes one."""
+        """Set a topic's `label` or `category` in every version that has it. None or "" removes one."""
         parsed = parse_reference(reference)
         changes = {kind: _checked_name(kind, name) for kind, name in changes.items()}
         with self._database.write() as connection:
@@ -194,8 +195,10 @@ def _check_deletable(connection: Connection, reference: Reference, force: bool) 
 def _checked_name(kind: str, name: str | None) -> str | None:
     """By the engine's own rule: a stored name that it refused would keep the model from loading."""
     try:
-        return _LABEL.validate_python((name or "").strip() or None)
-    except ValidationError as error:
+        return _LABEL.validate_python(name.strip()) if name else None
+    except ValidationError:
         raise InvalidRequestError(
-            f"The {kind} is not valid: {error.errors()[0]['msg']}.", "invalid_label"
+            f"A {kind} needs 1 to {_LONGEST_LABEL} characters, not only spaces, and cannot hold NUL. "
+            "To remove it, send null.",
+            "invalid_label",
         ) from None
