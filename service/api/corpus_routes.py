@@ -12,7 +12,7 @@ from service.api.runtime import Service
 from service.api.schemas import ID_PATTERN, Limit, Listing, Offset
 from service.api.uploads import Upload, receive_upload
 from service.storage.backend import Backend
-from service.storage.corpora import CorpusRecord
+from service.storage.corpora import TEMPORARY_SECONDS, CorpusRecord
 
 router = guarded_router("corpora")
 
@@ -20,6 +20,14 @@ _FORMATS = (
     f"One of: {', '.join(FILE_FORMATS.values())}. Each also as gzip, or several in a zip. "
     "The file's name or its start gives the format."
 )
+
+
+class UploadQuery(ReadOptions):
+    temporary: bool = Field(
+        False,
+        description="Erase the corpus when the first job that trains on it ends, "
+        f"or if none is submitted within {TEMPORARY_SECONDS // 60} minutes.",
+    )
 
 
 class CorpusList(Listing):
@@ -32,17 +40,17 @@ class CorpusList(Listing):
     "/corpora", summary="Upload documents", status_code=201, openapi_extra=WRITE | bodies.file_body(_FORMATS)
 )
 async def upload_corpus(
-    request: Request, runtime: Service, options: Annotated[ReadOptions, Query()]
+    request: Request, runtime: Service, options: Annotated[UploadQuery, Query()]
 ) -> CorpusRecord:
     """Upload once, then train any number of times with the `corpus_id`."""
     async with runtime.helpers.admit(request) as errand:
         return await errand.run_with_backend(_add_corpus, await receive_upload(errand), options)
 
 
-def _add_corpus(backend: Backend, upload: Upload, options: ReadOptions) -> CorpusRecord:
+def _add_corpus(backend: Backend, upload: Upload, options: UploadQuery) -> CorpusRecord:
     file, report = upload.unpack(), ReadReport()
     documents = file.documents(options, backend.settings.limits, report)
-    return backend.corpora.add(documents, filename=file.filename, read=report)
+    return backend.corpora.add(documents, filename=file.filename, read=report, temporary=options.temporary)
 
 
 @router.post(

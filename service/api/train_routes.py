@@ -50,16 +50,16 @@ class TrainRequest(TrainOptions):
         json_schema_extra={"pattern": NAME_PATTERN},
     )
     documents: list[AnyDocument] | None = Field(
-        None, description=f"{DOCUMENTS_HELP} Erased when the job ends, unless `keep_documents` is set."
+        None, description=f"{DOCUMENTS_HELP} Erased when the job ends, unless they are kept."
     )
     corpus_id: str | None = Field(
         None, pattern=ID_PATTERN, description="A corpus from POST /corpora, instead of `documents`."
     )
     promote: Promote = Field("if_stable", description=PROMOTE_HELP)
-    keep_documents: bool = Field(
-        False,
+    keep_documents: bool | None = Field(
+        None,
         description="Keep these documents and their fields with the version, to read and to break down. "
-        "It is never inherited.",
+        "Omitted, a retraining keeps them if the live version has kept documents.",
     )
 
     @model_validator(mode="after")

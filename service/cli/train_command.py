@@ -32,9 +32,9 @@ def train(
     ] = None,
     promote: Annotated[Promote, typer.Option(help="When the new version goes live.")] = "if_stable",
     keep_documents: Annotated[
-        bool,
-        typer.Option("--keep-documents", help="Keep them with the version, for `documents` and `breakdown`."),
-    ] = False,
+        bool | None,
+        typer.Option(help="Keep them with the version, for `documents` and `breakdown`. Default: inherited."),
+    ] = None,
     mode: Annotated[Literal["fresh", "refit", "update"] | None, flag(TrainOptions, "mode")] = None,
     algorithm: Annotated[Literal["vem", "gibbs", "online"] | None, flag(TrainOptions, "algorithm")] = None,
     fit_for: Annotated[Literal["topic_id", "likelihood"] | None, flag(TrainOptions, "fit_for")] = None,
@@ -103,11 +103,14 @@ def train(
         write_output([trained.to_bytes()], output)
         _report(trained, [], f"Wrote {output}.")
         return
+    from service.storage.kept import keeps_documents
+
     with inputs.open_backend(settings) as backend:
         name = model or "default"
         live = backend.catalog.live(name)
         with backend.scratch.directory() as scratch:
-            kept, warnings = scratch / "kept" if keep_documents else None, []
+            keep = keeps_documents(keep_documents, mode, live.record if live else None)
+            kept, warnings = scratch / "kept" if keep else None, []
             if kept:
                 # They are read twice, and the file may be a pipe, or change meanwhile.
                 write_corpus(scratch / "corpus", documents, settings.limits)

@@ -14,6 +14,7 @@ from service.jobs.trainer_process import Trainers
 from service.logs import Outage
 from service.storage import layout
 from service.storage.backend import Backend
+from service.storage.blobs import Blob
 from service.storage.model_file import TopicNames
 from service.storage.versions import PendingVersion
 
@@ -61,11 +62,7 @@ class Attempt:
                 if isinstance(outcome, Failed):
                     return outcome
                 self._advance(Progress(stage="publishing"))
-                blob = self._backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), task.model_path)
-                documents_key = None
-                if lease.keep_documents:
-                    documents_key = layout.kept_documents_key(lease.job_id, lease.attempt)
-                    self._backend.blobs.put(documents_key, task.kept_path)
+                blob, documents_key = self._store(task)
             pending = PendingVersion(
                 name=lease.name,
                 blob=blob,
@@ -81,6 +78,17 @@ class Attempt:
         except Exception as error:
             return failure_from_exception(error)
         return None
+
+    def _store(self, task: TrainerTask) -> tuple[Blob, str | None]:
+        """The model's file, and the key of the kept documents."""
+        files, job_id = self._backend.loose_files, self._lease.job_id
+        model_key = layout.new_model_key()
+        documents_key = layout.new_documents_key() if task.keep_documents else None
+        keys = [key for key in (model_key, documents_key) if key]
+        self._persist(lambda: files.announce(*keys, job_id=job_id), despite=(UnavailableError,))
+        if documents_key:
+            self._backend.blobs.put(documents_key, task.kept_path)
+        return self._backend.blobs.put(model_key, task.model_path), documents_key
 
     def _task(self, scratch: Path) -> TrainerTask:
         lease, parent = self._lease, None

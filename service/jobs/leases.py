@@ -14,9 +14,9 @@ from sqlalchemy import Connection, Row, delete, exists, func, insert, select, up
 
 from lda_engine import Iteration, Notice
 from service.jobs.queue import JobProgress
-from service.storage import layout
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
+from service.storage.kept import keeps_documents
 from service.storage.references import Promote, Reference
 from service.storage.tables import UNFINISHED, job_history, jobs
 from service.storage.versions import PendingVersion, Publication, StoredVersion, add_version, look_up
@@ -52,7 +52,7 @@ class Leases:
     def __init__(self, backend: Backend) -> None:
         self._settings = backend.settings
         self._database = database = backend.database
-        self._blobs = backend.blobs
+        self._files = backend.loose_files
         self._expiry = database.now + backend.settings.lease_seconds
         # Jobs on one name run in order, each from what the one before it published, so none is lost.
         earlier = jobs.alias()
@@ -126,7 +126,7 @@ class Leases:
                 error=None,
                 finished_at=self._database.now + (self._settings.freshness_seconds if replaces else 0),
             )
-        self._blobs.discard_folder(layout.job_folder(lease.job_id))
+        self._files.discard_job(lease.job_id)
         return publication
 
     def _start(self, connection: Connection, row: Row[Any], lost: int) -> Lease:
@@ -146,14 +146,18 @@ class Leases:
                 started_at=self._database.now,
             )
         )
+        options = dict(row.options)
+        keep = keeps_documents(
+            options.pop("keep_documents", None), options.get("mode"), parent and parent.record
+        )
         return Lease(
             job_id=row.id,
             attempt=row.attempts + 1,
             name=row.model,
-            options=row.options,
+            options=options,
             promote=row.promote,
             documents=Blob.from_row(row),
-            keep_documents=row.keep_documents,
+            keep_documents=keep,
             parent=parent,
         )
 
@@ -161,7 +165,7 @@ class Leases:
         return {"status": "failed", "error": asdict(error), "finished_at": self._database.now}
 
     def _after_failure(self, job_id: str, error: Notice) -> None:
-        self._blobs.discard_folder(layout.job_folder(job_id))
+        self._files.discard_job(job_id)
         # The detail may quote a document, so it is not logged.
         logger.warning("Job failed", extra={"job_id": job_id, "code": error.code})
 

@@ -16,7 +16,6 @@ from service.errors import ConflictError, InvalidRequestError, NotFoundError, Qu
 from service.storage import layout
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
-from service.storage.corpora import find_corpus
 from service.storage.corpus_file import write_corpus
 from service.storage.database import Page, RowModel, read_page
 from service.storage.references import Promote, check_name
@@ -82,7 +81,7 @@ class JobQueue:
         documents: Iterable[DocumentLike] | None = None,
         corpus_id: str | None = None,
         promote: Promote = "if_stable",
-        keep_documents: bool = False,
+        keep_documents: bool | None = None,
         idempotency_key: str | None = None,
     ) -> Job:
         """Accept a job. Once this returns, the job survives a crash."""
@@ -96,8 +95,8 @@ class JobQueue:
             "promote": promote,
             "corpus_id": corpus_id,
         }
-        if keep_documents:  # Only then, so that a request hashes as it did before there was this option.
-            request["keep_documents"] = True
+        if keep_documents is not None:
+            request["options"]["keep_documents"] = keep_documents
         with self._backend.scratch.directory() as folder:
             file, inline, fingerprint = folder / "documents", None, None
             if documents is not None:
@@ -165,7 +164,7 @@ class JobQueue:
                 .values(status="cancelled", error=None, finished_at=self._database.now)
             )
             job = self._find(connection, job_id)
-        self._backend.blobs.discard_folder(layout.job_folder(job_id))
+        self._backend.loose_files.discard_job(job_id)
         return job
 
     def _check_options(self, name: str, options: TrainOptions, *, parent_may_change: bool) -> None:
@@ -202,7 +201,7 @@ class JobQueue:
             repeated = self._admit(connection, request)
             if repeated is not None:
                 return repeated
-            blob = inline or Blob.from_row(find_corpus(connection, request["corpus_id"]))
+            blob = inline or self._backend.corpora.take_for_job(connection, request["corpus_id"], job_id)
             connection.execute(
                 insert(jobs).values(
                     id=job_id,

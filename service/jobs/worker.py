@@ -4,7 +4,7 @@ import logging
 import threading
 
 from service.jobs.attempt import Attempt
-from service.jobs.cleanup import clean_up
+from service.jobs.cleanup import clean_up, report_unknown_files
 from service.jobs.leases import Leases
 from service.jobs.trainer_process import Trainers
 from service.logs import Outage
@@ -31,6 +31,12 @@ class Worker:
     def start(self) -> None:
         for thread in self._threads:
             thread.start()
+
+    @property
+    def has_died(self) -> bool:
+        """Whether a thread has ended unasked. Only a new process cures that."""
+        ended = any(thread.ident and not thread.is_alive() for thread in self._threads)
+        return ended and not self._stopping.is_set()
 
     def wake(self) -> None:
         """Look for a job now, without waiting for the next poll."""
@@ -74,6 +80,8 @@ class Worker:
 
     def _tidy(self) -> None:
         outage = Outage(logger, "Could not clean up")
+        with outage:
+            report_unknown_files(self._backend)
         while not self._stopping.is_set():
             with outage:
                 clean_up(self._backend)

@@ -10,6 +10,7 @@ from service.storage.corpora import Corpora
 from service.storage.database import Database
 from service.storage.disk import NO_ROOM, Scratch, disk_full
 from service.storage.kept import Kept
+from service.storage.loose_files import LooseFiles
 from service.storage.registry import Registry
 
 
@@ -32,12 +33,13 @@ class Backend:
                 f"Cannot use {error.filename}: {error.strerror}. Set LDA_DATA_DIR to a writable folder."
             ) from error
         # Each database has its own folder in the store. Otherwise a process pointed at the wrong
-        # database would take every model there for an orphan, and clean it up.
+        # database would clean up the documents of jobs that it does not know.
         self.blobs = Blobs(f"{store.url.rstrip('/')}/{self.database.installation_id}")
+        self.loose_files = LooseFiles(self.database, self.blobs)
         self.registry = Registry(settings, self.database, self.blobs)
-        self.catalog = Catalog(self.database, self.blobs, self.registry, settings.limits)
-        self.kept = Kept(self.database, self.blobs, self.registry)
-        self.corpora = Corpora(self.database, self.blobs, self.scratch, settings.limits)
+        self.catalog = Catalog(self.database, self.loose_files, self.registry, settings.limits)
+        self.kept = Kept(self.database, self.loose_files, self.registry)
+        self.corpora = Corpora(self.database, self.loose_files, self.scratch, settings.limits)
 
     def close(self) -> None:
         self.registry.close()

@@ -9,17 +9,18 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Self, cast
 from urllib.parse import unquote, urlsplit
 
+import obstore
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from service.errors import ConfigurationError, CorruptDataError, UnavailableError
 from service.storage.disk import NO_RIGHT, NO_ROOM, disk_full, flush_to_disk, read_only
+from service.storage.s3 import open_bucket
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Blobs:
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
-        is_bucket = parts.scheme == "s3" and parts.netloc and not parts.username
+        is_bucket = parts.scheme == "s3" and re.fullmatch(r"[\w.-]+", parts.netloc, re.ASCII)
         is_folder = parts.scheme == "file" and not parts.netloc and parts.path.startswith("/")
         if not (is_bucket or is_folder) or parts.query or parts.fragment:
             raise ConfigurationError(
@@ -56,20 +57,14 @@ class Blobs:
             )
         self.url = url
         self._folder = Path(unquote(parts.path)) if is_folder else None
+        self._bucket = open_bucket(url) if is_bucket else None
 
     def __reduce__(self) -> tuple[type[Self], tuple[str]]:
         return type(self), (self.url,)
 
     @cached_property
     def _store(self) -> LocalStore | S3Store:
-        if self._folder is not None:
-            return LocalStore(self._folder, mkdir=True)
-        return S3Store.from_url(
-            self.url,
-            # The default of ten retries would hold a request for minutes.
-            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=30)},
-            disable_bulk_delete=True,  # Not every store has it, and keys are deleted one by one anyway.
-        )
+        return self._bucket or LocalStore(self._folder, mkdir=True)
 
     def put(self, key: str, content: Path | bytes) -> Blob:
         """Store `content`. Readers never see part of it, and once this returns it survives a power cut."""
@@ -86,14 +81,13 @@ class Blobs:
 
     def get_unchecked(self, key: str) -> bytes:
         with _named_failures():
-            return self.open(key).read()
+            return b"".join(self._parts(key))
 
     def chunks(self, blob: Blob, *, what: str, code: str) -> Iterator[bytes]:
         """Stream a blob, and raise after its last chunk if it is not what was written."""
         digest = hashlib.sha256()
         try:
-            file = self.open(blob.blob_key)
-            while chunk := file.read(_PART_BYTES):
+            for chunk in self._parts(blob.blob_key):
                 digest.update(chunk)
                 yield chunk
         except FileNotFoundError:
@@ -108,7 +102,13 @@ class Blobs:
         """For a format that is read in parts, and checks them itself. No copy is left on this machine."""
         with _named_failures(may_be_missing=True):
             # Not HEAD, whose answer has no body to name an error in. This one's body is left unread.
-            return cast(IO[bytes], _Ranges(self._store, key, self._store.get(key).meta["size"]))
+            size = self._store.get(key).meta["size"]
+            return cast(IO[bytes], _Reader(obstore.open_reader(self._store, key, size=size)))
+
+    def _parts(self, key: str) -> Iterator[bytes]:
+        file = self.open(key)
+        while part := file.read(_PART_BYTES):
+            yield part
 
     def list(self, prefix: str | None = None) -> Iterator[tuple[str, float]]:
         """Each key under the folder `prefix`, with the time it was written."""
@@ -117,19 +117,22 @@ class Blobs:
                 for entry in batch:
                     yield entry["path"], entry["last_modified"].timestamp()
 
-    def discard(self, key: str) -> None:
-        """Delete a blob if that is possible now. If not, the periodic clean-up finds it."""
-        with _postponing(key), _named_failures(), suppress(FileNotFoundError):
+    def delete(self, key: str) -> None:
+        """Once this returns, the blob is gone for good. One that is missing is gone already."""
+        with suppress(FileNotFoundError), _named_failures(may_be_missing=True, writing=True):
             self._store.delete(key)
+            if self._folder is not None:
+                flush_to_disk((self._folder / key).parent, self._folder)
 
     def discard_folder(self, prefix: str) -> None:
+        """Delete what can be deleted now. The periodic clean-up finds the rest."""
         if self._folder is not None:
             # Takes partial writes and the folder itself along, which obstore would leave.
             shutil.rmtree(self._folder / prefix, ignore_errors=True)
             return
-        with _postponing(prefix):
+        with postponing(prefix):
             for key, _ in list(self.list(prefix)):
-                self.discard(key)
+                self.delete(key)
 
     def discard_partial_writes(self, before: float) -> None:
         """A killed writer leaves `key#N` in a folder, which obstore neither lists nor deletes."""
@@ -140,27 +143,21 @@ class Blobs:
                         path.unlink()
 
 
-class _Ranges(io.RawIOBase):
-    """A blob as a file, each read a request or several."""
+class _Reader(io.RawIOBase):
+    """obstore's reader as a Python file, which Arrow insists on, and with failures named."""
 
-    def __init__(self, store: LocalStore | S3Store, key: str, size: int) -> None:
-        self._store, self._key, self._size, self._position = store, key, size, 0
+    def __init__(self, reader: "obstore.ReadableFile") -> None:
+        self._reader = reader
 
     def readable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
+        return self._reader.seek(offset, whence)
 
     def read(self, size: int = -1) -> bytes:
-        start = self._position
-        self._position = self._size if size < 0 else min(start + size, self._size)
         with _named_failures(may_be_missing=True):
-            return b"".join(
-                self._store.get_range(self._key, start=part, end=min(part + _PART_BYTES, self._position))
-                for part in range(start, self._position, _PART_BYTES)
-            )
+            return bytes(self._reader.read(None if size < 0 else size))
 
 
 @dataclass(frozen=True)
@@ -178,7 +175,7 @@ class BlobShardStore:
 
 
 @contextmanager
-def _postponing(key: str) -> Iterator[None]:
+def postponing(key: str) -> Iterator[None]:
     try:
         yield
     except UnavailableError as error:
@@ -205,6 +202,11 @@ def _named_failures(*, may_be_missing: bool = False, writing: bool = False) -> I
             if os.strerror(number) in text:
                 raise read_only(f"The blob store cannot be written ({os.strerror(number)})") from error
         raise _away(text.partition("\n")[0]) from error
+    except BaseException as error:
+        # A panic of Rust's is no `Exception`, and its class cannot be imported. Its text may quote a key.
+        if type(error).__name__ == "PanicException":
+            raise _away("its client cannot make a request with these settings") from None
+        raise
 
 
 def _away(reason: str) -> UnavailableError:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,8 @@ from sqlalchemy import Connection, Row, delete, exists, select
 from lda_engine import Label, Limits, Model, align, loads
 from service.errors import ConflictError, InvalidRequestError, NotFoundError
 from service.storage import layout
-from service.storage.blobs import Blobs
 from service.storage.database import Database, Page, read_page
+from service.storage.loose_files import LooseFiles, awaits_erasure
 from service.storage.model_file import ModelSummary, TopicNames
 from service.storage.references import Promote, Reference, check_name, parse_reference
 from service.storage.registry import LoadedModel, Registry
@@ -26,6 +25,7 @@ from service.storage.versions import (
     VersionRecord,
     add_version,
     change_model,
+    erasure_subject,
     find_version,
     name_topic,
     no_such_model,
@@ -33,15 +33,14 @@ from service.storage.versions import (
 
 _LABEL: TypeAdapter[str] = TypeAdapter(Label)
 _LONGEST_LABEL = _LABEL.json_schema()["maxLength"]
-_EXISTING = select(models.c.name, models.c.live_version).where(
-    exists().where(versions.c.name == models.c.name)
-)
+_HAS_VERSIONS = exists().where(versions.c.name == models.c.name)
+_EXISTING = select(models.c.name, models.c.live_version).where(_HAS_VERSIONS)
 
 
 class Catalog:
-    def __init__(self, database: Database, blobs: Blobs, registry: Registry, limits: Limits) -> None:
+    def __init__(self, database: Database, files: LooseFiles, registry: Registry, limits: Limits) -> None:
         self._database = database
-        self._blobs = blobs
+        self._files = files
         self._registry = registry
         self._limits = limits
 
@@ -53,6 +52,10 @@ class Catalog:
     def get(self, name: str) -> ModelRecord:
         with self._database.read() as connection:
             return _find_model(connection, check_name(name))
+
+    def deleted_names(self) -> set[str]:
+        with self._database.read() as connection:
+            return set(connection.scalars(select(models.c.name).where(~_HAS_VERSIONS)))
 
     def live(self, name: str) -> LoadedModel | None:
         """The live version as the database has it now: what a new version should be matched to."""
@@ -73,7 +76,7 @@ class Catalog:
         """Add a model that was trained here, with `parent.model` as its parent, and its kept documents."""
         pending = self._store(check_name(name), model, parent)
         if documents is not None:
-            blob = self._blobs.put(layout.kept_documents_key(layout.new_id()), documents)
+            blob = self._files.put(layout.new_documents_key(), documents)
             pending = replace(pending, documents_key=blob.blob_key)
         return self._add(pending, promote)
 
@@ -119,18 +122,30 @@ class Catalog:
     def delete(self, reference: str, *, force: bool = False) -> None:
         """Delete one version that is not live, or with `force` a name and all its versions."""
         parsed = parse_reference(reference)
-        doomed = delete(versions).where(versions.c.name == parsed.name)
+        subject = erasure_subject(parsed)
         with self._database.write(frees_room=True) as connection:
-            _check_deletable(connection, parsed, force)
-            if parsed.version is None:
-                change_model(connection, parsed.name, live_version=None, labels={})
+            try:
+                _check_deletable(connection, parsed, force)
+            except NotFoundError:
+                if not awaits_erasure(connection, subject):
+                    raise
             else:
-                change_model(connection, parsed.name)
-                doomed = doomed.where(versions.c.version == parsed.version)
-            rows = connection.execute(doomed.returning(*versions.c["blob_key", "documents_key"])).all()
+                self._remove_versions(connection, parsed)
         self._registry.refresh(parsed.name)
-        for key in filter(None, chain.from_iterable(rows)):
-            self._blobs.discard(key)
+        self._files.erase(subject)
+
+    def _remove_versions(self, connection: Connection, reference: Reference) -> None:
+        name = reference.name
+        doomed = delete(versions).where(versions.c.name == name)
+        if reference.version is None:
+            change_model(connection, name, live_version=None, labels={})
+        else:
+            change_model(connection, name)
+            doomed = doomed.where(versions.c.version == reference.version)
+        rows = connection.execute(doomed.returning(*versions.c["version", "blob_key", "documents_key"]))
+        for version, *keys in rows.all():
+            for key in filter(None, keys):
+                self._files.note(connection, key, subject=erasure_subject(Reference(name, version)))
 
     def _load(self, reference: Reference) -> LoadedModel:
         stored, model = self._registry.fetch(reference)
@@ -139,7 +154,7 @@ class Catalog:
     def _store(self, name: str, model: Model, parent: LoadedModel | None) -> PendingVersion:
         return PendingVersion(
             name=name,
-            blob=self._blobs.put(layout.model_key(layout.new_id()), model.to_bytes()),
+            blob=self._files.put(layout.new_model_key(), model.to_bytes()),
             summary=ModelSummary.of(model),
             parent_version=parent.version if parent else None,
             parent_names=TopicNames.of(parent.model) if parent else TopicNames(),

@@ -1,22 +1,19 @@
 """SQLite or PostgreSQL behind two kinds of transaction, with one clock and one set of errors."""
 
-import logging
+import re
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import (
-    URL,
     Connection,
     Double,
     Engine,
     Row,
     Select,
-    event,
     exc,
     func,
     literal_column,
@@ -25,18 +22,18 @@ from sqlalchemy import (
 )
 
 from service.errors import ConfigurationError, CorruptDataError, DiskFullError, ServiceError, UnavailableError
-from service.logs import Outage
 from service.settings import Settings
 from service.storage import schema, tables
-from service.storage.disk import check_writable, read_only
+from service.storage.disk import check_writable, locked, read_only
 from service.storage.sqlite import sqlite_engine, using_the_reserve
-
-logger = logging.getLogger(__name__)
 
 _WRITE_LOCK = int.from_bytes(b"lda-svc")
 _LOCK_WAIT_SECONDS = 30  # writes take milliseconds, so a wait this long means that the holder is stuck
 _SILENCE_SECONDS = _LOCK_WAIT_SECONDS + 5  # by then a server that works has answered, or refused the lock
 _QUEUE_SECONDS = 2  # a queue for connections that has not moved for this long is behind a server that hangs
+_URL_FORMS = (
+    "LDA_DATABASE_URL must look like postgresql://user:password@host/database or sqlite:////path/to/file."
+)
 
 Item = TypeVar("Item")
 
@@ -58,16 +55,14 @@ class Database:
     """
 
     def __init__(self, settings: Settings) -> None:
-        url = _database_url(settings)
-        self._file = Path(str(url.database)).absolute() if url.drivername == "sqlite" else None
+        self._file = _sqlite_file(settings)
         self._engine = (
             sqlite_engine(self._file, lock_seconds=_LOCK_WAIT_SECONDS)
             if self._file
-            else _postgres_engine(url)
+            else _postgres_engine(str(settings.database_url))
         )
         self._lease_ms = round(settings.lease_seconds * 1000)
         self._unanswered_since: float | None = None
-        self._stand_ins = ""
         self.now = literal_column(
             "((julianday('now') - 2440587.5) * 86400)"
             if self._file
@@ -75,9 +70,9 @@ class Database:
             Double[float](),
         )
         try:
-            # Its lock matters too: switching a new file to WAL fails at once if another process is at it.
-            with self._reserve():
-                self._open()
+            # Switching a new file to WAL fails at once if another process is at it.
+            with self._turn(frees_room=True):
+                self._migrate()
                 with self.read() as connection:
                     self.installation_id = str(connection.scalar(select(tables.installation.c.id)))
         except BaseException:
@@ -91,16 +86,38 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            if self._stand_ins and schema.is_current(connection):
-                self._stand_ins = ""
-            if clause := self._stand_ins:
-                event.listen(connection, "before_cursor_execute", partial(_prefixed, clause), retval=True)
             yield connection
 
     @contextmanager
     def write(self, *, frees_room: bool = False) -> Iterator[Connection]:
         """One that `frees_room`, itself or by what it lets the caller delete, works on a full disk."""
-        with self._reserve() if frees_room else nullcontext(), self._connection() as connection:
+        with self._turn(frees_room=frees_room), self._transaction() as connection:
+            yield connection
+
+    def disconnect(self) -> None:
+        """The next transaction, if there is one, connects again."""
+        self._engine.dispose()
+
+    @contextmanager
+    def _turn(self, *, frees_room: bool) -> Iterator[None]:
+        """SQLite's own lock ends before the checkpoint that follows a commit. This one covers both.
+
+        Without that, a commit during another's checkpoint can corrupt the file: the WAL-reset bug, which
+        was fixed only in SQLite 3.44.6, 3.50.7 and 3.51.3.
+        """
+        with ExitStack() as stack:
+            if self._file:
+                try:
+                    stack.enter_context(locked(self._file.parent, seconds=_LOCK_WAIT_SECONDS))
+                except BlockingIOError:
+                    raise _away("another process holds its lock") from None
+                if frees_room:
+                    stack.enter_context(using_the_reserve(self._file))
+            yield
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        with self._connection() as connection:
             if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
@@ -109,32 +126,19 @@ class Database:
                 wait = func.set_config("lock_timeout", f"{_LOCK_WAIT_SECONDS}s", True)
                 connection.execute(select(idle, wait))
                 connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
-            if self._stand_ins:
-                schema.migrate(connection)
             yield connection
             connection.commit()
 
-    def disconnect(self) -> None:
-        """The next transaction, if there is one, connects again."""
-        self._engine.dispose()
-
-    def _open(self) -> None:
-        """A database that cannot be migrated is read as if it were, and each write tries again."""
+    def _migrate(self) -> None:
         with self.read() as connection:
             if schema.is_current(connection):
                 return
-            stand_ins = schema.stand_ins(connection)
         try:
-            with self.write() as connection:
+            with self._transaction() as connection:
                 schema.migrate(connection)
         except (UnavailableError, DiskFullError) as error:
-            if not stand_ins:
-                raise
-            self._stand_ins = stand_ins
-            Outage(logger, "Could not migrate the database; serving what it has").report(error)
-
-    def _reserve(self) -> AbstractContextManager[None]:
-        return using_the_reserve(self._file) if self._file else nullcontext()
+            detail = f"The database's tables must be created or upgraded first. {error.detail}"
+            raise type(error)(detail, error.code) from error
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -191,33 +195,30 @@ def read_page(connection: Connection, query: Select[Any], limit: int, offset: in
     return Page(list(connection.execute(query.limit(min(limit, total)).offset(min(offset, total)))), total)
 
 
-def _database_url(settings: Settings) -> URL:
+def _sqlite_file(settings: Settings) -> Path | None:
+    """None for PostgreSQL."""
     if settings.database_url is None:
-        return URL.create("sqlite", database=str(settings.data_dir.absolute() / "lda.sqlite"))
-    try:
+        return settings.data_dir.absolute() / "lda.sqlite"
+    if re.match(r"postgres(ql)?(\+\w+)?://", settings.database_url):
+        return None
+    with suppress(exc.ArgumentError, ValueError):
         url = make_url(settings.database_url)
-    except (exc.ArgumentError, ValueError):
-        url = URL.create("unknown")
-    is_file = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")
-    if is_file or url.get_backend_name() in ("postgresql", "postgres"):
-        return url
-    raise ConfigurationError(
-        "LDA_DATABASE_URL must look like postgresql://user:password@host/database or sqlite:////path/to/file."
-    )
+        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+            return Path(str(url.database)).absolute()
+    raise ConfigurationError(_URL_FORMS)
 
 
-def _postgres_engine(url: URL) -> Engine:
+def _postgres_engine(url: str) -> Engine:
     try:
         from service.storage.postgres import postgres_engine
     except ImportError as error:
         raise ConfigurationError(
             "LDA_DATABASE_URL names PostgreSQL, whose driver is not installed. Install the `postgres` extra."
         ) from error
-    return postgres_engine(url, silence_seconds=_SILENCE_SECONDS)
-
-
-def _prefixed(clause: str, _connection: Any, _cursor: Any, sql: str, values: Any, *_: Any) -> tuple[str, Any]:
-    return clause + sql, values
+    try:
+        return postgres_engine(url, silence_seconds=_SILENCE_SECONDS)
+    except (exc.ArgumentError, ValueError):
+        raise ConfigurationError(_URL_FORMS) from None  # The cause may quote the password.
 
 
 def _away(reason: str) -> UnavailableError:

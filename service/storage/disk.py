@@ -2,9 +2,11 @@
 
 import errno
 import fcntl
+import math
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,6 +15,7 @@ from service.errors import DiskFullError, UnavailableError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NO_RIGHT = (errno.EROFS, errno.EACCES, errno.EPERM)
+_LOCK_POLL_SECONDS = 0.002  # flock has no timeout of its own
 _PROBE_BYTES = 2**16  # more than opening SQLite takes
 
 
@@ -67,10 +70,18 @@ def _opened(path: Path) -> Iterator[int]:
 
 
 @contextmanager
-def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold a lock that the system releases when the process dies, however it dies."""
+def locked(folder: Path, *, seconds: float = math.inf) -> Iterator[None]:
+    """Hold a lock that the system releases when the process dies. `BlockingIOError` after `seconds`."""
+    deadline = time.monotonic() + seconds
     with _opened(folder) as descriptor:
-        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(_LOCK_POLL_SECONDS)
         yield
 
 
@@ -112,7 +123,7 @@ class Scratch:
         with suppress(FileNotFoundError), locked(root):
             folders = list(root.glob(f"{prefix}*/"))
         for folder in folders:
-            with suppress(OSError), locked(folder, wait=False):
+            with suppress(OSError), locked(folder, seconds=0):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _place(self) -> tuple[Path, str]:

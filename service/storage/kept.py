@@ -9,16 +9,17 @@ import lda_engine
 from service.errors import ConflictError, CorruptDataError
 from service.storage.blobs import Blobs
 from service.storage.database import Database
+from service.storage.loose_files import LooseFiles
 from service.storage.references import Reference, parse_reference
 from service.storage.registry import LoadedModel, Registry
 from service.storage.tables import versions
-from service.storage.versions import change_model, find_version
+from service.storage.versions import VersionRecord, change_model, erasure_subject, find_version
 
 
 class Kept:
-    def __init__(self, database: Database, blobs: Blobs, registry: Registry) -> None:
+    def __init__(self, database: Database, files: LooseFiles, registry: Registry) -> None:
         self._database = database
-        self._blobs = blobs
+        self._files = files
         self._registry = registry
 
     def key(self, loaded: LoadedModel) -> str:
@@ -29,7 +30,7 @@ class Kept:
         if key is None:
             raise ConflictError(
                 f"{reference} has no documents: they were not kept, or were erased. Train with "
-                "`keep_documents`. No version takes it over from the one before.",
+                "`keep_documents`.",
                 "documents_not_kept",
             )
         return key
@@ -37,12 +38,21 @@ class Kept:
     def erase(self, reference: str) -> None:
         parsed = parse_reference(reference)
         with self._database.write(frees_room=True) as connection:
-            this_version, key = _find(connection, parsed)
-            connection.execute(update(versions).where(this_version).values(documents_key=None))
-            change_model(connection, parsed.name)
-        if key is not None:
-            self._blobs.discard(key)
+            fixed, key = _find(connection, parsed)
+            subject = f"{erasure_subject(fixed)}documents/"
+            if key is not None:
+                connection.execute(update(versions).where(_row_of(fixed)).values(documents_key=None))
+                change_model(connection, parsed.name)
+                self._files.note(connection, key, subject=subject)
         self._registry.refresh(parsed.name)
+        self._files.erase(subject)
+
+
+def keeps_documents(asked: bool | None, mode: str | None, parent: VersionRecord | None) -> bool:
+    """Left out, `keep_documents` is inherited like the other options, from a parent that still has some."""
+    if asked is not None:
+        return asked
+    return mode != "fresh" and parent is not None and parent.documents_kept
 
 
 @contextmanager
@@ -58,7 +68,11 @@ def open_kept(blobs: Blobs, key: str, loaded: LoadedModel) -> Iterator["lda_engi
         ) from error
 
 
-def _find(connection: Connection, reference: Reference) -> tuple[ColumnElement[bool], str | None]:
-    record = find_version(connection, reference).record
-    this_version = (versions.c.name == record.name) & (versions.c.version == record.version)
-    return this_version, connection.scalar(select(versions.c.documents_key).where(this_version))
+def _find(connection: Connection, reference: Reference) -> tuple[Reference, str | None]:
+    """The reference with its version, and the key of that version's documents."""
+    fixed = Reference(reference.name, find_version(connection, reference).record.version)
+    return fixed, connection.scalar(select(versions.c.documents_key).where(_row_of(fixed)))
+
+
+def _row_of(reference: Reference) -> ColumnElement[bool]:
+    return (versions.c.name == reference.name) & (versions.c.version == reference.version)

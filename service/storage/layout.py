@@ -1,9 +1,11 @@
-"""Where each blob lives. The first part of a key is its kind; the second starts with its owner's id."""
+"""Where each blob lives. The first part of a key is its kind."""
 
 import re
 from uuid import uuid4
 
-_ID_LENGTH = 32
+JOBS = "jobs"
+
+_ID = "[0-9a-f]{32}"
 
 
 def new_id() -> str:
@@ -11,16 +13,16 @@ def new_id() -> str:
 
 
 def is_id(text: str) -> bool:
-    return re.fullmatch(f"[0-9a-f]{{{_ID_LENGTH}}}", text) is not None
+    return re.fullmatch(_ID, text) is not None
 
 
-def model_key(owner: str, attempt: int = 1) -> str:
-    """Each attempt writes its own file, so a worker that has lost its job overwrites nothing."""
-    return f"models/{owner}-{attempt}.safetensors"
+def new_model_key() -> str:
+    """No key is used twice, so not even a job that runs again after a restore overwrites a file."""
+    return f"models/{new_id()}.safetensors"
 
 
-def kept_documents_key(owner: str, attempt: int = 1) -> str:
-    return f"documents/{owner}-{attempt}.parquet"
+def new_documents_key() -> str:
+    return f"documents/{new_id()}.parquet"
 
 
 def corpus_key(corpus_id: str) -> str:
@@ -29,7 +31,7 @@ def corpus_key(corpus_id: str) -> str:
 
 def job_folder(job_id: str) -> str:
     """Everything in it is erased when the job ends."""
-    return f"jobs/{job_id}"
+    return f"{JOBS}/{job_id}"
 
 
 def inline_documents_key(job_id: str) -> str:
@@ -40,8 +42,12 @@ def shard_folder(job_id: str, attempt: int) -> str:
     return f"{job_folder(job_id)}/shards-{attempt}"
 
 
-def owner_of(key: str) -> str | None:
-    """The id of the job, corpus or upload that wrote `key`; None if the service did not write it."""
-    kind, _, rest = key.partition("/")
-    owner = rest[:_ID_LENGTH]
-    return owner if kind in ("models", "documents", "corpora", "jobs") and is_id(owner) else None
+def job_of(key: str) -> str | None:
+    """The id of the job in whose folder `key` is."""
+    match = re.match(f"{JOBS}/({_ID})/", key)
+    return match and match[1]
+
+
+def is_lasting(key: str) -> bool:
+    """Whether it is the key of a model, of kept documents or of a corpus."""
+    return re.match(f"(models|documents|corpora)/{_ID}", key) is not None

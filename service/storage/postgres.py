@@ -1,11 +1,12 @@
 """Connecting to PostgreSQL, directly or through a pooler. Imported late: psycopg is an extra."""
 
+import re
 import time
 from typing import Any, TypeVar
 
 import psycopg
 from psycopg.abc import PQGen
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Engine, create_engine, event, make_url
 
 Result = TypeVar("Result")
 
@@ -37,9 +38,25 @@ class _Connection(psycopg.Connection[Any]):
             return result
 
 
-def postgres_engine(url: URL, *, silence_seconds: float) -> Engine:
+def _parsed(text: str) -> URL:
+    """libpq lists several hosts before the path, and SQLAlchemy in the query."""
+    several = re.fullmatch(r"([^/]+//(?:[^@]*@)?)([^/?@]*,[^/?@]*)([/?][^@]*)?", text)
+    if several is None:
+        return make_url(text)
+    places = [make_url(f"postgresql://{place}") for place in several[2].split(",")]
+    hosts = {
+        "host": ",".join(place.host or "" for place in places),
+        "port": ",".join(str(place.port or "") for place in places),
+    }
+    return make_url(several[1] + (several[3] or "")).update_query_dict(hosts)
+
+
+def postgres_engine(address: str, *, silence_seconds: float) -> Engine:
+    url = _parsed(address)
+    # Whatever the database's encoding: with SQL_ASCII, the driver would otherwise give bytes for text.
+    query = {**_TIMEOUTS, **url.query, "client_encoding": "utf8"}
     engine = create_engine(
-        url.set(drivername="postgresql+psycopg", query={**_TIMEOUTS, **url.query}),
+        url.set(drivername="postgresql+psycopg", query=query),
         # Whatever the server's default: a writer must see what was committed while it waited for the lock.
         isolation_level="READ COMMITTED",
         hide_parameters=True,

@@ -1,18 +1,15 @@
-"""Bringing a database's tables up to date, or reading them as if they were."""
+"""Bringing a database's tables up to date."""
 
 import threading
 from functools import cache
-from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Column, Connection, DefaultClause, cast, inspect, literal, null, select, table
-from sqlalchemy.sql import ColumnElement, column
+from sqlalchemy import Connection
 
 from service.errors import ConfigurationError
-from service.storage import tables
 
 # Alembic keeps its context in a module global.
 _MIGRATING = threading.Lock()
@@ -46,33 +43,3 @@ def migrate(connection: Connection) -> None:
     with _MIGRATING:
         if not is_current(connection):
             command.upgrade(_config(connection), "head")
-
-
-def stand_ins(connection: Connection) -> str | None:
-    """A WITH clause that hides each outdated table behind a query with the missing columns' defaults.
-
-    None if a whole table is missing.
-    """
-    inspector, queries = inspect(connection), []
-    for name, declared in tables.metadata.tables.items():
-        if not inspector.has_table(name):
-            return None
-        present = {found["name"] for found in inspector.get_columns(name)}
-        if present.issuperset(declared.c.keys()):
-            continue
-        columns = (
-            column(one.name) if one.name in present else _default(one, connection) for one in declared.c
-        )
-        # In SQLite a bare name would mean the stand-in itself.
-        source = table(name, schema="main" if connection.dialect.name == "sqlite" else None)
-        query = select(*columns).select_from(source)
-        queries.append(f"{name} AS ({query.compile(connection, compile_kwargs={'literal_binds': True})})")
-    return f"WITH {', '.join(queries)} " if queries else ""
-
-
-def _default(missing: Column[object], connection: Connection) -> ColumnElement[object]:
-    default: Any = missing.server_default.arg if isinstance(missing.server_default, DefaultClause) else null()
-    value: ColumnElement[Any] = literal(default) if isinstance(default, str) else default
-    # SQLite has no such types, and would cast JSON to a number.
-    typed = value if connection.dialect.name == "sqlite" else cast(value, missing.type)
-    return typed.label(missing.name)

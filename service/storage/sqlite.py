@@ -10,7 +10,6 @@ from typing import Any
 from sqlalchemy import Engine, NullPool, create_engine, event
 
 from service.errors import ConfigurationError
-from service.storage.disk import locked
 
 _OLDEST = (3, 35)  # for RETURNING
 _RESERVE_BYTES = 2**20  # the log's index, and the log of some fifty deletions
@@ -52,16 +51,13 @@ def sqlite_engine(file: Path, *, lock_seconds: float) -> Engine:
 def using_the_reserve(file: Path) -> Iterator[None]:
     """Give up some room that is kept beside the database, since even opening and deleting take a little.
 
-    One process at a time has it, and afterwards takes back as much as there is.
+    The caller holds the writers' lock, and afterwards takes back as much as there is.
     """
     reserve = file.with_name(f"{file.name}-reserve")
-    with locked(file.parent):
+    with suppress(OSError):
+        reserve.unlink()
+    try:
+        yield
+    finally:
         with suppress(OSError):
-            reserve.unlink()
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                reserve.write_bytes(
-                    os.urandom(_RESERVE_BYTES)
-                )  # Zeros take no room on a disk that compresses.
+            reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # Zeros take no room on a disk that compresses.

@@ -66,6 +66,16 @@ corpora = Table(
     Column("size_bytes", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("read", JSON),
+    Column("temporary", Boolean, nullable=False, server_default=false()),
+)
+
+loose_files = Table(
+    "loose_files",
+    metadata,
+    Column("blob_key", String(128), primary_key=True),
+    Column("job_id", String(32)),
+    Column("subject", String(128)),
+    Column("noted_at", Double, nullable=False),
 )
 
 jobs = Table(
@@ -78,7 +88,6 @@ jobs = Table(
     Column("model", String(64), nullable=False),
     Column("options", JSON, nullable=False),
     Column("promote", String(16), nullable=False),
-    Column("keep_documents", Boolean, nullable=False, server_default=false()),
     Column("corpus_id", String(32)),
     Column("blob_key", String(128), nullable=False),
     Column("sha256", String(64), nullable=False),

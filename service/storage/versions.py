@@ -12,6 +12,7 @@ from lda_engine import Notice
 from service.errors import NotFoundError
 from service.storage.blobs import Blob
 from service.storage.database import RowModel
+from service.storage.loose_files import adopt
 from service.storage.model_file import ModelSummary, TopicNames
 from service.storage.references import Promote, Reference
 from service.storage.tables import models, versions
@@ -133,6 +134,11 @@ def no_such_model(name: str) -> NotFoundError:
     )
 
 
+def erasure_subject(reference: Reference) -> str:
+    """Under which the files of a version, or of all a name's versions, wait to be erased."""
+    return f"models/{reference.name}/" + (f"{reference.version}/" if reference.version else "")
+
+
 def change_model(connection: Connection, name: str, **values: object) -> None:
     """Every change to a name goes through here, so that replicas notice it."""
     connection.execute(
@@ -181,6 +187,7 @@ def add_version(
             **asdict(pending.blob),
         )
     )
+    adopt(connection, pending.blob.blob_key, pending.documents_key)
     change_model(
         connection,
         name,

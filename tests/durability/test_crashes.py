@@ -8,12 +8,24 @@ from sqlalchemy import text
 
 from service.jobs.cleanup import clean_up
 from service.jobs.queue import JobQueue
+from service.storage.references import Reference
 from tests.durability.processes import is_dead, trainer_of, wait_for_training, worker_process
 from tests.support.infrastructure import on_each_database
 from tests.support.server import Server, wait_until
 from tests.support.stored import blob_keys, documents_on, ended, submit, working
 
 BRIEF_LEASE = {"LDA_LEASE_SECONDS": "2"}
+HOLDING = {
+    "sqlite": (
+        "CREATE TRIGGER hold BEFORE INSERT ON versions BEGIN SELECT json('malformed'); END",
+        "DROP TRIGGER hold",
+    ),
+    "postgresql": (
+        "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE lock_not_available; END'; "
+        "CREATE TRIGGER hold BEFORE INSERT ON versions EXECUTE FUNCTION hold()",
+        "DROP TRIGGER hold ON versions",
+    ),
+}
 
 
 def assert_published_once(backend, job, *, attempts):
@@ -24,7 +36,7 @@ def assert_published_once(backend, job, *, attempts):
     assert iterations == sorted(set(iterations)) != []
     assert sorted(backend.registry.get("news").model.infer([["seaa"], ["lawa"]]).topic_id) == [0, 1]
     clean_up(backend)
-    assert blob_keys(backend) == [f"models/{job.id}-{attempts}.safetensors"]
+    assert blob_keys(backend) == [backend.registry.fetch(Reference("news"))[0].blob.blob_key]
     assert list((backend.settings.data_dir / "scratch").iterdir()) == []
 
 
@@ -36,12 +48,15 @@ def assert_finished_by_another_worker(backend, job, *, attempts):
 
 
 @contextmanager
-def holding_it_after_the_blob_is_written(backend, job, open_backend):
-    """While the test has the write lock, the worker can train and store its file, but not publish."""
-    patient = open_backend(lease_seconds=600)
-    wait_until(lambda: JobQueue(backend).get(job.id).status == "running", seconds=240)
-    with patient.database.write():
-        wait_until(lambda: blob_keys(backend, "models"), seconds=240)
+def holding_it_after_the_blob_is_written(backend, open_backend):
+    """A trigger makes publishing fail as an outage does. Then the test takes the write lock instead."""
+    database = open_backend(lease_seconds=600).database
+    with database.write() as connection:
+        hold, release = HOLDING[connection.dialect.name]
+        connection.exec_driver_sql(hold)
+    wait_until(lambda: blob_keys(backend, "models"), seconds=240)
+    with database.write() as connection:
+        connection.exec_driver_sql(release)
         yield
 
 
@@ -71,7 +86,7 @@ def test_a_worker_killed_with_the_blob_written(env, backend, open_backend, tmp_p
     job = submit(backend, "sea", "law")
     with (
         worker_process(env | BRIEF_LEASE, tmp_path / "log") as worker,
-        holding_it_after_the_blob_is_written(backend, job, open_backend),
+        holding_it_after_the_blob_is_written(backend, open_backend),
     ):
         worker.kill()
     assert_finished_by_another_worker(backend, job, attempts=2)
@@ -126,7 +141,7 @@ def test_a_paused_worker_that_wakes_up_cannot_publish(env, backend, open_backend
     """On PostgreSQL it is even granted the write lock while paused, and must be thrown out."""
     job, log = submit(backend, "sea", "law"), tmp_path / "log"
     with worker_process(env | BRIEF_LEASE, log) as paused:
-        with holding_it_after_the_blob_is_written(backend, job, open_backend):
+        with holding_it_after_the_blob_is_written(backend, open_backend):
             paused.send_signal(signal.SIGSTOP)
         with working(backend):
             wait_until(lambda: JobQueue(backend).get(job.id).attempts == 2)

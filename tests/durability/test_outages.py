@@ -11,7 +11,7 @@ from service.storage.backend import Backend
 from tests.durability.processes import frozen, held_back
 from tests.support.infrastructure import Postgres, settings_from
 from tests.support.server import Server, free_port, wait_until
-from tests.support.stored import blob_keys, ended, submit, upload
+from tests.support.stored import ended, submit, upload
 
 pytestmark = pytest.mark.integration
 
@@ -62,13 +62,13 @@ def test_loaded_models_and_metrics_serve_while_the_database_hangs(running):
 
 def test_serving_and_training_outlast_a_stopped_database(running):
     postgres, server, backend = running
-    with held_back(server.process.pid, backend, name="other") as (job, _):
+    with held_back(server.process.pid, backend, name="other") as (job, scratch):
         postgres.stop()
     try:
         assert_keeps_serving(server)
         for response in (infer(server, "other"), server.client.get("/jobs")):
             assert (response.status_code, response.json()["code"]) == (503, "database_unavailable")
-        wait_until(lambda: len(blob_keys(backend, "models")) == 2, seconds=240)
+        wait_until((scratch / "model.safetensors").exists, seconds=240)
     finally:
         postgres.start()
     job = ended(backend, job)

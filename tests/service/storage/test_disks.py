@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from service.errors import ConfigurationError, DiskFullError
+from service.errors import ConfigurationError, DiskFullError, UnavailableError
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
 from tests.support.infrastructure import settings_from
@@ -88,8 +88,14 @@ def test_a_start_that_finds_no_room_at_all_names_the_disk(disk, open_backend, st
         open_backend()
 
 
-def test_a_read_only_folder_of_version_1_is_served_and_refuses_changes_by_name(tmp_path):
+def test_a_read_only_folder_is_served_once_migrated_and_refuses_changes_by_name(open_backend, tmp_path):
     stored = shutil.copytree(ROOT / "tests/fixtures/data-v1", tmp_path / "stored")
+    with (
+        mounted(tmp_path / "view", "-o", "bind,ro", stored) as view,
+        pytest.raises(UnavailableError, match=r"upgraded first.*write access"),
+    ):
+        open_backend(data_dir=view)
+    open_backend(data_dir=stored).close()
     with mounted(tmp_path / "data", "-o", "bind,ro", stored), Server(tmp_path) as server:
         client = server.client
         for count in (1, 2000):  # on the event loop, and in a helper
@@ -112,6 +118,7 @@ def test_a_read_only_folder_of_version_1_is_served_and_refuses_changes_by_name(t
 
 def test_a_read_only_view_follows_a_process_that_writes(env, open_backend, tmp_path):
     stored = shutil.copytree(ROOT / "tests/fixtures/data-v1", env["LDA_DATA_DIR"])
+    open_backend().close()
     with mounted(tmp_path / "view", "-o", "bind,ro", stored) as view:
         reader = open_backend(data_dir=view)
         key = reader.catalog.live("news").model.topic_keys[0]

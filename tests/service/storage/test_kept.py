@@ -21,7 +21,7 @@ def publish(backend, folder):
 def test_documents_go_with_their_version_or_on_request_and_not_in_a_clean_up(open_backend, tmp_path):
     backend = open_backend(orphan_retention_seconds=0.001)
     keys = [publish(backend, tmp_path) for _ in range(3)]
-    backend.blobs.put(layout.kept_documents_key(layout.new_id()), b"an orphan")
+    backend.loose_files.put(layout.new_documents_key(), b"an orphan")
     wait_until(lambda: clean_up(backend) or len(blob_keys(backend, "documents")) < 4)
     assert blob_keys(backend, "documents") == sorted(keys)
 

@@ -10,11 +10,10 @@ from sqlalchemy import make_url
 
 from service.errors import UnavailableError
 from service.jobs.cleanup import clean_up
-from service.jobs.queue import JobQueue
 from service.storage import database, layout
 from service.storage.versions import change_model
 from tests.support.infrastructure import copy_to_postgresql, pgbouncer
-from tests.support.server import ROOT
+from tests.support.server import ROOT, free_port
 from tests.support.stored import blob_keys, upload
 
 pytestmark = [pytest.mark.integration, pytest.mark.parametrize("env", ["postgresql"], indirect=True)]
@@ -76,7 +75,9 @@ def test_a_role_that_cannot_create_tables_needs_them_made_once(url, open_backend
 @pytest.mark.parametrize("limit", ["role", "transactions"])
 def test_a_read_only_database_serves_what_it_has(url, backend, open_backend, limit):
     upload(backend, "sea", "law")
-    unknown = backend.blobs.put(layout.model_key(layout.new_id()), b"newer than a copy of the database")
+    unknown = backend.blobs.put(
+        layout.inline_documents_key(layout.new_id()), b"newer than a copy of the database"
+    )
     if limit == "role":
         url = as_new_role(url, "SELECT")
     else:
@@ -88,18 +89,36 @@ def test_a_read_only_database_serves_what_it_has(url, backend, open_backend, lim
     assert unknown.blob_key in blob_keys(backend)
 
 
-def test_tables_of_version_1_are_served_until_their_owner_migrates_them(url, env, open_backend):
+def test_older_tables_are_refused_until_their_owner_migrates_them(url, env, open_backend):
     shutil.copytree(ROOT / "tests/fixtures/data-v1", env["LDA_DATA_DIR"])
     copy_to_postgresql(f"{env['LDA_DATA_DIR']}/lda.sqlite", url)
-    backend = open_backend(database_url=as_new_role(url, "ALL"))
-    model = backend.registry.get("news").model
-    assert (list(model.labels.values()), model.categories) == (["Sailing"], {})
-    assert (backend.corpora.list().total, JobQueue(backend).list().total) == (1, 2)
-    key = model.topic_keys[0]
-    assert_refused(lambda: backend.catalog.name_topic("news", key, category="Leisure"))
-
+    assert_refused(lambda: open_backend(database_url=as_new_role(url, "ALL")))
     open_backend()
-    assert backend.catalog.name_topic("news", key, category="Leisure").model.categories == {key: "Leisure"}
+    backend = open_backend(database_url=as_new_role(url, "SELECT"))
+    assert list(backend.registry.get("news").model.labels.values()) == ["Sailing"]
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_the_databases_encoding_does_not_matter(url, open_backend, encoding):
+    name = f"lda_{uuid4().hex}"
+    execute(url, f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
+    backend = open_backend(database_url=str(url.set(database=name)))
+    upload(backend, "sea", "law")
+    key = backend.registry.get("news").model.topic_keys[0]
+    assert backend.catalog.name_topic("news", key, label="航海 é ⛵").model.label(0) == "航海 é ⛵"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgresql://lda:pass,word@127.0.0.1:{away},127.0.0.1:{port}/{name}?target_session_attrs=read-write",
+        "postgres://lda@[::1]:{away},127.0.0.1:{port}/{name}",
+        "postgresql://lda@/{name}?host=127.0.0.1,127.0.0.1&port={away},{port}",
+    ],
+)
+def test_a_url_may_list_several_hosts(url, backend, open_backend, form):
+    listed = form.format(away=free_port(), port=url.port, name=url.database)
+    assert open_backend(database_url=listed).database.installation_id == backend.database.installation_id
 
 
 def test_a_statement_that_gets_no_answer_is_given_up(open_backend, monkeypatch):

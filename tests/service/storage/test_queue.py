@@ -27,10 +27,11 @@ def queue(backend):
 
 
 def pending_version(backend, lease):
-    model = model_of("sea", "law")
+    model, key = model_of("sea", "law"), layout.new_model_key()
+    backend.loose_files.announce(key, job_id=lease.job_id)
     return PendingVersion(
         name=lease.name,
-        blob=backend.blobs.put(layout.model_key(lease.job_id, lease.attempt), model.to_bytes()),
+        blob=backend.blobs.put(key, model.to_bytes()),
         summary=ModelSummary.of(model),
         parent_version=lease.parent and lease.parent.record.version,
         parent_names=TopicNames(),
@@ -199,7 +200,7 @@ def test_clean_up_removes_only_what_nothing_needs(backend, open_backend, tmp_pat
     backend.blobs.put("notes.txt", b"not the service's")
     needed = blob_keys(backend)
     backend.blobs.put(layout.inline_documents_key(done.id), b"left by a crash")
-    upload_under_way = backend.blobs.put(layout.model_key(layout.new_id()), b"no row yet").blob_key
+    upload_under_way = backend.loose_files.put(layout.new_model_key(), b"no row yet").blob_key
     partial = next(backend.settings.data_dir.rglob("models")) / "half.safetensors#1"
     partial.touch()
     ended(backend, done)

@@ -104,5 +104,5 @@ def test_the_stores_own_code_is_in_the_error(monkeypatch, status, code):
 def test_a_store_needs_no_bulk_delete(monkeypatch):
     store, deleted = refusing_store(501, "NotImplemented")
     with store as url:
-        blobs_at(s3_environment(url, "bucket"), monkeypatch).discard("models/one")
+        blobs_at(s3_environment(url, "bucket"), monkeypatch).delete("models/one")
     assert deleted == ["/bucket/lda/models/one"]

@@ -108,8 +108,8 @@ def test_blobs_are_checked_and_shards_travel(request, open_backend, monkeypatch,
     blobs.put("corpora/large", b"something else")
     with pytest.raises(CorruptDataError, match="checksum"):
         read()
-    blobs.discard("corpora/large")
-    blobs.discard("corpora/large")
+    blobs.delete("corpora/large")
+    blobs.delete("corpora/large")
     with pytest.raises(CorruptDataError, match="missing"):
         read()
 
