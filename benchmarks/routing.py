@@ -24,7 +24,6 @@ from benchmarks.routers import ROUTERS, Task, Trained, timed
 from benchmarks.workload import read_labels
 from lda_engine import Model, as_documents, read_documents
 from lda_engine.evaluation.measures import coherence
-from lda_engine.model.model import contents_of
 from tests.support.server import Server
 
 COLUMNS = {
@@ -50,7 +49,7 @@ def accuracy(training_ids: list[int], held_out_ids: list[int], labels: list[str]
 
 def npmi(model: Model, top_words: list[list[str]], texts: list[str]) -> float:
     """Of the words as shown. Each stands for the term that the model reads it as."""
-    encoder = contents_of(model).parameters.encoder
+    encoder = model.parameters.encoder
     counts = encoder.encode(list(as_documents(texts))).counts
     terms = np.array([[encoder.word_ids(word)[0] for word in words] for words in top_words])
     return float(coherence(terms, len(model.vocabulary), [counts]).mean())

@@ -19,16 +19,15 @@ from lda_engine.evaluation import measures
 from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.confidence import calibrated
-from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
-from lda_engine.model.model import Model, contents_of, model_of
+from lda_engine.model.model import Model
 from lda_engine.model.parameters import Parameters, as_probabilities, check_parameters, check_size
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
 from lda_engine.retraining.categories import Categories
 from lda_engine.retraining.inheritance import resolve_options
-from lda_engine.retraining.matching import align_contents
+from lda_engine.retraining.matching import align
 from lda_engine.retraining.notices import with_notices
 from lda_engine.retraining.rerouting import DocumentSample, Routes
 from lda_engine.retraining.run import TrainingRun
@@ -60,7 +59,7 @@ def train(
     """
     given = (options or TrainOptions()).model_fields_set
     options = resolve_options(options or TrainOptions(), parent, limits)
-    earlier, extend = contents_of(parent) if parent else None, None
+    earlier, extend = parent, None
     if earlier and options.mode == "update":
         extend = earlier.parameters.pipeline, earlier.parameters.vocabulary
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
@@ -96,8 +95,8 @@ def train(
         trained = _train(run, options, Subset((corpus.shards, held)), earlier, limits)
         if earlier:
             routes = Routes.of(drawn.documents, earlier, trained, n_threads)
-            trained = with_notices(align_contents(trained, earlier, routes), earlier, run, options)
-    return model_of(trained)
+            trained = with_notices(align(trained, earlier, routes), earlier, run, options)
+    return trained
 
 
 def _aim(options: TrainOptions, corpus: Corpus) -> dict[str, object]:
@@ -106,8 +105,8 @@ def _aim(options: TrainOptions, corpus: Corpus) -> dict[str, object]:
 
 
 def _train(
-    run: TrainingRun, requested: TrainOptions, held_out: Shards, parent: Contents | None, limits: Limits
-) -> Contents:
+    run: TrainingRun, requested: TrainOptions, held_out: Shards, parent: Model | None, limits: Limits
+) -> Model:
     options, corpus = run.options, run.corpus
     selection = choose_n_topics(run, limits) if options.n_topics == "auto" else ()
     n_topics = (
@@ -150,7 +149,7 @@ def _train(
         warnings=(*corpus.notices, *seeds.notices, *_warnings(run, parameters, outcome, topic_ids)),
         selection=selection,
     )
-    trained = Contents.with_new_keys(parameters, info, after=parent.topic_keys if parent else ())
+    trained = Model.with_new_keys(parameters, info, after=parent.topic_keys if parent else ())
     seeded = {label: trained.topic_keys[row] for label, row in outcome.seeded.items()}
     labels = {key: label for label, key in seeded.items()}
     categories = run.categories.by_key(trained.topic_keys, found.categories) if run.categories else {}
@@ -159,7 +158,7 @@ def _train(
     )
 
 
-def _parameters(run: TrainingRun, outcome: Outcome, parent: Contents | None, limits: Limits) -> Parameters:
+def _parameters(run: TrainingRun, outcome: Outcome, parent: Model | None, limits: Limits) -> Parameters:
     term_frequency = run.corpus.term_frequency.astype(np.float64)
     if parent and outcome.decay:
         before = parent.parameters.term_frequency
@@ -189,7 +188,7 @@ def _parameters(run: TrainingRun, outcome: Outcome, parent: Contents | None, lim
 
 
 def _quality(
-    run: TrainingRun, parameters: Parameters, held_out: Shards, outcome: Outcome, parent: Contents | None
+    run: TrainingRun, parameters: Parameters, held_out: Shards, outcome: Outcome, parent: Model | None
 ) -> Quality:
     words = parameters.top_word_ids
     coherence = measures.coherence(words, run.n_words, run.documents)

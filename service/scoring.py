@@ -2,10 +2,9 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from math import isnan
-from types import SimpleNamespace
 from typing import Any, Literal
 
 from pydantic_core import to_json
@@ -17,7 +16,6 @@ OutputFormat = Literal["csv", "jsonl"]
 Extra = Literal["text", "gamma", "confidence", "n_tokens", "n_known"]
 
 MEDIA_TYPES: dict[OutputFormat, str] = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
-COLUMNS = ("id", "topic_id", "topic_key", "label", "probability", "top_words", "status")
 BOM_HELP = "Start a CSV file with a byte order mark, without which Excel garbles accents."
 N_TOP_WORDS = 10  # as GET /topics lists by default
 
@@ -49,8 +47,6 @@ def score(
     A failure in the first batch raises before any output. A later one adds a last row that says so,
     and then raises: whoever misses the exception still cannot take the output for complete.
     """
-    if min_confidence is not None:
-        include = [*include, "confidence"]
     output = (Csv if format == "csv" else JsonLines)(model, include)
     n_scored, most = 0, min(BATCH_DOCUMENTS, BATCH_GAMMA_VALUES // model.n_topics + 1)
     mark = codecs.BOM_UTF8 if bom and format == "csv" else b""
@@ -61,12 +57,7 @@ def score(
                     f"The field {new[0][:60]!r} first occurs after the CSV header is written. "
                     "Name the fields in `keep_columns`, or set `format` to jsonl."
                 )
-            inference = model.infer(
-                batch,
-                include=["confidence"] if "confidence" in include else [],
-                min_confidence=min_confidence,
-                limits=limits,
-            )
+            inference = model.infer(batch, min_confidence=min_confidence, limits=limits)
             if on_batch:
                 on_batch(inference)
             yield (b"" if n_scored else mark + output.header()) + output.batch(batch, inference)
@@ -104,99 +95,69 @@ class _KeptColumns:
         return new
 
 
-def _added_columns(model: Model, include: Collection[Extra]) -> list[str]:
-    """What follows `COLUMNS`. Each is named as the attribute of `Inference` that holds it."""
-    names = ["category", "category_probability"] if model.categories else []
-    return names + [name for name in ("confidence", "n_tokens", "n_known") if name in include]
+class _Scores:
+    """A scored file's own columns: the model's answers, their topics' top words, and what was asked for."""
 
+    def __init__(self, model: Model, include: Collection[Extra]) -> None:
+        self._include = include
+        self._left_out = {"n_tokens", "n_known"}.difference(include)
+        self.top_words: list[Any] = [[each.word for each in t.words] for t in model.topics(N_TOP_WORDS)]
+        self.names = list(self.columns([], model.infer([])))
 
-def _column(inference: Inference, name: str) -> list[Any]:
-    values = getattr(inference, name)
-    return values if isinstance(values, list) else [None if isnan(one) else one for one in values.tolist()]
+    def columns(self, documents: Sequence[Document], inference: Inference) -> dict[str, list[Any]]:
+        answers, columns = inference.to_dict(), {}
+        for name, values in answers.items():
+            if name not in self._left_out:
+                columns[name] = values
+            if name == "probability":
+                columns["top_words"] = [None if k is None else self.top_words[k] for k in answers["topic_id"]]
+        if "text" in self._include:
+            columns["text"] = [document.as_text() for document in documents]
+        if "gamma" in self._include:
+            columns["gamma"] = inference.gamma.tolist()
+        return columns
 
 
 class JsonLines:
     def __init__(self, model: Model, include: Collection[Extra]) -> None:
-        self.include, self.added = include, _added_columns(model, include)
-        self.kept = _KeptColumns([*COLUMNS, *self.added, *include, "error"])
-        self.topics: list[tuple[Any, ...]] = [
-            (topic.topic_id, topic.topic_key, topic.label, [entry.word for entry in topic.words])
-            for topic in model.topics(N_TOP_WORDS)
-        ]
+        self.scores = _Scores(model, include)
+        self.kept = _KeptColumns([*self.scores.names, "error"])
 
     def header(self) -> bytes:
         return b""
 
     def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
-        records = [dict(zip(COLUMNS, row, strict=True)) for row in self._rows(inference)]
-        for name in self.added:
-            for record, value in zip(records, _column(inference, name), strict=True):
-                record[name] = value
-        if "text" in self.include:
-            for record, document in zip(records, documents, strict=True):
-                record["text"] = document.as_text()
-        if "gamma" in self.include:
-            for record, gamma in zip(records, inference.gamma.tolist(), strict=True):
-                record["gamma"] = gamma
-        if self.kept.names:
-            for record, document in zip(records, documents, strict=True):
-                record |= {self.kept.names[name]: value for name, value in (document.fields or {}).items()}
-        return b"".join(to_json(record) + b"\n" for record in records)
+        columns, lines = self.scores.columns(documents, inference), []
+        for document, row in zip(documents, zip(*columns.values(), strict=True), strict=True):
+            kept = {self.kept.names[name]: value for name, value in (document.fields or {}).items()}
+            lines.append(to_json(dict(zip(columns, row, strict=True)) | kept) + b"\n")
+        return b"".join(lines)
 
     def failure(self, code: str, detail: str) -> bytes:
         return to_json({"error": {"code": code, "detail": detail}}) + b"\n"
 
-    def _rows(self, inference: Inference) -> Iterator[list[Any]]:
-        columns = inference.ids, inference.topic_id.tolist(), inference.probability.tolist(), inference.status
-        for id, best, probability, status in zip(*columns, strict=True):
-            if best < 0:
-                yield [id, None, None, None, None, None, status]
-            else:
-                topic_id, key, label, words = self.topics[best]
-                yield [id, topic_id, key, label, probability, words, status]
-
 
 class Csv:
     def __init__(self, model: Model, include: Collection[Extra]) -> None:
-        self.include, self.added = include, _added_columns(model, include)
-        text = ["text"] if "text" in include else []
+        self.scores = _Scores(model, include)
+        self.scores.top_words = list(map(", ".join, self.scores.top_words))
         gamma = [f"gamma_{k}" for k in range(model.n_topics)] if "gamma" in include else []
-        self.columns = [*COLUMNS, *self.added, *text, *gamma]
-        self.kept = _KeptColumns(self.columns)
-        topics = model.topics(N_TOP_WORDS)
-        # A topic's cells are most of a row, so they are quoted once.
-        self.names = _lines(
-            [topic.topic_id, spreadsheet_safe(topic.topic_key), spreadsheet_safe(topic.label)]
-            for topic in topics
-        )
-        self.words = _lines([spreadsheet_safe(", ".join(w.word for w in topic.words))] for topic in topics)
+        self.names = [name for name in self.scores.names if name != "gamma"] + gamma
+        self.kept = _KeptColumns(self.names)
 
     def header(self) -> bytes:
-        return _csv([*self.columns, *map(spreadsheet_safe, self.kept.names.values())])
+        return _csv([[*self.names, *map(spreadsheet_safe, self.kept.names.values())]])
 
     def batch(self, documents: Sequence[Document], inference: Inference) -> bytes:
-        ids = _lines([spreadsheet_safe(id)] if id else [] for id in inference.ids)
-        topics = [
-            f"{self.names[best]},{probability},{self.words[best]}" if best >= 0 else ",,,,"
-            for best, probability in zip(
-                inference.topic_id.tolist(), inference.probability.tolist(), strict=True
-            )
-        ]
-        columns: list[Sequence[str]] = [ids, topics, inference.status]
-        for name in self.added:
-            columns.append(_cells(_column(inference, name)))
-        if "text" in self.include:
-            columns.append(_cells(map(Document.as_text, documents)))
-        if "gamma" in self.include:
-            columns.append(_lines(inference.gamma.tolist()))
-        for name in self.kept.names:
-            columns.append(_cells((document.fields or {}).get(name) for document in documents))
-        return "".join([",".join(row) + "\r\n" for row in zip(*columns, strict=True)]).encode()
+        scores = self.scores.columns(documents, inference)
+        gamma = zip(*scores.pop("gamma", ()), strict=True)
+        kept = ([(document.fields or {}).get(name) for document in documents] for name in self.kept.names)
+        return _csv(zip(*map(_cells, scores.values()), *gamma, *map(_cells, kept), strict=True))
 
     def failure(self, code: str, detail: str) -> bytes:
         # Wider than the table, so that a strict reader refuses the file and a person sees why.
-        padding = [""] * (len(self.columns) + len(self.kept.names) - 1)
-        return _csv([spreadsheet_safe(f"ERROR ({code}): {detail}"), *padding, "incomplete"])
+        padding = [""] * (len(self.names) + len(self.kept.names) - 1)
+        return _csv([[spreadsheet_safe(f"ERROR ({code}): {detail}"), *padding, "incomplete"]])
 
 
 def spreadsheet_safe(cell: str) -> str:
@@ -208,25 +169,17 @@ def spreadsheet_safe(cell: str) -> str:
 
 def table_as_csv(rows: Iterable[Iterable[object]]) -> bytes:
     # The byte order mark makes Excel read UTF-8.
-    return "".join(["\ufeff", *(f"{line}\r\n" for line in _lines(map(_cell, row) for row in rows))]).encode()
+    return codecs.BOM_UTF8 + _csv(map(_cells, rows))
 
 
-def _cells(values: Iterable[object]) -> list[str]:
-    return _lines([] if value is None or value == "" else [_cell(value)] for value in values)
+def _cells(values: Iterable[object]) -> list[object]:
+    return [
+        spreadsheet_safe(one) if isinstance(one, str) else str(one).lower() if isinstance(one, bool) else one
+        for one in values
+    ]
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return spreadsheet_safe(value) if isinstance(value, str) else value
-
-
-def _lines(rows: Iterable[Iterable[object]]) -> list[str]:
-    """Each row as CSV, without its line ending."""
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
-    return [line[:-2] for line in lines]
-
-
-def _csv(row: Iterable[object]) -> bytes:
-    return f"{_lines([row])[0]}\r\n".encode()
+def _csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()

@@ -303,17 +303,16 @@ class KeptDocuments:
 
         def figures(value: tuple[FieldValue, bool], at: NDArray[np.intp]) -> dict[str, Any]:
             total, keys = counts[at].sum(axis=0), self._model.topic_keys
-            shares = dict(zip(keys, (sums[at].sum(axis=0) / max(total[1:].sum(), 1)).tolist(), strict=True))
-            by_category: dict[str, float] = {}
-            for key, category in self._model.categories.items():
-                by_category[category] = by_category.get(category, 0) + shares[key]
+            shares, naming = sums[at].sum(axis=0) / max(total[1:].sum(), 1), self._model.naming
             return {
                 "value": value[0],
                 "rest": value[1],
                 "n_documents": total.sum(),
-                "shares": shares,
+                "shares": dict(zip(keys, shares.tolist(), strict=True)),
                 "counts": dict(zip(keys, total[1:].tolist(), strict=True)),
-                "category_shares": by_category,
+                "category_shares": dict(
+                    zip(naming.categories, naming.summed(shares[None])[0].tolist(), strict=False)
+                ),
             }
 
         present, starts = np.unique(cells // width, return_index=True)

@@ -30,7 +30,7 @@ def kernel(function: Function) -> Function:
     @wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
         nonlocal compiled
-        n_forms = len(compiled.signatures)
+        n_forms = len(compiled.overloads)
         try:
             if not n_forms:
                 files.discard_unless_sound(compiled.stats.cache_path)
@@ -38,7 +38,7 @@ def kernel(function: Function) -> Function:
         except OSError:  # The cache's, such as a full disk. The kernel has not run yet.
             compiled = in_memory
             return compiled(*arguments, **named)
-        if len(compiled.signatures) > n_forms:
+        if len(compiled.overloads) > n_forms:
             files.seal(compiled.stats.cache_path)
         return result
 

@@ -76,7 +76,8 @@ def _likeness(
         for i in range(len(ids)):
             occurrences, idf = words[ids[i], 0], words[ids[i], 1]
             value = idf * (math.log(2.0) if counts[i] == 1 else math.log1p(counts[i]))
-            in_topic = beta[k, ids[i]] ** power * topics[k, 0] * occurrences
+            weight = beta[k, ids[i]]
+            in_topic = (weight if power == 1 else weight**power) * topics[k, 0] * occurrences
             root = math.sqrt(max(in_topic - own * counts[i], 0.0))
             product += value * idf * root * math.sqrt(root)
             square += value * value
@@ -89,12 +90,11 @@ def _likeness(
 def _posterior(
     ids: NDArray[np.int32],
     counts: NDArray[np.float32],
-    gamma: NDArray[np.float64],
     table: NDArray[np.float32],
     power: float,
-    answers: NDArray[np.int32],
+    answer: int,
+    answer_of_topic: NDArray[np.intp],
     evidence: NDArray[np.float32],
-    masses: NDArray[np.float64],
 ) -> float:
     """The chance of the answer if the document is on one topic.
 
@@ -102,25 +102,19 @@ def _posterior(
     """
     height, square = table.shape[1], 0.0
     for k in range(height):
-        evidence[k] = masses[k] = 0
+        evidence[k] = 0
     for i in range(len(ids)):
         value = math.log(2.0) if counts[i] == 1 else math.log1p(counts[i])
         square += value * value
         row, sums = pointer(table, ids[i] * height), pointer(evidence, 0)
         for k in range(0, height, LANES):
             store(sums, k, fma(splat(value), log(load(row, k) + 1e-30), load(sums, k)))
-    answer, scale = 0, power / math.sqrt(square)
-    for k in range(len(gamma)):
-        if answers[k] >= 0:
-            masses[answers[k]] += gamma[k]
-    for k in range(len(gamma)):
-        if masses[k] > masses[answer]:
-            answer = k
-    _, top = _sum_and_max(evidence[: len(gamma)])
+    n_topics, scale = len(answer_of_topic), power / math.sqrt(square)
+    _, top = _sum_and_max(evidence[:n_topics])
     whole = part = 0.0
-    for k in range(len(gamma)):
+    for k in range(n_topics):
         odds = math.exp((evidence[k] - top) * scale)
-        whole, part = whole + odds, part + odds * (answers[k] == answer)
+        whole, part = whole + odds, part + odds * (answer_of_topic[k] == answer)
     return part / whole
 
 
@@ -147,8 +141,9 @@ def confidences(
     n_tokens: NDArray[np.int64],
     n_known: NDArray[np.int64],
     gamma: NDArray[np.float64],
+    answer: NDArray[np.intp],
     probability: NDArray[np.float64],
-    answers: NDArray[np.int32],
+    answer_of_topic: NDArray[np.intp],
     table: NDArray[np.float32],
     bar: float,
     beta: NDArray[np.float32],
@@ -156,13 +151,13 @@ def confidences(
     topics: NDArray[np.float64],
     power: float,
     evidence: NDArray[np.float32],
-    masses: NDArray[np.float64],
     result: NDArray[np.float64],
 ) -> None:
     """min(probability, posterior) * x² / (x² + bar²), where x is the likeness times the known share squared.
 
-    An empty `probability` stands for the likeliest topic's. `answers` numbers what each topic stands for,
-    or has -1. `table` is the E-step's, and `evidence` and `masses` are scratch, as wide as it.
+    The likeness is the cosine between the tf-idf vectors of the document and of its topics.
+    `answer` and `probability` are those that each document was given.
+    `table` is the E-step's, and `evidence` is scratch, as wide as it.
     The arrays come one by one, because passing a tuple costs more than a short document does.
     """
     centroids = Centroids(beta, words, topics, power)
@@ -172,7 +167,5 @@ def confidences(
         first, stop = indptr[d], indptr[d + 1]
         own_ids, own_counts = ids[first:stop], counts[first:stop]
         x = _likeness(own_ids, own_counts, gamma[d], centroids, 0.0) * (n_known[d] / n_tokens[d]) ** 2
-        posterior = _posterior(own_ids, own_counts, gamma[d], table, power, answers, evidence, masses)
-        whole, top = _sum_and_max(gamma[d])
-        likeliest = probability[d] if len(probability) else top / whole
-        result[d] = min(likeliest, posterior) * x * x / (x * x + bar * bar)
+        posterior = _posterior(own_ids, own_counts, table, power, answer[d], answer_of_topic, evidence)
+        result[d] = min(probability[d], posterior) * x * x / (x * x + bar * bar)

@@ -1,46 +1,22 @@
-"""How far to trust an answer: its probability, lowered as far as the text is unlike the training text."""
+"""The bar against which `score` measures how like the training text a document is."""
 
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lda_engine.corpus import Corpus
 from lda_engine.counts import Counts
 from lda_engine.evaluation.measures import ROUGH_TOL
-from lda_engine.kernels.likeness import confidences, likeness_if_unseen
+from lda_engine.kernels.likeness import likeness_if_unseen
+from lda_engine.model.naming import Naming
 from lda_engine.model.parameters import Parameters
+from lda_engine.model.scoring import score
 from lda_engine.text.encoder import Encoded
 
 _UNDER_THE_BAR = 0.2
 """The share of texts like the training text whose confidence is under half their probability."""
 _DOCUMENTS = 4_000  # the bar then varies by a few percent
 _LEAST_BAR = 0.01  # where documents share no words, chance would otherwise pass for likeness
-_OF_THE_TOPIC = np.zeros(0)
-
-
-def confidence(
-    parameters: Parameters,
-    encoded: Encoded,
-    gamma: NDArray[np.float64],
-    probability: NDArray[np.float64] | None,
-    answers: NDArray[np.int32],
-) -> NDArray[np.float64]:
-    """(D,) from 0 to 1, and 0 for a document with no known word.
-
-    `probability` is the likeliest category's, (D,) and finite, or None for the likeliest topic's.
-    `answers` has a number for what each topic stands for, or -1.
-    """
-    counts, n_tokens, n_known = encoded
-    if (bar := parameters.likeness_bar) is None:
-        likeliest = gamma.max(axis=1) / gamma.sum(axis=1) if probability is None else probability
-        return likeliest * n_known / np.maximum(n_tokens, 1)
-    given = _OF_THE_TOPIC if probability is None else probability
-    table, result = parameters.e_step.table, np.zeros(len(gamma))
-    scratch = np.empty(table.shape[1], np.float32), np.empty(table.shape[1])
-    inputs = *counts, n_tokens, n_known, gamma, given, answers, table, bar, *parameters.centroids, *scratch
-    confidences(*inputs, result)
-    return result
 
 
 def calibrated(
@@ -50,7 +26,9 @@ def calibrated(
     if updated and updated.likeness_bar is None:
         return parameters
     documents = sample.take(np.random.default_rng(0).permutation(sample.n_documents)[:_DOCUMENTS])
-    gamma, _ = parameters.e_step(documents, tol=ROUGH_TOL, n_threads=1)
+    lengths = np.ceil(documents.lengths()).astype(np.int64)
+    encoded, naming = Encoded(documents, lengths, lengths), Naming.blank(len(parameters.alpha))
+    gamma = score(parameters, naming, encoded, n_threads=1, tol=ROUGH_TOL).gamma
     likeness = np.empty(len(gamma))
     likeness_if_unseen(*documents, gamma, parameters.centroids, likeness)
     n_known = corpus.term_frequency.sum()

@@ -1,8 +1,9 @@
-"""Everything that a model holds, as a plain record: what training builds and the model file stores."""
+"""What a model holds, and its file stores. `Model` adds what can be done with it."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Self
 
 from lda_engine.evaluation.top_words import LeadingWords
@@ -12,7 +13,7 @@ from lda_engine.model.parameters import Parameters
 KEY_PATTERN = r"^t-[0-9a-f]{12}$"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Contents:
     parameters: Parameters
     topic_keys: tuple[str, ...]
@@ -20,9 +21,15 @@ class Contents:
     """The words that each topic had when it got its key."""
     info: ModelInfo
     labels: Mapping[str, str] = field(default_factory=dict)
+    """Users' labels, by topic key."""
     categories: Mapping[str, str] = field(default_factory=dict)
-    """By topic key, as the labels are. A topic may have none."""
+    """The category of each topic that has one, by topic key."""
     changes: Changes | None = None
+    """Each topic's fate against the model that this one followed."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", MappingProxyType(dict(self.labels)))
+        object.__setattr__(self, "categories", MappingProxyType(dict(self.categories)))
 
     @classmethod
     def with_new_keys(cls, parameters: Parameters, info: ModelInfo, *, after: Sequence[str] = ()) -> Self:

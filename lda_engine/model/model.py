@@ -3,10 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,15 +14,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import InvalidOptionsError, first_problem
-from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model import accuracy, converters, file, views
-from lda_engine.model.confidence import confidence
 from lda_engine.model.contents import Contents
-from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
+from lda_engine.model.descriptions import ModelInfo, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
-from lda_engine.model.parameters import Parameters
-from lda_engine.model.results import Grouping, Inference
+from lda_engine.model.naming import Naming
+from lda_engine.model.results import Inference
+from lda_engine.model.scoring import score
 from lda_engine.options import Label
 from lda_engine.readers.frames import FrameDocuments, unframed
 
@@ -31,38 +29,11 @@ _NAMES = TypeAdapter(dict[str, Label])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Model:
+class Model(Contents):
     """An immutable topic model, safe to share between threads.
 
     Get one from `train`, `load`, or one of the methods `Model.from_*`.
     """
-
-    topic_keys: tuple[str, ...]
-    info: ModelInfo
-    labels: Mapping[str, str] = field(default_factory=dict)
-    """Users' labels, by topic key."""
-    categories: Mapping[str, str] = field(default_factory=dict)
-    """The category of each topic that has one, by topic key."""
-    changes: Changes | None = None
-    """Each topic's fate against the model that this one followed."""
-    _parameters: Parameters
-    _origins: tuple[LeadingWords, ...]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "labels", MappingProxyType(dict(self.labels)))
-        object.__setattr__(self, "categories", MappingProxyType(dict(self.categories)))
-
-    @classmethod
-    def _of(cls, contents: Contents) -> Self:
-        return cls(
-            topic_keys=contents.topic_keys,
-            info=contents.info,
-            labels=contents.labels,
-            categories=contents.categories,
-            changes=contents.changes,
-            _parameters=contents.parameters,
-            _origins=contents.origins,
-        )
 
     @classmethod
     def from_arrays(
@@ -80,25 +51,25 @@ class Model:
         If the words are stems, `stemmer` names the Snowball stemmer that made them: "porter", "german".
         """
         parameters = converters.from_arrays(beta, alpha, vocabulary, stemmer, limits)
-        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="arrays")))
+        return cls.with_new_keys(parameters, ModelInfo(source="arrays"))
 
     @classmethod
     def from_sklearn(cls, lda: Any, vectorizer: Any, *, limits: Limits = DEFAULT_LIMITS) -> Self:
         """From a fitted `LatentDirichletAllocation` (or `LDA`) and the `CountVectorizer` that fed it."""
         parameters = converters.from_sklearn(lda, vectorizer, limits)
-        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="scikit-learn")))
+        return cls.with_new_keys(parameters, ModelInfo(source="scikit-learn"))
 
     @classmethod
     def from_gensim(cls, lda: Any, *, stemmer: str | None = None, limits: Limits = DEFAULT_LIMITS) -> Self:
         """From a trained `LdaModel` or `LdaMulticore`. `stemmer` is as for `from_arrays`."""
         parameters = converters.from_gensim(lda, stemmer, limits)
-        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="gensim")))
+        return cls.with_new_keys(parameters, ModelInfo(source="gensim"))
 
     @classmethod
     def from_tomotopy(cls, lda: Any, *, stemmer: str | None = None, limits: Limits = DEFAULT_LIMITS) -> Self:
         """From a trained `LDAModel`. `stemmer` is as for `from_arrays`."""
         parameters = converters.from_tomotopy(lda, stemmer, limits)
-        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="tomotopy")))
+        return cls.with_new_keys(parameters, ModelInfo(source="tomotopy"))
 
     @classmethod
     def from_mallet(
@@ -106,70 +77,58 @@ class Model:
     ) -> Self:
         """From the file of `train-topics --output-state`. `stemmer` is as for `from_arrays`."""
         parameters = converters.from_mallet(Path(path), stemmer, limits)
-        return cls._of(Contents.with_new_keys(parameters, ModelInfo(source="mallet")))
+        return cls.with_new_keys(parameters, ModelInfo(source="mallet"))
 
     @property
     def beta(self) -> NDArray[np.float64]:
         """(K, V) word probabilities; each row sums to 1."""
-        return self._parameters.precise_beta
+        return self.parameters.precise_beta
 
     @property
     def alpha(self) -> NDArray[np.float64]:
         """(K,) the document-topic prior."""
-        return self._parameters.alpha
+        return self.parameters.alpha
 
     @property
     def eta(self) -> float | None:
         """The topic-word prior; None for a model made from arrays."""
-        return self._parameters.eta
+        return self.parameters.eta
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The words of beta's columns."""
-        return self._parameters.vocabulary
-
-    @property
-    def n_topics(self) -> int:
-        return len(self.topic_keys)
+        return self.parameters.vocabulary
 
     @property
     def shares(self) -> NDArray[np.float64]:
         """(K,) each topic's share of the training tokens."""
-        return self._parameters.shares
+        return self.parameters.shares
 
     @property
     def default_labels(self) -> tuple[str, ...]:
         """Each topic's most distinctive top words, joined."""
-        return self._parameters.default_labels
+        return self.parameters.default_labels
 
     @property
     def nbytes(self) -> int:
         """About how much memory the model takes while it serves."""
-        return self._parameters.nbytes
+        return self.parameters.nbytes
 
     @cached_property
     def may_backtrack(self) -> bool:
         """Whether an imported `token_pattern` could spend seconds on even a short text."""
-        rules = self._parameters.pipeline.rules
+        rules = self.parameters.pipeline.rules
         return rules.kind == "count_vectorizer" and rules.may_backtrack
 
     @cached_property
-    def _shown_labels(self) -> tuple[str, ...]:
-        return tuple(map(self.labels.get, self.topic_keys, self.default_labels))
-
-    @cached_property
-    def _answers(self) -> NDArray[np.int32]:
-        """A number for each topic's category, or -1. Without categories, each topic stands for itself."""
-        names = [*map(self.categories.get, self.topic_keys)] if self.categories else [*self.topic_keys]
-        return np.array([-1 if name is None else names.index(name) for name in names], np.int32)
-
-    @cached_property
-    def _grouping(self) -> Grouping:
-        return Grouping([self.categories.get(key) for key in self.topic_keys])
+    def naming(self) -> Naming:
+        keys = self.topic_keys
+        labels = tuple(map(self.labels.get, keys, self.default_labels))
+        return Naming(keys, labels, tuple(map(self.categories.get, keys)))
 
     def label(self, topic_id: int) -> str:
         """A user's name for the topic, else its top words."""
-        return self._shown_labels[topic_id]
+        return self.naming.labels[topic_id]
 
     def with_labels(self, labels: Mapping[str, str]) -> Self:
         """A copy with these users' labels and no others. Keys of other models' topics are ignored."""
@@ -188,7 +147,7 @@ class Model:
     def warm_up(self) -> None:
         """Build the tables and compile the kernels now, so that the first request does not wait for them."""
         word = self.vocabulary[0]
-        self.infer([word, [word]], include=["confidence"])
+        self.infer([word, [word]])
 
     def infer(
         self,
@@ -201,7 +160,7 @@ class Model:
     ) -> Inference:
         """Run the variational E-step: one result a document, in order, whatever else is in the batch.
 
-        `min_confidence` includes the confidence too, and an answer below it has the status `uncertain`.
+        An answer below `min_confidence` has the status `uncertain`. `include` changes nothing.
         """
         if include and set(include) != {"confidence"}:
             raise InvalidOptionsError(f'`include` is {include!r}. Give ["confidence"], or leave it out.')
@@ -210,21 +169,16 @@ class Model:
         if type(documents) is not list:
             documents = unframed(documents, limits)
         batch = list(as_documents(documents, limits))
-        parameters = self._parameters
-        encoded = parameters.encoder.encode(batch, n_threads)
-        gamma, converged = parameters.e_step(encoded.counts, n_threads=n_threads)
-        ids = [document.id for document in batch]
-        inference = Inference(
-            ids, gamma, encoded.n_tokens, encoded.n_known, converged, self.topic_keys, self._shown_labels
+        inference = score(
+            self.parameters,
+            self.naming,
+            self.parameters.encoder.encode(batch, n_threads),
+            ids=[document.id for document in batch],
+            min_confidence=min_confidence or 0.0,
+            n_threads=n_threads,
         )
         if type(documents) is FrameDocuments:
             inference._origin = documents.origin
-        probability = None
-        if self.categories:
-            inference.category, inference.category_probability, probability = self._grouping.choose(inference)
-        if include or min_confidence is not None:
-            inference.confidence = confidence(parameters, encoded, gamma, probability, self._answers)
-            inference.min_confidence = min_confidence
         return inference
 
     def evaluate(
@@ -240,7 +194,7 @@ class Model:
         """
 
         def infer(batch: Iterable[DocumentLike], categories: Mapping[str, str]) -> Inference:
-            return replace(self, categories=categories).infer(batch, include=["confidence"], limits=limits)
+            return replace(self, categories=categories).infer(batch, limits=limits)
 
         checked = as_documents(unframed(documents, limits), limits)
         return accuracy.evaluate(infer, self.topic_keys, self.categories, checked, limits, scratch)
@@ -256,10 +210,10 @@ class Model:
         """For each document, the `top_n` words behind its `top_k` topics, and each word's place and topic."""
         _require_positive(top_k=top_k, top_n=top_n)
         batch = list(as_documents(unframed(documents, limits), limits))
-        counts = self._parameters.encoder.encode(batch).counts
-        gamma, _ = self._parameters.e_step(counts, n_threads=1)
+        encoded = self.parameters.encoder.encode(batch)
+        counts, gamma = encoded.counts, score(self.parameters, self.naming, encoded, n_threads=1).gamma
         return [
-            explain_document(self._parameters, document.text, counts.rows(d, d + 1), gamma[d], top_k, top_n)
+            explain_document(self.parameters, document.text, counts.rows(d, d + 1), gamma[d], top_k, top_n)
             for d, document in enumerate(batch)
         ]
 
@@ -284,21 +238,21 @@ class Model:
             alpha=self.alpha[topic_id],
             share=self.shares[topic_id],
             coherence=quality.topic_coherence[topic_id] if quality else None,
-            words=views.ranked_words(self._parameters, topic_id, top_n, relevance),
+            words=views.ranked_words(self.parameters, topic_id, top_n, relevance),
         )
 
     def topic_map(self) -> NDArray[np.float64]:
         """(K, 2) coordinates in which similar topics are close."""
-        return views.map_coordinates(self._parameters)
+        return views.map_coordinates(self.parameters)
 
     def find_word(self, word: str, *, top_k: int = 10) -> list[WordTopic]:
         """The topics in which the word weighs most, heaviest first; empty if the model does not know it."""
         _require_positive(top_k=top_k)
-        return views.topics_of_word(self._parameters, word, top_k)
+        return views.topics_of_word(self.parameters, word, top_k)
 
     def to_bytes(self) -> bytes:
         """The model file's contents."""
-        return file.encode(contents_of(self))
+        return file.encode(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failure leaves an earlier file at `path` as it was."""
@@ -317,26 +271,9 @@ class Model:
         return views.html_table(repr(self), self.topics())
 
 
-def model_of(contents: Contents) -> Model:
-    """The way into a `Model` for the rest of the engine. Not a method, so that it is not public."""
-    return Model._of(contents)
-
-
-def contents_of(model: Model) -> Contents:
-    return Contents(
-        parameters=model._parameters,
-        topic_keys=model.topic_keys,
-        origins=model._origins,
-        info=model.info,
-        labels=model.labels,
-        categories=model.categories,
-        changes=model.changes,
-    )
-
-
 def loads(data: bytes, *, limits: Limits = DEFAULT_LIMITS) -> Model:
     """Read and fully validate a model file's contents. Nothing in them is executed."""
-    return model_of(file.decode(data, limits))
+    return Model(**vars(file.decode(data, limits)))
 
 
 def load(path: str | os.PathLike[str], *, limits: Limits = DEFAULT_LIMITS) -> Model:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lda_engine.corpus.notes import Notes
 from lda_engine.errors import InvalidOptionsError, Notice, listed
 from lda_engine.limits import Limits
-from lda_engine.model.contents import Contents
+from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 from lda_engine.training import NO_CATEGORY, Categorised
 
@@ -31,7 +31,7 @@ class Categories:
     notices: list[Notice]
 
     @classmethod
-    def among(cls, notes: Notes, chosen: NDArray[np.bool_], extended: Contents | None) -> Self | None:
+    def among(cls, notes: Notes, chosen: NDArray[np.bool_], extended: Model | None) -> Self | None:
         """None unless some document that is `chosen` for training has a category."""
         read = list(notes.category_numbers)
         present = np.unique(notes.categories[chosen & (notes.categories != NO_CATEGORY)])
@@ -56,7 +56,7 @@ class Categories:
         return cls(names, of_document, sizes[1:], int(sizes[0]), numbered(before), notices)
 
     def settle(
-        self, options: TrainOptions, given: Collection[str], followed: Contents | None, limits: Limits
+        self, options: TrainOptions, given: Collection[str], followed: Model | None, limits: Limits
     ) -> dict[str, object]:
         """`fit_for` and `n_topics`. `given` names the options that the caller set, not inherited."""
         if "fit_for" in given and options.fit_for == "likelihood":

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from lda_engine.evaluation.similarity import SAME_TOPIC, similarities
 from lda_engine.evaluation.top_words import LeadingWords
-from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import ChangedId, Changes, KeptTopic, Merge, Split, TopicRef
+from lda_engine.model.model import Model
 
 _BETTER_TOGETHER = 0.1
 """How much more the parts together must resemble the whole than the best of them does alone.
@@ -18,7 +18,7 @@ Without a margin, any related topic would count as a part.
 
 
 def describe_changes(
-    parent: Contents, model: Contents, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
+    parent: Model, model: Model, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
 ) -> Changes:
     """`model` has its final keys, `earlier` is the parent's topics in its terms, `similarity` (old, new)."""
     before, after = _references(parent), _references(model)
@@ -58,7 +58,7 @@ def describe_changes(
     )
 
 
-def _references(model: Contents) -> list[TopicRef]:
+def _references(model: Model) -> list[TopicRef]:
     labels, parameters = model.labels, model.parameters
     return [
         TopicRef(

@@ -6,8 +6,7 @@ from typing import Any
 
 from lda_engine.errors import InvalidOptionsError, listed
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model.contents import Contents
-from lda_engine.model.model import Model, contents_of
+from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 
 _NEVER_INHERITED = ("mode", "n_topics", "candidates", "text")
@@ -30,10 +29,9 @@ def resolve_options(
                 'Check the name, or train once with `"mode": "fresh"`.',
                 "no_parent_model",
             )
-        earlier = contents_of(parent)
-        options = _inherit(options, earlier)
+        options = _inherit(options, parent)
         if options.mode == "update":
-            _check_update(options, earlier)
+            _check_update(options, parent)
     if options.guide == "embeddings" and options.fit_for == "likelihood":
         raise InvalidOptionsError(
             '`guide` works only with `"fit_for": "topic_id"`. Remove one of the two options.'
@@ -42,7 +40,7 @@ def resolve_options(
     return options
 
 
-def _inherit(options: TrainOptions, parent: Contents) -> TrainOptions:
+def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
     """What was left to training stays so: nine documents' `min_df` must not pass to a million."""
     given = {name: getattr(options, name) for name in options.model_fields_set}
     inherited: dict[str, Any] = {"n_topics": parent.n_topics}
@@ -65,12 +63,12 @@ def _inherit(options: TrainOptions, parent: Contents) -> TrainOptions:
     return TrainOptions.model_validate(inherited | given | {"text": text})
 
 
-def fitted_for(model: Contents) -> str:
+def fitted_for(model: Model) -> str:
     """A model that does not say, an import or one from before the option, was fitted for likelihood."""
     return (model.info.options and model.info.options.fit_for) or "likelihood"
 
 
-def dropped_options(asked: TrainOptions, model: Contents, parent: Contents) -> tuple[list[str], list[str]]:
+def dropped_options(asked: TrainOptions, model: Model, parent: Model) -> tuple[list[str], list[str]]:
     """In words: the parent's options that `model` lost by leaving them out, and what its lists lost."""
     assert model.info.options is not None
     earlier: dict[str, Any] = {
@@ -95,7 +93,7 @@ def dropped_options(asked: TrainOptions, model: Contents, parent: Contents) -> t
     return left_out, replaced
 
 
-def _flat(options: dict[str, Any], model: Contents) -> dict[str, Any]:
+def _flat(options: dict[str, Any], model: Model) -> dict[str, Any]:
     """With the text options as they were asked for, each under its dotted name."""
     text = model.parameters.pipeline.options.model_dump(mode="json")
     others = {name: value for name, value in options.items() if name != "text"}
@@ -106,7 +104,7 @@ def _missing(entries: Iterable[str], kept: Iterable[str] | None) -> list[str]:
     return sorted(set(entries).difference(kept or ()))
 
 
-def _check_update(options: TrainOptions, parent: Contents) -> None:
+def _check_update(options: TrainOptions, parent: Model) -> None:
     parent.parameters.pipeline.check_unchanged(options.text)
     if options.n_topics == "auto" or options.n_topics < parent.n_topics:
         raise InvalidOptionsError(

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from lda_engine.evaluation.measures import TOPIC_WARNINGS
 from lda_engine.evaluation.similarity import SAME_TOPIC, similarities, translated
 from lda_engine.evaluation.top_words import LeadingWords
-from lda_engine.model.contents import Contents, new_keys
+from lda_engine.model.contents import new_keys
 from lda_engine.model.descriptions import ModelInfo
-from lda_engine.model.model import Model, contents_of, model_of
+from lda_engine.model.model import Model
 from lda_engine.retraining.changes import describe_changes
 from lda_engine.retraining.rerouting import Routes
 from lda_engine.text import TextPipeline
@@ -35,7 +35,7 @@ class Matching:
 
 
 def match(
-    parent: Contents,
+    parent: Model,
     topics: Sequence[LeadingWords],
     vocabulary: Sequence[str],
     pipeline: TextPipeline,
@@ -73,15 +73,11 @@ def _same_documents(flows: NDArray[np.intp]) -> NDArray[np.bool_]:
     return same
 
 
-def align(model: Model, parent: Model) -> Model:
+def align(model: Model, parent: Model, routes: Routes | None = None) -> Model:
     """`model` with `changes`, and each surviving topic under its earlier key, label and (if K allows) id.
 
     A surviving topic also takes its earlier category, unless `model` gives it one.
     """
-    return model_of(align_contents(contents_of(model), contents_of(parent)))
-
-
-def align_contents(model: Contents, parent: Contents, routes: Routes | None = None) -> Contents:
     parameters = model.parameters
     matching = match(parent, parameters.leading_words, parameters.vocabulary, parameters.pipeline, routes)
     order = _order(matching.pairs, model.n_topics)
@@ -100,7 +96,7 @@ def align_contents(model: Contents, parent: Contents, routes: Routes | None = No
     categories = {key: parent.categories[key] for key in keys if key in parent.categories}
     categories |= {renamed[key]: category for key, category in model.categories.items()}
 
-    aligned = Contents(
+    aligned = Model(
         topic_keys=tuple(keys[k] for k in order),
         info=_reordered(model.info, order, renamed),
         labels=labels,
@@ -118,7 +114,7 @@ def align_contents(model: Contents, parent: Contents, routes: Routes | None = No
     return replace(aligned, info=info, changes=changes)
 
 
-def _label(key: str, own: str | None, model: Contents, parent: Contents) -> str | None:
+def _label(key: str, own: str | None, model: Model, parent: Model) -> str | None:
     """A kept topic's label. A seed label names it once; after that, what the user made of the name stands."""
     if own is not None and own in model.info.seeded:
         if own not in parent.info.seeded:

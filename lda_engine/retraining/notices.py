@@ -11,7 +11,7 @@ from lda_engine.errors import Notice, listed
 from lda_engine.evaluation.measures import likeliest_topics
 from lda_engine.evaluation.similarity import word_ids_in
 from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
-from lda_engine.model.contents import Contents
+from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 from lda_engine.retraining.inheritance import dropped_options
 from lda_engine.retraining.run import TrainingRun
@@ -27,7 +27,7 @@ _SUBJECT_WORDS = 3  # fewer may be a name or a date
 _SUBJECT_SHARE = 0.02  # of the documents, or less if that is half a topic's worth
 
 
-def with_notices(model: Contents, parent: Contents, run: TrainingRun, asked: TrainOptions) -> Contents:
+def with_notices(model: Model, parent: Model, run: TrainingRun, asked: TrainOptions) -> Model:
     """`model` is aligned to `parent`, and was trained by `run` with the options `asked`."""
     notices = (*_options_reset(model, parent, asked), *_many_rerouted(model, asked))
     if asked.mode == "refit" and model.n_topics == parent.n_topics and parent.info.source == "trained":
@@ -35,7 +35,7 @@ def with_notices(model: Contents, parent: Contents, run: TrainingRun, asked: Tra
     return replace(model, info=model.info.model_copy(update={"warnings": (*model.info.warnings, *notices)}))
 
 
-def _options_reset(model: Contents, parent: Contents, asked: TrainOptions) -> Iterator[Notice]:
+def _options_reset(model: Model, parent: Model, asked: TrainOptions) -> Iterator[Notice]:
     left_out, replaced = dropped_options(asked, model, parent)
     sentences = []
     if left_out:
@@ -52,7 +52,7 @@ def _options_reset(model: Contents, parent: Contents, asked: TrainOptions) -> It
         yield Notice("options_reset", " ".join(sentences))
 
 
-def _many_rerouted(model: Contents, asked: TrainOptions) -> Iterator[Notice]:
+def _many_rerouted(model: Model, asked: TrainOptions) -> Iterator[Notice]:
     share = model.changes and model.changes.rerouted
     # An update's documents may all be on the subject that it is meant to add.
     if share and share > _MANY_REROUTED and asked.mode != "update":
@@ -67,7 +67,7 @@ def _many_rerouted(model: Contents, asked: TrainOptions) -> Iterator[Notice]:
         )
 
 
-def _new_subject(model: Contents, parent: Contents, run: TrainingRun) -> Iterator[Notice]:
+def _new_subject(model: Model, parent: Model, run: TrainingRun) -> Iterator[Notice]:
     """Words that were rare before and now occur together, in documents that no new topic has taken."""
     assert model.changes is not None
     if not model.changes.kept:
@@ -103,7 +103,7 @@ def _new_subject(model: Contents, parent: Contents, run: TrainingRun) -> Iterato
             return
 
 
-def _surprise(run: TrainingRun, parent: Contents, n_documents: NDArray[np.intp]) -> NDArray[np.float64]:
+def _surprise(run: TrainingRun, parent: Model, n_documents: NDArray[np.intp]) -> NDArray[np.float64]:
     """(V,) the evidence that each word is more frequent than in the corpus before."""
     source, corpus, sample = parent.parameters, run.corpus, run.sample
     frequency = source.term_frequency

@@ -8,12 +8,13 @@ from heapq import heappop, heappush
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.documents import Document
-from lda_engine.evaluation.measures import pieces
-from lda_engine.model.contents import Contents
+from lda_engine.documents import Document, in_batches
+from lda_engine.model.model import Model
+from lda_engine.model.scoring import score
 
 _SAMPLE_DOCUMENTS = (100, 5_000)  # the most gives a share to within a point or so
 _SAMPLE_SIZE = 4_000_000  # characters or words: long documents make a smaller sample
+_BATCH_DOCUMENTS = 500  # bounds gamma
 _UNDERSTOOD = 0.5
 """A version's answer says something of a document if it knows this share of the words that the other does."""
 
@@ -56,7 +57,7 @@ class Routes:
 
     @classmethod
     def of(
-        cls, documents: Sequence[Document], parent: Contents, model: Contents, n_threads: int | None
+        cls, documents: Sequence[Document], parent: Model, model: Model, n_threads: int | None
     ) -> "Routes":
         before, knew = _route(documents, parent, n_threads)
         after, knows = _route(documents, model, n_threads)
@@ -73,9 +74,12 @@ class Routes:
 
 
 def _route(
-    documents: Sequence[Document], model: Contents, n_threads: int | None
+    documents: Sequence[Document], model: Model, n_threads: int | None
 ) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """The topic ids, and the known tokens behind each."""
-    encoded, e_step = model.parameters.encoder.encode(documents), model.parameters.e_step
-    ids = [e_step(piece, n_threads=n_threads)[0].argmax(axis=1) for piece in pieces([encoded.counts])]
-    return np.where(encoded.n_known > 0, np.concatenate(ids), -1), encoded.n_known
+    ids, n_known = [], []
+    for batch in in_batches(documents, _BATCH_DOCUMENTS, _SAMPLE_SIZE):
+        encoded = model.parameters.encoder.encode(batch)
+        ids.append(score(model.parameters, model.naming, encoded, n_threads=n_threads).topic_id)
+        n_known.append(encoded.n_known)
+    return np.concatenate(ids), np.concatenate(n_known)

@@ -12,7 +12,7 @@ from lda_engine.corpus.notes import Notes
 from lda_engine.corpus.subsets import Subset, sample
 from lda_engine.counts import Counts, Shards
 from lda_engine.embeddings import SentenceEncoder
-from lda_engine.model.contents import Contents
+from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback
 from lda_engine.retraining.categories import Categories
@@ -42,7 +42,7 @@ class TrainingRun:
     notes: Notes
     chosen: NDArray[np.bool_]
     """The documents to train on."""
-    followed: Contents | None
+    followed: Model | None
     """The model that a refit or an update goes on from."""
     categories: Categories | None
     options: TrainOptions

@@ -21,7 +21,7 @@ from lda_engine.evaluation.measures import (
 from lda_engine.evaluation.similarity import SAME_TOPIC, word_ids_in
 from lda_engine.evaluation.top_words import leading_words
 from lda_engine.inference import EStep
-from lda_engine.model.contents import Contents
+from lda_engine.model.model import Model
 from lda_engine.model.parameters import as_probabilities
 from lda_engine.progress import Progress
 from lda_engine.retraining.inheritance import fitted_for
@@ -68,7 +68,7 @@ def fit_fresh(run: TrainingRun, n_topics: int, seeds: Seeds) -> Outcome:
     return Outcome(fit=found, topic_word=found.topic_word, alpha=found.alpha, seeded=seeded)
 
 
-def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -> Outcome:
+def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Model) -> Outcome:
     """Train on this corpus, holding on to those of the parent's topics whose subject is still in it."""
     earlier, plain = _earlier_counts(run, parent)
     tokens = _surviving_topics(run, parent, earlier)
@@ -101,7 +101,7 @@ def fit_refit(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -
     return Outcome(fit=found, topic_word=topic_word, alpha=found.alpha, seeded=seeded)
 
 
-def fit_update(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) -> Outcome:
+def fit_update(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Model) -> Outcome:
     """Train on the new documents, with the parent's decayed word counts as a prior."""
     memory, held = np.zeros((2, n_topics, run.n_words), np.float32)
     memory[: parent.n_topics], held[: parent.n_topics] = _earlier_counts(run, parent)
@@ -135,7 +135,7 @@ def fit_update(run: TrainingRun, n_topics: int, seeds: Seeds, parent: Contents) 
     )
 
 
-def _earlier_counts(run: TrainingRun, parent: Contents) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _earlier_counts(run: TrainingRun, parent: Model) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The parent's word counts over the new vocabulary: for the model to keep, and as documents have them.
 
     Against weighted counts, which lack the filler, any topic without a past would win every document.
@@ -151,7 +151,7 @@ def _earlier_counts(run: TrainingRun, parent: Contents) -> tuple[NDArray[np.floa
     return weighted if run.for_topic_id else plain, plain
 
 
-def _over_new_words(run: TrainingRun, parent: Contents, *tables: NDArray[np.float32]) -> NDArray[np.float32]:
+def _over_new_words(run: TrainingRun, parent: Model, *tables: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each table has a row for each of the parent's topics, and a column for each of its words."""
     parameters, corpus = parent.parameters, run.corpus
     ids = word_ids_in(parameters.vocabulary, parameters.pipeline, corpus.vocabulary, corpus.pipeline)
@@ -162,7 +162,7 @@ def _over_new_words(run: TrainingRun, parent: Contents, *tables: NDArray[np.floa
     return moved
 
 
-def _seeded_topics(parent: Contents) -> dict[str, int]:
+def _seeded_topics(parent: Model) -> dict[str, int]:
     return {label: parent.topic_keys.index(key) for label, key in parent.info.seeded.items()}
 
 
@@ -198,7 +198,7 @@ def _fit_guided(
     return replace(found, topic_word=np.maximum(found.topic_word - pull, 0))
 
 
-def _surviving_topics(run: TrainingRun, parent: Contents, earlier: NDArray[np.float32]) -> dict[int, float]:
+def _surviving_topics(run: TrainingRun, parent: Model, earlier: NDArray[np.float32]) -> dict[int, float]:
     """The topics that are still themselves on the new documents, and their tokens there.
 
     Left in place, the others would drift to whatever is nearest, not to what the corpus newly needs.
@@ -210,7 +210,7 @@ def _surviving_topics(run: TrainingRun, parent: Contents, earlier: NDArray[np.fl
     return {k: share * n_tokens for k, share in shares.items() if share > 0 and earlier[k].any()}
 
 
-def _survive_trial(run: TrainingRun, parent: Contents, earlier: NDArray[np.float32]) -> dict[int, float]:
+def _survive_trial(run: TrainingRun, parent: Model, earlier: NDArray[np.float32]) -> dict[int, float]:
     options = replace(run.trial_options(parent.n_topics), max_iter=_TRIAL_ITERATIONS)
     start = Start(topic_word=earlier, alpha=parent.parameters.alpha.copy())
     trial = fit([run.sample], run.n_words, options, start=start).topic_word
@@ -222,7 +222,7 @@ def _survive_trial(run: TrainingRun, parent: Contents, earlier: NDArray[np.float
     return shares
 
 
-def _survive_routing(run: TrainingRun, parent: Contents) -> dict[int, float]:
+def _survive_routing(run: TrainingRun, parent: Model) -> dict[int, float]:
     """Each topic is counted anew, as a fit would count it, from the documents that the parent gives it."""
     documents, source = run.sample, parent.parameters
     beta = _over_new_words(run, parent, source.beta)[0]
@@ -241,7 +241,7 @@ def _survive_routing(run: TrainingRun, parent: Contents) -> dict[int, float]:
 
 def _recognised(
     run: TrainingRun,
-    parent: Contents,
+    parent: Model,
     counts: NDArray[np.float32],
     smoothed: NDArray[np.floating],
     least: float,
@@ -254,7 +254,7 @@ def _recognised(
     return {old: shares[new] for old, new in matching.pairs.items() if matching.similarity[old, new] >= least}
 
 
-def _held_still(run: TrainingRun, parent: Contents, earlier: NDArray[np.float32]) -> NDArray[np.float32]:
+def _held_still(run: TrainingRun, parent: Model, earlier: NDArray[np.float32]) -> NDArray[np.float32]:
     """(K, V) the new documents' words, shared out among the earlier topics as they stand."""
     beta = as_probabilities(earlier + _SMOOTHING)
     sums = np.zeros(beta.T.shape, np.float32)

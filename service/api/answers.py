@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from lda_engine import (
     Document,
     Explanation,
-    Inference,
     LimitExceededError,
     Limits,
     Model,
@@ -48,10 +46,16 @@ class InferRequest(Body):
     )
     documents: list[AnyDocument] = Field(description=DOCUMENTS_HELP)
     top_k: int | None = Field(
-        None, ge=1, le=1_000_000, strict=True, description="Adds `top_topics`, with at most this many."
+        None,
+        ge=1,
+        le=1_000_000,
+        strict=True,
+        description="Adds `top_topics` and, with categories, `top_categories`: at most this many.",
     )
     include: list[Literal["theta", "explain", "confidence"]] = Field(
-        default_factory=list, fail_fast=True, description="Extra fields for each result."
+        default_factory=list,
+        fail_fast=True,
+        description="Extra fields for each result. `confidence` is always there.",
     )
     min_confidence: float | None = Field(None, ge=0, le=1, strict=True, description=MIN_CONFIDENCE_HELP)
 
@@ -62,6 +66,13 @@ class TopTopic(BaseModel):
     topic_id: int = Field(description="The topic's index in gamma.")
     topic_key: str = Field(description="The topic's key, which follows it through retraining.")
     probability: float = Field(description="The topic's share of the document (theta).")
+
+
+class TopCategory(BaseModel):
+    """One of a document's likeliest categories."""
+
+    category: str = Field(description="The category's name.")
+    probability: float = Field(description="Its topics' share of the document.")
 
 
 class InferResult(BaseModel):
@@ -85,9 +96,14 @@ class InferResult(BaseModel):
         "Null with no known word, or if one topic without a category outweighs it.",
     )
     category_probability: float | None = Field(None, description="That sum; null if `category` is.")
-    confidence: float | None = Field(None, description="If included: how far to trust the answer, 0 to 1.")
+    confidence: float = Field(
+        description="How far to trust the answer, 0 to 1: its category if it has one, else its topic."
+    )
     top_topics: list[TopTopic] | None = Field(
         None, description="With `top_k`: the likeliest topics, best first; empty with no known word."
+    )
+    top_categories: list[TopCategory] | None = Field(
+        None, description="With `top_k`, if the model has categories: the same for them."
     )
     theta: list[float] | None = Field(None, description="If included: gamma over its sum.")
     explain: Explanation | None = Field(None, description="If included: the words behind the top topics.")
@@ -165,64 +181,16 @@ def _results(
     request: InferRequest, documents: list[Document], limits: Limits, model: Model, traffic: Traffic
 ) -> list[dict[str, Any]]:
     """Each `InferResult` as plain values: building its model would cost as much as the E-step."""
-    inference = model.infer(
-        documents,
-        include=["confidence"] if "confidence" in request.include else [],
-        min_confidence=request.min_confidence,
-        n_threads=1,
-        limits=limits,
-    )
+    inference = model.infer(documents, min_confidence=request.min_confidence, n_threads=1, limits=limits)
     traffic.add(inference)
-    keys = model.topic_keys
-    results: list[dict[str, Any]] = [
-        {
-            "id": id_,
-            "topic_id": best if n_known else None,
-            "topic_key": keys[best] if n_known else None,
-            "label": model.label(best) if n_known else None,
-            "probability": probability if n_known else None,
-            "gamma": gamma,
-            "n_tokens": n_tokens,
-            "n_known": n_known,
-            "status": status,
-        }
-        for id_, best, probability, gamma, n_tokens, n_known, status in zip(
-            inference.ids,
-            inference.topic_id.tolist(),
-            inference.probability.tolist(),
-            inference.gamma.tolist(),
-            inference.n_tokens.tolist(),
-            inference.n_known.tolist(),
-            inference.status,
-            strict=True,
-        )
-    ]
-    for name, column in _extras(request, documents, limits, model, inference):
-        for result, value in zip(results, column, strict=True):
-            result[name] = value
-    return results
-
-
-def _extras(
-    request: InferRequest, documents: list[Document], limits: Limits, model: Model, inference: Inference
-) -> Iterator[tuple[str, list[Any]]]:
-    if inference.category is not None and inference.category_probability is not None:
-        yield "category", inference.category
-        shares = zip(inference.category, inference.category_probability.tolist(), strict=True)
-        yield "category_probability", [share if category else None for category, share in shares]
-    if inference.confidence is not None:
-        yield "confidence", inference.confidence.tolist()
+    columns = inference.to_dict()
+    columns["gamma"] = inference.gamma.tolist()
     if request.top_k:
-        yield "top_topics", _top_topics(inference, request.top_k, model.topic_keys)
+        columns["top_topics"] = inference.top_topics(request.top_k)
+        if model.categories:
+            columns["top_categories"] = inference.top_categories(request.top_k)
     if "theta" in request.include:
-        yield "theta", inference.theta.tolist()
+        columns["theta"] = inference.theta.tolist()
     if "explain" in request.include:
-        yield "explain", model.explain(documents, top_k=request.top_k or _EXPLAINED_TOPICS, limits=limits)
-
-
-def _top_topics(inference: Inference, top_k: int, keys: tuple[str, ...]) -> list[list[dict[str, Any]]]:
-    ranked = np.argsort(-inference.gamma, kind="stable")[:, :top_k].tolist()
-    return [
-        [{"topic_id": k, "topic_key": keys[k], "probability": theta.item(k)} for k in best if n_known]
-        for best, theta, n_known in zip(ranked, inference.theta, inference.n_known.tolist(), strict=True)
-    ]
+        columns["explain"] = model.explain(documents, top_k=request.top_k or _EXPLAINED_TOPICS, limits=limits)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -13,7 +13,7 @@ PROMOTE_HELP = (
     "Whether the new version goes live. `if_stable` holds it back if a topic with a user's label or "
     "a category is gone, or if the live version changed meanwhile."
 )
-MIN_CONFIDENCE_HELP = "Includes `confidence`, and gives an answer below this the status `uncertain`."
+MIN_CONFIDENCE_HELP = "An answer whose `confidence` is below this has the status `uncertain`."
 REFERENCE_HELP = "A model's name for its live version, or `name@3` for a fixed one."
 
 # The pattern is for readers and generated clients: storage checks it, with a clearer message.

@@ -36,7 +36,7 @@ def infer(
     include: Annotated[list[Include] | None, typer.Option(help="More columns. Repeatable.")] = None,
     min_confidence: Annotated[
         float | None,
-        typer.Option(min=0, max=1, help="Include the confidence, and mark answers below this `uncertain`."),
+        typer.Option(min=0, max=1, help="Mark answers with less confidence than this `uncertain`."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: standard output.")

@@ -1,6 +1,7 @@
 """Categories, confidence and evaluation, on a model whose every word belongs to one topic."""
 
 import pickle
+from dataclasses import FrozenInstanceError, asdict, replace
 
 import numpy as np
 import pytest
@@ -31,20 +32,31 @@ def test_a_category_is_the_sum_of_its_topics_and_may_differ_from_the_likeliest_t
 
 def test_topics_without_a_category_compete_one_by_one():
     model = PLAIN.with_categories({LOAN: "Loans"})
-    inference = model.infer(["loan loan card pin roast", "loan roast roast", "zzz"], include=["confidence"])
+    inference = model.infer(["loan loan card pin roast", "loan roast roast", "zzz"])
 
     assert inference.category == ["Loans", None, None]
     assert [result.category_probability for result in inference] == [pytest.approx(0.4, abs=0.01), None, None]
-    np.testing.assert_allclose(inference.confidence, [0.4, 1 / 3, 0], atol=0.01)
+    np.testing.assert_allclose(inference.confidence, [0.4, 2 / 3, 0], atol=0.01)
     assert model.infer([]).category == []
 
 
-def test_a_result_is_still_a_tuple_of_nine():
-    plain, result = PLAIN.infer(["card"])[0], SORTED.infer(["card"], include=["confidence"])[0]
+def test_a_result_is_a_frozen_record_that_keeps_its_category():
+    plain, result = PLAIN.infer(["card"])[0], SORTED.infer(["card"])[0]
 
-    assert len(plain) == len(result) == 9
-    assert (plain.category, plain.category_probability, plain.confidence) == (None, None, None)
-    assert pickle.loads(pickle.dumps(result)).category == "Cards"
+    assert (plain.category, plain.category_probability, plain.confidence) == (None, None, plain.probability)
+    assert asdict(result)["category"] == replace(result, id="a").category == "Cards"
+    assert pickle.loads(pickle.dumps(result)) == result
+    with pytest.raises(FrozenInstanceError):
+        result.category = "Loans"
+
+
+def test_the_top_categories_are_ranked_by_their_sums():
+    inference = SORTED.infer(["loan loan loan card pin roast", "zzz"])
+    (first, second), unknown = inference.top_categories(5)
+
+    assert first == {"category": "Loans", "probability": inference[0].category_probability}
+    assert second == {"category": "Cards", "probability": pytest.approx(1 / 3, abs=0.01)}
+    assert unknown == []
 
 
 def test_only_min_confidence_makes_an_answer_uncertain():

@@ -8,7 +8,6 @@ from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
 from lda_engine import TrainOptions, as_documents, loads, train
-from lda_engine.model.model import contents_of, model_of
 from tests.support.tickets import tickets
 
 TEXTS = tickets("billing", "shipping", "login", each=60)
@@ -18,7 +17,7 @@ STRAY = "Roast the chicken in a box with lemon, garlic and thyme"
 
 
 def confidence(model, documents):
-    return model.infer(documents, include=["confidence"]).confidence
+    return model.infer(documents).confidence
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +35,7 @@ def test_it_is_low_for_a_stray_text_and_for_a_close_call(fit_for, form):
 
 
 def test_the_kernel_agrees_with_the_formula(model):
-    parameters, texts = contents_of(model).parameters, [*UNSEEN[:5], CLOSE_CALL, STRAY]
+    parameters, texts = model.parameters, [*UNSEEN[:5], CLOSE_CALL, STRAY]
     inference, frequency = model.infer(texts), parameters.term_frequency
     idf = np.log((frequency.sum() + 1) / (frequency + 0.5))
     joint = model.beta**parameters.centroids.power * model.shares[:, None]
@@ -55,8 +54,8 @@ def test_the_kernel_agrees_with_the_formula(model):
 
 
 def test_it_depends_on_neither_the_batch_nor_the_file_nor_the_order_of_topics(model):
-    scores, contents = confidence(model, UNSEEN), contents_of(model)
-    reordered = model_of(replace(contents, parameters=contents.parameters.reordered(np.array([2, 0, 1]))))
+    scores = confidence(model, UNSEEN)
+    reordered = replace(model, parameters=model.parameters.reordered(np.array([2, 0, 1])))
 
     assert [confidence(model, [text])[0] for text in UNSEEN] == scores.tolist()
     assert confidence(loads(model.to_bytes()), UNSEEN).tolist() == scores.tolist()
@@ -68,6 +67,14 @@ def test_a_call_between_topics_of_one_category_is_not_close(model):
     merged = model.with_categories(dict.fromkeys(model.topic_keys, "All"))
 
     assert confidence(merged, [CLOSE_CALL]) > 1.8 * confidence(model, [CLOSE_CALL])
+
+
+def test_a_category_on_one_topic_leaves_the_confidence_of_texts_on_the_others(model):
+    before = model.infer(UNSEEN)
+    after = model.with_categories({model.topic_keys[0]: "First"}).infer(UNSEEN)
+
+    assert set(after.category) == {"First", None}
+    np.testing.assert_allclose(after.confidence, before.confidence)
 
 
 def test_an_update_on_one_new_subject_leaves_the_others_as_they_were(model):

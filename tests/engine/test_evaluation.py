@@ -8,7 +8,6 @@ from lda_engine import Model, TrainOptions, train
 from lda_engine.corpus.subsets import Subset, has_words, hold_out, sample
 from lda_engine.counts import Counts
 from lda_engine.evaluation import measures
-from lda_engine.model.model import contents_of
 from tests.support.planted import Planted
 
 PLANTED = Planted.with_topics(5)
@@ -81,13 +80,11 @@ def test_held_out_documents_are_not_trained_on():
     model = train(PLANTED.documents(100), TrainOptions(n_topics=5, holdout=0.3))
 
     assert (model.info.corpus.n_documents, model.info.corpus.n_held_out) == (100, 30)
-    assert contents_of(model).parameters.topic_tokens.sum() == pytest.approx(70 * 40, rel=1e-3)
+    assert model.parameters.topic_tokens.sum() == pytest.approx(70 * 40, rel=1e-3)
 
 
 def test_dead_and_duplicate_topics_are_named():
-    parameters = contents_of(
-        Model.from_arrays(PLANTED.beta[[0, 1, 2, 1, 3]], 0.1, PLANTED.vocabulary)
-    ).parameters
+    parameters = Model.from_arrays(PLANTED.beta[[0, 1, 2, 1, 3]], 0.1, PLANTED.vocabulary).parameters
     dead, twins = replace(parameters, topic_tokens=np.array([500.0, 500, 500, 500, 1])).topic_warnings()
 
     assert (dead.code, twins.code) == ("dead_topics", "duplicate_topics")

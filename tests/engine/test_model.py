@@ -28,7 +28,8 @@ def test_every_document_gets_one_result_in_order(model):
         (None, 1, 2, 1, "ok"),
         (None, 1, 3, 3, "ok"),
     ]
-    assert inference[1][1:5] == (None, None, None, None)
+    empty = inference[1]
+    assert (empty.topic_key, empty.label, empty.probability) == (None, None, None)
     assert inference.topic_id.tolist() == [0, -1, -1, 1, 1]
     assert inference.status == [result.status for result in inference]
     np.testing.assert_array_equal(inference.probability, [r.probability or np.nan for r in inference])

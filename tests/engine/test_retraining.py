@@ -5,8 +5,6 @@ import pytest
 
 from lda_engine import InvalidOptionsError, Model, TrainOptions, align, loads, resolve_options, train
 from lda_engine.documents import Document
-from lda_engine.model.model import contents_of, model_of
-from lda_engine.retraining.matching import align_contents
 from lda_engine.retraining.rerouting import DocumentSample, Routes
 from tests.support.planted import Planted, topic_of, word
 
@@ -259,7 +257,7 @@ def test_warnings_name_topics_by_their_final_ids():
         before = Model.from_arrays(np.eye(6)[::-1] + np.eye(6)[[4, 5, 2, 3, 0, 1]], 0.1, list("abcdef"))
         model = train(documents, TrainOptions(n_topics=6, seed=seed), parent=before)
 
-        expected = contents_of(model).parameters.topic_warnings()
+        expected = model.parameters.topic_warnings()
         assert expected
         assert [notice for notice in model.info.warnings if notice.code.endswith("_topics")] == expected
 
@@ -349,13 +347,13 @@ def test_a_topic_whose_words_changed_is_matched_by_its_documents(subject, kept):
     known = np.r_[:60, -20:0]
     earlier = Model.from_arrays(PLANTED.beta[:3, known], 0.1, np.array(PLANTED.vocabulary)[known].tolist())
     before, after = (
-        contents_of(named(earlier)),
-        contents_of(made_of(0.3 * PLANTED.beta[0] + 0.7 * PLANTED.beta[7], 1, 2)),
+        named(earlier),
+        made_of(0.3 * PLANTED.beta[0] + 0.7 * PLANTED.beta[7], 1, 2),
     )
     documents = [Document(tokens=[word(0, 0), *[word(subject, 1)] * 5])] * 20
 
-    assert "was 0" not in align_contents(after, before).labels.values()
-    model = model_of(align_contents(after, before, Routes.of(documents, before, after, 1)))
+    assert "was 0" not in align(after, before).labels.values()
+    model = align(after, before, Routes.of(documents, before, after, 1))
     assert ("was 0" in model.labels.values()) is kept
 
 

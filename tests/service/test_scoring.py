@@ -34,6 +34,7 @@ def test_csv_has_a_row_for_each_document_in_order(model):
     named = model.with_labels({model.topic_keys[0]: "Law"})
     first, empty, tokens, counts = table(score(named, DOCUMENTS, format="csv"))
     assert float(first.pop("probability")) == model.infer(DOCUMENTS)[0].probability
+    assert float(first.pop("confidence")) == model.infer(DOCUMENTS)[0].confidence
     assert first == {
         "id": "007",
         "topic_id": "0",
@@ -42,7 +43,11 @@ def test_csv_has_a_row_for_each_document_in_order(model):
         "top_words": "court, judge, stock, bond",
         "status": "ok",
     }
-    assert {name: cell for name, cell in empty.items() if cell} == {"id": "008", "status": "no_known_words"}
+    assert {name: cell for name, cell in empty.items() if cell} == {
+        "id": "008",
+        "status": "no_known_words",
+        "confidence": "0.0",
+    }
     assert [(row["id"], row["topic_id"]) for row in (tokens, counts)] == [("", "1"), ("c", "1")]
 
 

@@ -34,7 +34,8 @@ def test_a_field_left_out_stays_and_null_removes(server):
         assert (topic["label"], topic["category"]) == wanted
     assert "`category`" in problem(patch(server, "patched", 1), 422, "invalid_request")
     assert set(infer(server, "patched", ["judge"])["results"][0]) == {
-        *("id", "topic_id", "topic_key", "label", "probability", "gamma", "n_tokens", "n_known", "status")
+        *("id", "topic_id", "topic_key", "label", "probability", "status", "confidence"),
+        *("gamma", "n_tokens", "n_known"),
     }
 
 
@@ -49,13 +50,15 @@ def test_categories_and_uncertain_answers(server, desk, copies):
     results = infer(server, desk, TEXTS * copies, min_confidence=0.5)["results"][:4]
 
     assert [one["category"] for one in results] == ["=Out", "In", None, None]
-    assert [one["status"] for one in results] == ["ok", "uncertain", "uncertain", "no_known_words"]
+    assert [one["status"] for one in results] == ["ok", "uncertain", "ok", "no_known_words"]
     assert (
         results[0]["confidence"] == results[0]["category_probability"] == pytest.approx(4.2 / 7.4, abs=0.01)
     )
-    assert counted() - before == 2 * copies
+    assert counted() - before == copies
     asked = infer(server, desk, TEXTS, include=["confidence"])["results"][1]
-    assert asked == results[1] | {"status": "ok"}
+    assert asked == results[1] | {"status": "ok"} == infer(server, desk, TEXTS)["results"][1]
+    best = {"category": "=Out", "probability": results[0]["category_probability"]}
+    assert infer(server, desk, TEXTS, top_k=1)["results"][0]["top_categories"] == [best]
 
 
 def test_scored_files_and_tables_agree_with_infer(server, desk):

@@ -40,7 +40,7 @@ function textForm(chosen, topics, output, signal) {
       model: chosen.ref,
       documents: [text],
       top_k: Math.min(COLOURS, topics.length),
-      include: ["explain", "confidence"],
+      include: ["explain"],
     };
     const { results } = await request("infer", { method: "POST", json, signal }).catch((error) => {
       fill(output, invitation());
@@ -64,7 +64,6 @@ function fileForm(chosen) {
         ["jsonl", "JSON Lines"],
       ]),
       checkbox("With the text", include("text", true)),
-      checkbox("With confidence", include("confidence", false)),
       checkbox("With gamma", include("gamma", false)),
     ),
     el("div.row", el("button.button", { type: "submit" }, "Download scored file")),

@@ -1,0 +1,94 @@
+"""From a document's words to its answer. Whatever asks a model about documents comes through `score`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.inference import DEFAULT_TOL
+from lda_engine.kernels.likeness import confidences
+from lda_engine.model.naming import Naming
+from lda_engine.model.parameters import Parameters
+from lda_engine.model.results import Inference, Status
+from lda_engine.text.encoder import Encoded
+
+
+def score(
+    parameters: Parameters,
+    naming: Naming,
+    encoded: Encoded,
+    *,
+    ids: Sequence[str | None] | None = None,
+    min_confidence: float = 0.0,
+    n_threads: int | None = None,
+    tol: float = DEFAULT_TOL,
+) -> Inference:
+    """Each document's answer, which does not depend on the others."""
+    gamma, converged = parameters.e_step(encoded.counts, n_threads=n_threads, tol=tol)
+    theta = gamma / gamma.sum(axis=1, keepdims=True)
+    topic_id, probability = gamma.argmax(axis=1), theta.max(axis=1)
+
+    answer, answer_probability, category_shares = topic_id, probability, None
+    if n_categories := len(naming.categories):
+        shares = naming.summed(theta)
+        answer, answer_probability = shares.argmax(axis=1), shares.max(axis=1)
+        category_shares = shares[:, :n_categories]
+    confidence = _confidence(parameters, naming, encoded, gamma, answer, answer_probability)
+
+    n_known = encoded.n_known.tolist()
+    if not all(n_known):
+        has_words = encoded.n_known > 0
+        topic_id, probability = np.where(has_words, topic_id, -1), np.where(has_words, probability, np.nan)
+        answer = np.where(has_words, answer, n_categories)
+    category = category_probability = None
+    if n_categories:
+        category = [naming.categories[each] if each < n_categories else None for each in answer.tolist()]
+        category_probability = np.where(answer < n_categories, answer_probability, np.nan)
+
+    topics = topic_id.tolist()
+    return Inference(
+        ids=list(ids or [None] * len(gamma)),
+        topic_id=topic_id,
+        topic_key=[naming.keys[k] if k >= 0 else None for k in topics],
+        label=[naming.labels[k] if k >= 0 else None for k in topics],
+        probability=probability,
+        status=[
+            _status(n, settled, trust < min_confidence)
+            for n, settled, trust in zip(n_known, converged.tolist(), confidence.tolist(), strict=True)
+        ],
+        category=category,
+        category_probability=category_probability,
+        confidence=confidence,
+        n_tokens=encoded.n_tokens,
+        n_known=encoded.n_known,
+        gamma=gamma,
+        _category_shares=category_shares,
+        _naming=naming,
+    )
+
+
+def _confidence(
+    parameters: Parameters,
+    naming: Naming,
+    encoded: Encoded,
+    gamma: NDArray[np.float64],
+    answer: NDArray[np.intp],
+    probability: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """(D,) the answer's probability, lowered as far as the text is unlike the training text."""
+    counts, n_tokens, n_known = encoded
+    if (bar := parameters.likeness_bar) is None:
+        return probability * n_known / np.maximum(n_tokens, 1)
+    table, result = parameters.e_step.table, np.zeros(len(gamma))
+    documents = *counts, n_tokens, n_known, gamma, answer, probability
+    model = naming.answer_of_topic, table, bar, *parameters.centroids
+    confidences(*documents, *model, np.empty(table.shape[1], np.float32), result)
+    return result
+
+
+def _status(n_known: int, converged: bool, uncertain: bool) -> Status:
+    if not n_known:
+        return "no_known_words"
+    if uncertain:
+        return "uncertain"
+    return "ok" if converged else "not_converged"
