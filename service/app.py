@@ -20,8 +20,9 @@ with lasting_imports():
         topic_routes,
         train_routes,
     )
+    from service.api.access import Access
     from service.api.entrance import Entrance
-    from service.api.guards import Access, GuardedRoute
+    from service.api.guards import GuardedRoute
     from service.api.openapi import mount_docs
     from service.api.runtime import running
     from service.explorer import mount_explorer

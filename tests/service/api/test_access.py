@@ -4,9 +4,11 @@ from contextlib import closing
 
 import httpx
 import pytest
+from starlette.testclient import TestClient
 
-from service.api.guards import Access
+from service.api.access import Access
 from service.api.problems import Refusal
+from service.app import create_app
 from service.cli.serve_commands import check_exposure, serve
 from service.errors import ConfigurationError
 from service.settings import Settings
@@ -83,7 +85,60 @@ def test_without_keys_another_site_can_change_nothing(server):
         if method != "get":
             for headers in (cross_site, rebound):
                 problem(server.client.request(method, url, headers=headers), 403, "untrusted_origin")
-            assert server.client.request(method, url, headers={"Host": "lda.corp.example"}).status_code != 403
+
+
+def test_without_keys_only_the_probes_answer_under_a_public_name(server):
+    for name, request in operations(server).items():
+        response = server.client.request(*request, headers={"Host": "other.example:8000"})
+        if name in OPEN:
+            assert response.status_code == 200
+        else:
+            assert "LDA_TRUSTED_ORIGINS" in problem(response, 403, "untrusted_origin")
+
+
+def is_allowed(method, headers, client=("127.0.0.1", 1)):
+    access = Access(Settings(api_keys=(), read_api_keys=(), trusted_origins=["http://Listed.example/"]))
+    try:
+        encoded = {name.encode(): text.encode() for name, text in headers.items()}
+        access.check({"method": method, "client": client}, encoded, write=True)
+    except Refusal:
+        return False
+    return True
+
+
+def test_which_names_are_private():
+    machines = ["localhost:8000", "10.1.2.3", "[::1]:8000", "nas.local", "pc.home.arpa", "listed.example:80"]
+    compose = ["api:8000", "lda-service-api-1.lda-service_default", "host.docker.internal"]
+    kubernetes = ["lda.default", "lda.text-team:80", "lda.prod.svc", "lda.prod.svc.cluster.local."]
+    public = [
+        "example.com",
+        "Example.COM.:80",
+        "a..example.com",
+        "127.0.0.1.example.org",
+        "a.co.za",
+        "a.test",
+    ]
+    names = machines + compose + kubernetes + public
+    assert [name for name in names if not is_allowed("GET", {"host": name})] == public
+
+
+def test_which_callers_are_this_machine():
+    local = [("127.0.0.2", 1), ("::1", 1), ("::ffff:127.0.0.1", 1), None]
+    remote = [("192.0.2.1", 1), ("10.0.0.1", 1), ("::ffff:192.0.2.1", 1), ("fe80::1%eth0", 1)]
+    assert [client for client in local + remote if not is_allowed("GET", {}, client)] == remote
+
+
+@pytest.mark.parametrize("allow_anonymous", [False, True])
+def test_under_any_asgi_server_a_remote_caller_needs_keys_or_consent(tmp_path, monkeypatch, allow_anonymous):
+    monkeypatch.setattr("service.app.configure_logging", lambda _: None)
+    app = create_app(Settings(data_dir=tmp_path, run_jobs=False, allow_anonymous=allow_anonymous))
+    with TestClient(app, client=("192.0.2.1", 1)) as client:
+        assert client.get("/health/live").status_code == 200
+        response = client.get("/models")
+    if allow_anonymous:
+        assert response.status_code == 200
+    else:
+        assert "LDA_ALLOW_ANONYMOUS" in problem(response, 403, "remote_caller")
 
 
 @pytest.mark.parametrize(
@@ -102,21 +157,13 @@ def test_without_keys_another_site_can_change_nothing(server):
         ("http://localhost.other.example", "localhost.other.example", {}, False),
         ("http://other.example", "other.example", {"x-forwarded-host": "localhost"}, False),
         ("http://other.example", "other.example", {"sec-fetch-site": "same-origin"}, False),
+        ("http://other.example", "lda:8000", {"x-forwarded-host": "other.example"}, False),
         ("null", "127.0.0.1:8000", {}, False),
         ("http://[", "127.0.0.1:8000", {}, False),
     ],
 )
 def test_which_pages_are_the_services_own(origin, host, more, allowed):
-    access = Access(Settings(api_keys=(), read_api_keys=(), trusted_origins=["http://Listed.example/"]))
-    headers = {
-        name.encode(): text.encode() for name, text in {"origin": origin, "host": host, **more}.items()
-    }
-    try:
-        access.check("POST", headers, write=True)
-    except Refusal as refusal:
-        assert (allowed, refusal.code) == (False, "untrusted_origin")
-    else:
-        assert allowed
+    assert is_allowed("POST", {"origin": origin, "host": host, **more}) == allowed
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example"])

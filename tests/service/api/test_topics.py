@@ -58,3 +58,10 @@ def test_labels_stay_text_in_tables_and_can_be_removed(server):
 
     cleared = server.client.patch("/topics/1?model=tables", json={"label": None}).json()
     assert (cleared["label"], cleared["named"]) == ("court, judge, trial", False)
+
+
+@pytest.mark.parametrize("kind", ["label", "category"])
+def test_a_blank_or_too_long_name_is_refused_in_plain_words(server, themes, kind):
+    for name in ("  ", "x" * 201):
+        response = server.client.patch(f"/topics/0?model={themes}", json={kind: name})
+        assert problem(response, 422, "invalid_label").startswith(f"A {kind} needs 1 to 200 characters")
