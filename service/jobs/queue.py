@@ -169,11 +169,12 @@ class JobQueue:
 
     def _check_options(self, name: str, options: TrainOptions, *, parent_may_change: bool) -> None:
         """Refuse now what the trainer would refuse later, as far as that can be known."""
-        if options.mode == "fresh":
-            resolve_options(options, None, self._settings.limits)
-        elif not parent_may_change:
+        if options.mode != "fresh" and not parent_may_change:
             parent = self._backend.catalog.live(name)
             resolve_options(options, parent.model if parent else None, self._settings.limits)
+        elif options.mode == "fresh" or (options.mode != "update" and "n_topics" in options.model_fields_set):
+            # With the number of topics given, no parent can cure what a fresh start refuses.
+            resolve_options(options.model_copy(update={"mode": "fresh"}), None, self._settings.limits)
 
     def _admit(self, connection: Connection, request: dict[str, Any]) -> Job | None:
         """The job that this request repeats; else None if there is room for a new one."""

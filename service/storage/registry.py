@@ -7,6 +7,9 @@ depends on how long ago its reference was last confirmed:
   it published, so by then no replica still trusts the version before.
 - For a little longer: the request waits for the news, or for the new version to load.
 - After that, or once a refresh has failed: the loaded model again, since an older answer beats none.
+
+When a name changes, only its live version is loaded again at once. Its fixed versions, of which there may be
+hundreds, are set aside until a request asks for one.
 """
 
 import logging
@@ -15,7 +18,7 @@ import time
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from lda_engine import Model
 from service.errors import CorruptDataError, NotFoundError
@@ -69,6 +72,9 @@ class _Entry:
     used_at: float = field(default_factory=time.monotonic)
     failing: bool = False
     next_reload_at: float = 0.0
+    set_aside: bool = False
+    seen_revision: int | None = None
+    """The name's revision when the follower last set this aside."""
 
 
 class Registry:
@@ -88,16 +94,21 @@ class Registry:
     def peek(self, reference: str) -> LoadedModel | None:
         """The model if it can be had without waiting; else None, and `get` will have it."""
         entry = self._find(reference)
-        if entry is None:
+        if entry is None or entry.set_aside:
             return None
         entry.used_at = now = time.monotonic()
         overdue = now - entry.confirmed_at - self._freshness
-        return None if 0 < overdue < _PATIENCE_SECONDS and not entry.failing else entry.loaded
+        return None if 0 <= overdue < _PATIENCE_SECONDS and not entry.failing else entry.loaded
 
     def get(self, reference: str) -> LoadedModel:
         parsed = parse_reference(reference)
         with self._changed:
-            while (loaded := self.peek(reference)) is None and self._find(reference) is not None:
+            while (loaded := self.peek(reference)) is None and (entry := self._find(reference)) is not None:
+                if entry.set_aside:
+                    # Its time for waiting begins now.
+                    entry.confirmed_at = time.monotonic() - self._freshness
+                    entry.set_aside = False
+                    self._reload_in_background(reference, entry)
                 self._changed.wait(self._settings.refresh_seconds)
         return loaded or self._load(parsed)
 
@@ -122,13 +133,18 @@ class Registry:
         """Bring what is loaded of `name` up to date now. Whoever changes a name calls this."""
         with self._changed:
             # A load that is under way may have read the database before the change.
-            references = {*self._loading, *map(parse_reference, self._entries)}
+            references = {reference for reference in self._loading if reference.name == name}
+            for reference, entry in self._entries.items():
+                if reference == name:
+                    references.add(Reference(name))
+                elif entry.loaded.name == name:
+                    entry.set_aside, entry.failing = True, False
         for reference in references:
-            if reference.name == name:
-                self._reload(reference)
+            self._reload(reference)
 
     def loaded(self) -> list[LoadedModel]:
-        return list({entry.stored.blob: entry.loaded for entry in self._entries.values()}.values())
+        current = (entry for entry in self._entries.values() if not entry.set_aside)
+        return list({entry.stored.blob: entry.loaded for entry in current}.values())
 
     @property
     def nbytes(self) -> int:
@@ -140,7 +156,7 @@ class Registry:
 
     def _find(self, reference: str) -> _Entry | None:
         entry = self._entries.get(reference)
-        if entry is None:
+        if entry is None or entry.set_aside:
             name, _, version = reference.partition("@")
             live = self._entries.get(name)
             if live is not None and str(live.loaded.version) == version:
@@ -156,7 +172,7 @@ class Registry:
             try:
                 stored, model = self.fetch(reference)
             except NotFoundError:
-                self._install(reference, None)
+                self._drop({str(reference)})
                 raise
             model.warm_up()
             entry = _Entry(LoadedModel(stored.record, model), stored, model.nbytes, asked_at)
@@ -191,19 +207,17 @@ class Registry:
         logger.info("Loaded a model", extra={"model": name, "version": version})
         return stored.names.given_to(model)
 
-    def _install(self, reference: Reference, entry: _Entry | None) -> None:
+    def _install(self, reference: Reference, entry: _Entry) -> None:
         with self._changed:
             entries = dict(self._entries)
-            replaced = entries.pop(str(reference), None)
-            if entry is not None:
-                if replaced is not None:
-                    entry.used_at = replaced.used_at
-                idlest_first = sorted(entries, key=lambda key: entries[key].used_at)
-                entries[str(reference)] = entry
-                for key in idlest_first:
-                    if _size(entries) <= self._settings.model_cache_bytes:
-                        break
-                    del entries[key]
+            if (replaced := entries.pop(str(reference), None)) is not None:
+                entry.used_at = replaced.used_at
+            idlest_first = sorted(entries, key=lambda key: entries[key].used_at)
+            entries[str(reference)] = entry
+            for key in idlest_first:
+                if _size(entries) <= self._settings.model_cache_bytes:
+                    break
+                del entries[key]
             self._entries = entries
             self._changed.notify_all()
 
@@ -221,6 +235,11 @@ class Registry:
                     ).report(error)
                 entry.failing = True
                 entry.next_reload_at = time.monotonic() + _RETRY_SECONDS
+
+    def _reload_in_background(self, reference: str, entry: _Entry) -> None:
+        """A slow load must not keep other models from being confirmed."""
+        entry.next_reload_at = float("inf")
+        threading.Thread(target=self._reload, args=[parse_reference(reference)], daemon=True).start()
 
     def _follow(self) -> None:
         outage = Outage(logger, "Could not read the database; serving what is loaded")
@@ -244,13 +263,34 @@ class Registry:
                 select(models.c.name, models.c.revision).where(models.c.name.in_(names))
             )
             revisions = dict(rows.all())
+            outdated = {
+                parse_reference(reference): entry
+                for reference, entry in entries.items()
+                if "@" in reference
+                and revisions.get(entry.loaded.name, 0) not in (entry.stored.revision, entry.seen_revision)
+            }
+            existing = _existing(connection, {reference.name for reference in outdated})
+        for fixed, entry in outdated.items():
+            entry.set_aside, entry.failing, entry.seen_revision = True, False, revisions.get(fixed.name, 0)
+        self._drop({str(fixed) for fixed in outdated if fixed not in existing})
         for reference, entry in entries.items():
+            if entry.set_aside:
+                continue
             if revisions.get(entry.loaded.name) == entry.stored.revision:
                 entry.confirmed_at, entry.failing = asked_at, False
             elif asked_at >= entry.next_reload_at:
-                entry.next_reload_at = float("inf")
-                # On its own thread: a slow load must not keep other models from being confirmed.
-                threading.Thread(target=self._reload, args=[parse_reference(reference)], daemon=True).start()
+                self._reload_in_background(reference, entry)
+
+    def _drop(self, references: set[str]) -> None:
+        if references:
+            with self._changed:
+                self._entries = {key: one for key, one in self._entries.items() if key not in references}
+                self._changed.notify_all()
+
+
+def _existing(connection: Connection, names: set[str]) -> set[Reference]:
+    query = select(versions.c.name, versions.c.version).where(versions.c.name.in_(names))
+    return {Reference(*row) for row in connection.execute(query)} if names else set()
 
 
 def _size(entries: dict[str, _Entry]) -> int:

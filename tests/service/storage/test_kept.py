@@ -1,8 +1,10 @@
 import pytest
 
-from lda_engine import keep_documents
+from lda_engine import TrainOptions, keep_documents
 from service.errors import ConflictError, CorruptDataError
 from service.jobs.cleanup import clean_up
+from service.jobs.leases import Leases
+from service.jobs.queue import JobQueue
 from service.storage import layout
 from service.storage.kept import open_kept
 from tests.support.infrastructure import on_each_database
@@ -49,3 +51,18 @@ def test_documents_are_read_from_either_store(request, store, env, open_backend,
         backend.kept.erase("news")
         kept.documents(1)
     assert blob_keys(backend, "documents") == []
+
+
+def test_keeping_is_inherited_from_the_version_that_is_live_when_the_job_runs(backend, tmp_path):
+    def keeps(keep_documents=None, meanwhile=lambda: None, **options):
+        queue = JobQueue(backend)
+        job = queue.submit("news", TrainOptions(**options), documents=["sea"], keep_documents=keep_documents)
+        meanwhile()
+        lease = Leases(backend).claim()
+        queue.cancel(job.id)
+        return lease.keep_documents
+
+    assert (keeps(), keeps(True)) == (False, True)
+    assert keeps(meanwhile=lambda: publish(backend, tmp_path))
+    assert (keeps(mode="refit"), keeps(False), keeps(mode="fresh")) == (True, False, False)
+    assert not keeps(meanwhile=lambda: backend.kept.erase("news"))

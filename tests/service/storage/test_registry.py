@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from service.errors import NotFoundError
+from service.storage.registry import Registry
 from tests.support.server import wait_until
 from tests.support.stored import flip_a_byte, model_files, model_of, upload
 
@@ -97,3 +98,28 @@ def test_preloading_skips_a_corrupt_model(backend):
     flip_a_byte(next(path for path in model_files(backend) if path != good))
     backend.registry.preload()
     assert [loaded.name for loaded in backend.registry.loaded()] == ["good"]
+
+
+def test_a_change_reloads_only_the_live_version_and_the_others_when_asked(backend, open_backend, monkeypatch):
+    registries = backend.registry, open_backend().registry
+    for _ in range(5):
+        upload(backend, "sea", "law")
+    for registry in registries:
+        for reference in ("news@1", "news@2", "news@3", "news@4", "news"):
+            key = registry.get(reference).model.topic_keys[0]
+    fetched, fetch = set(), Registry.fetch
+    monkeypatch.setattr(Registry, "fetch", lambda self, one: fetched.add(str(one)) or fetch(self, one))
+
+    backend.catalog.name_topic("news", key, label="Sailing")
+    wait_until(lambda: registries[1].get("news").model.label(0) == "Sailing")
+    assert fetched == {"news", "news@5"}
+
+    for file in model_files(backend):
+        file.unlink()  # What was loaded stays in memory.
+    before = backend.registry.nbytes
+    backend.catalog.delete("news@1")
+    for registry in registries:
+        assert registry.get("news@2").model.label(0) == "Sailing"
+        wait_until(lambda registry=registry: registry.nbytes < before)
+        with pytest.raises(NotFoundError):
+            registry.get("news@1")

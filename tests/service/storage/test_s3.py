@@ -10,7 +10,7 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from service.errors import UnavailableError
+from service.errors import ConfigurationError, UnavailableError
 from service.storage.blobs import Blob, Blobs
 from tests.support.infrastructure import s3_environment
 
@@ -106,3 +106,36 @@ def test_a_store_needs_no_bulk_delete(monkeypatch):
     with store as url:
         blobs_at(s3_environment(url, "bucket"), monkeypatch).delete("models/one")
     assert deleted == ["/bucket/lda/models/one"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("AWS_ACCESS_KEY_ID", "secret\n"),
+        ("AWS_SECRET_ACCESS_KEY", "secret\r\n"),
+        ("AWS_SESSION_TOKEN", "secret\n"),
+        ("AWS_REGION", "eu west"),
+        ("AWS_ENDPOINT_URL", "127.0.0.1:{port}"),
+        ("AWS_ENDPOINT_URL", "http://127.0.0.1:{port} "),
+        ("AWS_TIMEOUT", "soon"),
+        ("LDA_STORE_URL", "s3://my bucket"),
+    ],
+)
+def test_a_bad_setting_is_named_at_the_start(open_backend, monkeypatch, name, value):
+    store, _ = refusing_store(403, "AccessDenied")
+    with store as url:
+        bad = {name: value.format(port=url.rpartition(":")[2])}
+        for variable, text in (s3_environment(url, "bucket") | bad).items():
+            monkeypatch.setenv(variable, text)
+        with pytest.raises(ConfigurationError, match=value if name == "AWS_TIMEOUT" else name) as caught:
+            open_backend()
+    assert "secret" not in caught.value.detail
+
+
+def test_a_panic_of_the_client_is_an_ordinary_error(monkeypatch):
+    monkeypatch.setattr("service.storage.s3._FORMS", ())
+    store, _ = refusing_store(403, "AccessDenied")
+    with store as url:
+        blobs = blobs_at(s3_environment(url, "bucket") | {"AWS_ACCESS_KEY_ID": "key\n"}, monkeypatch)
+        with pytest.raises(UnavailableError, match="these settings"):
+            blobs.put("models/one", b"content")

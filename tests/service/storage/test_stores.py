@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,28 @@ def test_a_database_from_a_newer_release_is_refused(backend, open_backend):
         open_backend()
 
 
+def test_no_sqlite_writer_starts_during_anothers_checkpoint(backend, open_backend):
+    """That would risk the WAL-reset bug. SQLite checkpoints within COMMIT, after its own lock has ended."""
+    other = open_backend().database
+
+    def write():
+        with other.write():
+            pass
+
+    with ThreadPoolExecutor(1) as pool:
+        with backend.database.write() as connection:
+            connection.exec_driver_sql("COMMIT")
+            writing = pool.submit(write)
+            assert not wait([writing], timeout=0.5).done
+        writing.result()
+
+
+def test_a_writer_gives_up_on_a_lock_that_is_never_released(backend, monkeypatch):
+    monkeypatch.setattr("service.storage.database._LOCK_WAIT_SECONDS", 0.05)
+    with backend.database.write(), pytest.raises(UnavailableError, match="holds its lock"):
+        backend.corpora.add(["some text"])
+
+
 def test_a_corrupt_database_is_named(env, open_backend):
     Path(env["LDA_DATA_DIR"]).mkdir()
     Path(env["LDA_DATA_DIR"], "lda.sqlite").write_bytes(b"not a database" * 100)
@@ -72,6 +95,7 @@ def test_a_full_database_is_named(backend):
     [
         ("database_url", "mysql://user:secret@127.0.0.1/lda"),
         ("database_url", "secret"),
+        ("database_url", "postgresql://user:secret@127.0.0.1:a,127.0.0.1:b/lda"),
         ("database_url", "sqlite://"),
         ("store_url", "relative/secret"),
         ("store_url", "s3://user:secret@bucket"),
