@@ -26,7 +26,7 @@ def behind_prefix(server, prefix):
                 self.end_headers()
                 self.wfile.writelines(answer.iter_raw())
 
-        do_GET = do_POST = do_PUT = do_PATCH = forward
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Forward) as proxy:
         Thread(target=proxy.serve_forever).start()

@@ -19,7 +19,7 @@ from tests.browser.visit import (
     scored_rows,
     topic_rows,
 )
-from tests.support.server import Server
+from tests.support.server import Server, wait_until
 from tests.support.tickets import tickets, write_tickets
 
 pytestmark = pytest.mark.integration
@@ -100,6 +100,7 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
         "corpus_id": ANY,
         "mode": "refit",
         "promote": "never",
+        "keep_documents": False,
         "algorithm": "gibbs",
         "text": {"keep_numbers": False},
     }
@@ -131,6 +132,45 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
     expect(topic_rows(page).filter(has_text="password")).to_have_count(1)
     page.get_by_label("Version", exact=True).select_option("2")
     expect(topic_rows(page).filter(has_text="battery")).to_have_count(1)
+
+
+def test_an_upload_stays_only_if_it_is_kept_and_keeping_documents_is_inherited(visit, server, tmp_path):
+    def stored():
+        return set(server.data_dir.rglob("corpora/*"))
+
+    def train(**options):
+        with page.expect_response("**/train") as answer:
+            start_training(page, file, **options)
+        return answer.value.json()
+
+    def wait_for(job, status):
+        wait_until(lambda: server.client.get(f"/jobs/{job['id']}").json()["status"] == status)
+
+    server.train(TICKETS, model="ui-private", n_topics=3, keep_documents=True)
+    before, file = stored(), write_tickets(tmp_path / "private.csv", TICKETS)
+    page = visit(server.url, "#view=train&model=ui-private", refusals=[422])
+    expect(page.get_by_label("Keep the documents")).to_be_checked()
+    assert train(n_topics=99_999)["code"] == "limit_exceeded"
+    expect(page.get_by_role("alert")).to_be_visible()
+    assert stored() == before
+
+    page.get_by_label("Keep the documents").uncheck()
+    job = train()
+    page.close()
+    wait_for(job, "succeeded")
+    wait_until(lambda: stored() == before)
+    assert not server.client.get("/models/ui-private@2").json()["documents_kept"]
+
+    page = visit(server.url, "#view=train&model=ui-private")
+    page.get_by_label("Keep the file").check()
+    wait_for(train(), "succeeded")
+    expect(page.get_by_label("Source")).to_contain_text("private.csv")
+    assert len(stored() - before) == 1
+    assert_accessible(page)
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete private.csv")
+    expect(page.get_by_text("private.csv ·")).to_have_count(0)
+    assert stored() == before
 
 
 def test_every_active_job_shows_survives_a_reload_and_has_its_own_cancel(visit, server, tmp_path):

@@ -27,7 +27,7 @@ export const howToKeep = ({ name }, lack = "This version's documents were not ke
 function eraseButton(chosen, feedback) {
   const question =
     `Erase the documents of ${chosen.name}, version ${chosen.version}? This cannot be undone. ` +
-    "The model still works. Other versions' documents stay, and so does the uploaded file.";
+    "The model still works. Other versions' documents stay, and so do the files stored under Train.";
   return actionButton("button.button.small", "Erase this version's documents", feedback, async () => {
     if (!confirm(question)) return;
     await request(`models/${chosen.ref}/documents`, { method: "DELETE" });

@@ -6,12 +6,12 @@ import { createFileFields, readReport } from "../files.js";
 import { percent, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
 import { createColumns } from "../train/columns.js";
+import { withTemporaryUpload } from "../uploads.js";
 import { empty, feedbackArea, figures, notice, onSubmit } from "../widgets.js";
 import { LABELS } from "../wording.js";
 import { suggestionsCard } from "./suggestions.js";
 import { categoriesCard, confusionsCard } from "./tables.js";
 import { thresholdCard } from "./threshold.js";
-import { evaluateFile, leftovers } from "./upload.js";
 
 // Each version's last evaluation outlives the view, so that Back from a topic needs no second upload.
 const evaluations = new Map();
@@ -46,6 +46,13 @@ const summaryCard = ({ filename, accuracy, n_documents, n_skipped, warnings, rea
     warnings.map(({ detail }) => notice(detail, "warn")),
     readReport(read),
   );
+
+/** Gives the evaluation, with the file's name and the report of its reading. */
+const evaluateFile = (model, file, query, signal) =>
+  withTemporaryUpload(file, query, async ({ id, read }) => {
+    const evaluation = await request("evaluate", { method: "POST", json: { model, corpus_id: id }, signal });
+    return { ...evaluation, filename: file.name, read };
+  });
 
 export async function evaluateView({ chosen, signal }) {
   const currentTopics = async () =>
@@ -96,7 +103,6 @@ export async function evaluateView({ chosen, signal }) {
     ),
     el("div.row", el("button.button.primary", { type: "submit" }, "Evaluate")),
     feedback,
-    leftovers,
   );
   onSubmit(form, feedback, () => files.send(evaluate));
   if (evaluations.has(identity)) show(evaluations.get(identity), await currentTopics());

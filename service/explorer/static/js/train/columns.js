@@ -89,7 +89,8 @@ function createChoices({ columns, text_columns, id_column }, earlier, keep, onCa
 /** Follows `files`. `query()` is for the upload, and `request()` for the job. */
 export function createColumns({ files, signal, onCategory = () => {}, needsCategory = false }) {
   const [element, kept, queue] = [el("div.stack"), el("div.stack"), inTurn()];
-  const keep = el("input", { type: "checkbox" });
+  let isKeepEdited = false;
+  const keep = el("input", { type: "checkbox", oninput: () => (isKeepEdited = true) });
   let [choices, earlier, previewing] = [null, null, null];
 
   function show(...content) {
@@ -137,12 +138,18 @@ export function createColumns({ files, signal, onCategory = () => {}, needsCateg
     showFor(isUpload) {
       element.hidden = kept.hidden = !isUpload;
     },
+    /** Tick the box as the live version has it, unless the user has chosen. */
+    inheritKeeping(isKept) {
+      if (isKeepEdited) return;
+      keep.checked = isKept;
+      keep.dispatchEvent(new Event("change"));
+    },
     async query() {
       if (keep.checked || earlier || needsCategory) await previewing;
       // The preview may have failed for a passing reason, and only it offers the category column.
       if (needsCategory && !choices) await queue(preview);
       return choices?.query();
     },
-    request: () => (keep.checked ? { keep_documents: true } : {}),
+    request: () => ({ keep_documents: keep.checked }),
   };
 }

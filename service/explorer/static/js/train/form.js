@@ -3,8 +3,8 @@
 import { latestOnly, request } from "../api.js";
 import { el, fill } from "../dom.js";
 import { createFileFields, readReport } from "../files.js";
-import { counted, moment } from "../format.js";
-import { feedbackArea, field, notice, onSubmit, select, showError } from "../widgets.js";
+import { describeCorpus, withTemporaryUpload } from "../uploads.js";
+import { checkbox, feedbackArea, field, notice, onSubmit, select, showError } from "../widgets.js";
 import { LABELS, MODES } from "../wording.js";
 import { createColumns } from "./columns.js";
 import { createOptions } from "./options.js";
@@ -15,15 +15,11 @@ const PROMOTIONS = [
   ["never", "No, I will review it"],
 ];
 
-const corpusOption = ({ id, filename, n_documents, created_at }) =>
-  el(
-    "option",
-    { value: id },
-    `${filename ?? id} · ${counted(n_documents, "document")} · ${moment(created_at)}`,
-  );
-
-/** `onStarted(job, upload)`: `upload` is the file with its read options, unless an earlier corpus was used. */
-export function trainForm({ models, chosen, corpora, signal, onStarted }) {
+/**
+ * `onStarted(job, upload)`: `upload` is the file with its read options, unless a stored file was used.
+ * `onStored()` follows the upload of a file that the user keeps.
+ */
+export function trainForm({ models, chosen, signal, onStarted, onStored }) {
   const [feedback, files, options] = [feedbackArea(), createFileFields("File of documents"), createOptions()];
   const columns = createColumns({ files, signal, onCategory: options.setTaught });
   const nextSignal = latestOnly(signal);
@@ -41,13 +37,14 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
     oninput: adapt,
   });
   const names = el("datalist", { id: "model-names" });
-  const source = el(
-    "select",
-    { onchange: adapt },
-    el("option", { value: "" }, "Upload a file"),
-    corpora.map(corpusOption),
-  );
+  const source = el("select", { onchange: adapt });
   const sourceField = field("Source", source);
+  const keepFile = el("input", { type: "checkbox" });
+  const keepFileField = el(
+    "div",
+    checkbox("Keep the file", keepFile),
+    el("p.hint", "To train on it again without uploading. Otherwise it is erased when the training ends."),
+  );
   const retraining = el(
     "fieldset.stack",
     notice(
@@ -70,11 +67,12 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
   }
 
   function adapt() {
-    sourceField.hidden = source.length === 1;
-    files.element.hidden = files.element.disabled = Boolean(source.value);
+    sourceField.hidden = source.length <= 1;
+    keepFileField.hidden = files.element.hidden = files.element.disabled = Boolean(source.value);
     columns.showFor(!source.value);
-    const version = models.find((model) => model.name === name.value)?.live_version;
-    const live = version ? `${name.value}@${version}` : null;
+    const record = models.find((model) => model.name === name.value)?.versions.find(({ live }) => live);
+    const live = record ? `${record.name}@${record.version}` : null;
+    columns.inheritKeeping(Boolean(record?.documents_kept));
     retraining.hidden = retraining.disabled = !live;
     if (live === parent) return;
     parent = live;
@@ -82,7 +80,7 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
   }
 
   /** Each time, because a browser cannot tell whether a file is still what it was. */
-  const upload = () =>
+  const uploadAnd = (submit) =>
     files.send(async (file, given) => {
       const query = { ...given, ...(await columns.query()) };
       fill(
@@ -90,20 +88,35 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
         el("progress", { "aria-label": "Uploading" }),
         el("p.hint", `Uploading and reading ${file.name}…`),
       );
+      function use(corpus) {
+        fill(feedback, readReport(corpus.read));
+        return submit(corpus.id, { file, query });
+      }
+      if (!keepFile.checked) return withTemporaryUpload(file, query, use, { toJob: true });
       const corpus = await request("corpora", { method: "POST", file, query });
-      fill(feedback, readReport(corpus.read));
-      source.firstChild.after(corpusOption(corpus));
-      adapt();
-      return { id: corpus.id, file, query };
+      keepFile.checked = false; // or each press of Start would store another copy
+      onStored();
+      return use(corpus);
     });
 
   async function start(data) {
     await inheriting;
     const [model, mode, promote] = ["model", "mode", "promote"].map((key) => data.get(key) ?? undefined);
     const json = { model, mode, promote, ...options.request(mode !== "fresh"), ...columns.request() };
-    const uploaded = source.value ? null : await upload();
-    json.corpus_id = uploaded?.id ?? source.value;
-    onStarted(await request("train", { method: "POST", json }), uploaded);
+    const submit = async (corpus_id, upload) =>
+      onStarted(await request("train", { method: "POST", json: { ...json, corpus_id } }), upload);
+    await (source.value ? submit(source.value) : uploadAnd(submit));
+  }
+
+  function setCorpora(corpora) {
+    const [chosenId, kept] = [source.value, corpora.filter(({ temporary }) => !temporary)];
+    fill(
+      source,
+      el("option", { value: "" }, "Upload a file"),
+      kept.map((corpus) => el("option", { value: corpus.id }, describeCorpus(corpus))),
+    );
+    if (kept.some(({ id }) => id === chosenId)) source.value = chosenId;
+    adapt();
   }
 
   function setModels(current) {
@@ -122,6 +135,7 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
     files.element,
     columns.element,
     columns.keeping,
+    keepFileField,
     el("div.fields", field(LABELS.model, name), options.topicCount),
     names,
     retraining,
@@ -129,5 +143,5 @@ export function trainForm({ models, chosen, corpora, signal, onStarted }) {
     el("div.row", el("button.button.primary", { type: "submit" }, "Start training")),
     feedback,
   );
-  return { element: onSubmit(form, feedback, start), setModels };
+  return { element: onSubmit(form, feedback, start), setModels, setCorpora };
 }

@@ -1,10 +1,11 @@
 // The Train view: the form, beside every active job and the latest ones.
 
-import { latestOnly, listAll, request, Unavailable } from "../api.js";
+import { latestOnly, request, Unavailable } from "../api.js";
 import { el, fill } from "../dom.js";
 import { moment } from "../format.js";
 import { refreshPicker } from "../picker.js";
 import { currentRoute, link, remember } from "../route.js";
+import { createStoredFiles } from "../uploads.js";
 import { feedbackArea, notice, showError } from "../widgets.js";
 import { trainForm } from "./form.js";
 import { createJobCard, statusBadge } from "./job.js";
@@ -52,7 +53,6 @@ function recentJobs(jobs) {
 }
 
 export async function trainView({ route, models, chosen, signal }) {
-  const corpora = await listAll("corpora", signal);
   const [trouble, cards, recent] = [feedbackArea(), el("div.stack"), el("div.stack")];
   const nextSignal = latestOnly(signal);
   // By job id, `{job, card, upload}`. A job that ends keeps its card.
@@ -110,8 +110,8 @@ export async function trainView({ route, models, chosen, signal }) {
   const form = trainForm({
     models,
     chosen,
-    corpora,
     signal,
+    onStored: () => stored.load().catch((error) => showError(trouble, error)),
     onStarted(job, upload) {
       if (signal.aborted) return;
       remember({ view: "train", job: job.id });
@@ -121,6 +121,9 @@ export async function trainView({ route, models, chosen, signal }) {
       poll();
     },
   });
+
+  const stored = createStoredFiles(signal, form.setCorpora);
+  await stored.load();
 
   if (route.job) {
     await request(`jobs/${encodeURIComponent(route.job)}`, { signal }).then(watch, (error) =>
@@ -132,6 +135,6 @@ export async function trainView({ route, models, chosen, signal }) {
   return el(
     "div.stack",
     el("h1", models.length ? "Train a model" : "Train your first model"),
-    el("div.columns", form.element, el("div.stack", trouble, cards, recent)),
+    el("div.columns", form.element, el("div.stack", trouble, cards, recent, stored.element)),
   );
 }
