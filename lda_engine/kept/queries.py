@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
 from lda_engine.documents import DocumentLike, FieldValue, as_documents
 from lda_engine.errors import InvalidOptionsError, LimitExceededError, Notice, UnreadableFileError
@@ -28,7 +29,16 @@ from lda_engine.kept.answers import (
     TopicName,
 )
 from lda_engine.kept.dates import days_of, period_of
-from lda_engine.kept.writing import DATE_ORDERS, INDEX_KEY, Index, value_text, write_documents
+from lda_engine.kept.writing import (
+    DATE_ORDERS,
+    INDEX_KEY,
+    NUMBER,
+    FieldTally,
+    Index,
+    spread,
+    value_text,
+    write_documents,
+)
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.file import replacing
 from lda_engine.model.model import Model
@@ -149,10 +159,12 @@ class KeptDocuments:
         with self._open() as file:
             chosen = self._matching(file, where, date_order)
             if interval:
-                groups, warnings = self._periods(file, by, interval, date_order, chosen)
+                groups = self._periods(file, by, interval, date_order, chosen)
             else:
-                groups, warnings = self._values(file, by, limit, chosen), []
-            parts = self._values(file, across, limit, chosen) if across else None
+                groups = self._values(file, by, limit, date_order, chosen)
+            parts = self._values(file, across, limit, date_order, chosen) if across else None
+            is_by_date = interval or self._reads_as_dates(by, date_order)
+            warnings = self._unread_dates(file, by, date_order, chosen) if is_by_date else []
             found = self._groups(file, groups, parts, chosen)
         model = self._model
         topics = [
@@ -213,24 +225,57 @@ class KeptDocuments:
         _check_choice("date_order", date_order, (None, *DATE_ORDERS))
         chosen = np.ones(len(self), np.bool_)
         for name, value in self._conditions(where):
-            tally, text = self._index.fields[name], value_text(value)
-            is_date = tally.described(name).kind == "date"
-            span = days_of(text) if text else range(1) if is_date else None
-            equal = np.zeros(len(self), np.bool_)
-            # Among numbers that may be days, 2024 is first of all a number.
-            if span is None or not is_date:
-                values = _column(file, f"value_{tally.position}")
-                equal = pc.is_in(values, pa.array([text], pa.string())).to_numpy()
-            if tally.has_dates and span is not None and not equal.any():
-                days = self._days(file, name, date_order)
-                equal = (span.start <= days) & (days < span.stop)
-            elif is_date and not equal.any():
-                raise InvalidOptionsError(
-                    f"{name[:60]!r} holds dates, and {text!r} is no period. In `where`, give one such as "
-                    "2024, 2024-Q1, 2024-03, 2024-W09, 2024-03-01 or 2024-01..2024-06."
-                )
-            chosen &= equal
+            chosen &= self._having(file, name, value_text(value), date_order)
         return chosen
+
+    def _having(
+        self, file: Any, name: str, text: str | None, date_order: DateOrder | None
+    ) -> NDArray[np.bool_]:
+        """The documents whose field has this value, or one in this period or span."""
+        tally, as_dates = self._index.fields[name], self._reads_as_dates(name, date_order)
+        days = days_of(text) if text else range(1) if as_dates else None
+        bounds = _bounds(text or "")
+        # Among numbers that may be days, 2024 is first of all a number.
+        if days is None or not as_dates:
+            values = self._field_column(file, name, "value")
+            found: NDArray[np.bool_] = pc.is_in(values, pa.array([text], pa.string())).to_numpy()
+            if bounds and tally.n_numbers and not found.any():
+                found = _between(values, *bounds)
+            if found.any() or not text:
+                return found
+        if tally.has_dates and days is not None:
+            read = self._days(file, name, date_order)
+            return (days.start <= read) & (read < days.stop)
+        if tally.described(name).kind == "date":
+            raise InvalidOptionsError(
+                f"{name[:60]!r} holds dates, and {text!r} is no period. In `where`, give one such as "
+                "2024, 2024-Q1, 2024-03, 2024-W09, 2024-03-01 or 2024-01..2024-06."
+            )
+        if text and ".." in text and (bounds or days is not None) and not (bounds and tally.n_numbers):
+            raise InvalidOptionsError(
+                f"{name[:60]!r} does not hold {'numbers or ' if bounds else ''}dates, so {text!r} is no "
+                "span of its values. In `where`, give one of them."
+            )
+        return found
+
+    def _reads_as_dates(self, name: str, date_order: DateOrder | None) -> bool:
+        """If so, both `where` and a breakdown go by its days; else both go by its values as written."""
+        tally = self._index.fields[name]
+        return tally.described(name).kind == "date" and bool(date_order or tally.date_order)
+
+    def _field_column(self, file: Any, name: str, kind: str) -> Any:
+        position = self._index.fields[name].position
+        if (column := f"{kind}_{position}") in file.schema_arrow.names:
+            return _column(file, column)
+        parts, quoted = [], to_json(name).decode()
+        for group in range(file.num_row_groups):
+            fields = file.read_row_group(group, ["fields"], use_threads=False)[0]
+            rows = np.flatnonzero(pc.match_substring(fields, quoted)).tolist()
+            values = [
+                json.loads(each).get(name) for each in fields.take(pa.array(rows, pa.int64())).to_pylist()
+            ]
+            parts.append(spread(FieldTally(position).add(values)[column], rows, len(fields)))
+        return pa.chunked_array(parts)
 
     def _days(self, file: Any, name: str, date_order: DateOrder | None) -> NDArray[np.int32]:
         tally = self._index.fields[name]
@@ -245,7 +290,7 @@ class KeptDocuments:
                 "the day or the month comes first. Set `date_order` to day_first or month_first.",
                 "ambiguous_dates",
             )
-        days: NDArray[np.int32] = _column(file, f"{order}_{tally.position}").fill_null(0).to_numpy()
+        days: NDArray[np.int32] = self._field_column(file, name, order).fill_null(0).to_numpy()
         return days
 
     def _periods(
@@ -255,34 +300,56 @@ class KeptDocuments:
         interval: Interval,
         date_order: DateOrder | None,
         chosen: NDArray[np.bool_],
-    ) -> tuple[_Groups, list[Notice]]:
+    ) -> _Groups:
         days = self._days(file, name, date_order)[chosen]
         per_day = np.bincount(days, minlength=1)
         seen = np.flatnonzero(per_day[1:]) + 1
         periods, codes = np.unique([period_of(day, interval) for day in seen.tolist()], return_inverse=True)
         code_of_day = np.full(len(per_day), len(periods))
         code_of_day[seen] = codes
-        groups = _Groups(code_of_day[days], [(period, False) for period in [*periods.tolist(), None]])
-        if per_day[0]:
-            values = _column(file, f"value_{self._index.fields[name].position}")
-            if unread := values.take(np.flatnonzero(chosen)[days == 0]).drop_null():
-                detail = (
-                    f"{name[:60]!r} is not a date in {len(unread):,} of the documents, as in "
-                    f"{unread[0].as_py()[:60]!r}. They are in the group with no value."
-                )
-                return groups, [Notice("unread_dates", detail)]
-        return groups, []
+        return _Groups(code_of_day[days], [(period, False) for period in [*periods.tolist(), None]])
 
-    def _values(self, file: Any, name: str, limit: int, chosen: NDArray[np.bool_]) -> _Groups:
+    def _unread_dates(
+        self, file: Any, name: str, date_order: DateOrder | None, chosen: NDArray[np.bool_]
+    ) -> list[Notice]:
+        has_no_day = chosen & (self._days(file, name, date_order) == 0)
+        if not has_no_day.any():
+            return []
+        if not (unread := self._field_column(file, name, "value").filter(has_no_day).drop_null()):
+            return []
+        detail = (
+            f"{name[:60]!r} is not a date in {len(unread):,} of the documents, as in "
+            f"{unread[0].as_py()[:60]!r}. They are in the group with no value."
+        )
+        return [Notice("unread_dates", detail)]
+
+    def _own_interval(self, file: Any, name: str, date_order: DateOrder | None) -> Interval:
+        """Days, unless the field's values are themselves longer periods, such as 2024-03."""
+        days = self._days(file, name, date_order)
+        latest = int(days.argmax())
+        written = self._field_column(file, name, "value")[latest].as_py()
+        return next((i for i in get_args(Interval) if period_of(days.item(latest), i) == written), "day")
+
+    def _values(
+        self, file: Any, name: str, limit: int, date_order: DateOrder | None, chosen: NDArray[np.bool_]
+    ) -> _Groups:
         tally = self._index.fields[name]
-        column = _column(file, f"value_{tally.position}").filter(chosen)
+        if as_dates := self._reads_as_dates(name, date_order):
+            periods = self._periods(
+                file, name, self._own_interval(file, name, date_order), date_order, chosen
+            )
+            column = pa.array([period for period, _ in periods.values], pa.string()).take(periods.codes)
+        else:
+            column = self._field_column(file, name, "value").filter(chosen)
         counted = pa.Table.from_struct_array(pc.value_counts(column.drop_null()))
         commonest = pc.select_k_unstable(counted, limit, [("counts", "descending"), ("values", "ascending")])
         texts: list[str] = counted["values"].take(commonest).to_pylist()
-        if tally.n_numbers == tally.n_values:
+        if as_dates:
+            texts.sort()
+        elif tally.n_numbers == tally.n_values:
             texts.sort(key=float)
         codes = pc.index_in(column, pa.array([*texts, "", None], pa.string())).fill_null(len(texts))
-        is_typed = not tally.n_strings and tally.n_values in (tally.n_numbers, tally.n_booleans)
+        is_typed = not (tally.n_strings or as_dates) and tally.n_values in (tally.n_numbers, tally.n_booleans)
         values = [(json.loads(text) if is_typed else text, False) for text in texts]
         return _Groups(codes.to_numpy().astype(np.intp), [*values, (None, True), (None, False)])
 
@@ -330,6 +397,21 @@ def _check_choice(option: str, value: object, choices: Sequence[str | None]) -> 
         raise InvalidOptionsError(
             f"`{option}` is {value!r}. Give one of: {', '.join(filter(None, choices))}."
         )
+
+
+def _bounds(span: str) -> tuple[float, float] | None:
+    """Of a span of numbers, such as 2020..2023 or 4.5.. with an open end."""
+    low, is_span, high = span.partition("..")
+    if is_span and (low or high) and all(NUMBER.fullmatch(end) for end in (low, high) if end):
+        return float(low or "-inf"), float(high or "inf")
+    return None
+
+
+def _between(values: Any, low: float, high: float) -> NDArray[np.bool_]:
+    texts = pc.unique(values).drop_null().to_pylist()
+    inside = [text for text in texts if NUMBER.fullmatch(text) and low <= float(text) <= high]
+    found: NDArray[np.bool_] = pc.is_in(values, pa.array(inside, pa.string())).to_numpy()
+    return found
 
 
 def _column(file: Any, name: str) -> Any:

@@ -3,12 +3,13 @@
 The columns are `id`, `text`, `fields` (JSON), `topic_id`, `probability`, `theta` (K float32 values) and
 `categories` (a list of the names that the document came with).
 To group by, field i also has `value_i` (as text) and, if it holds dates, `day_first_i` and `month_first_i`.
+A field that few documents have gets no such columns: they are made from `fields` when it is asked for.
 """
 
 import json
 import pickle
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,9 @@ _GROUP_DOCUMENTS = 2**15
 _GROUP_CHARACTERS = 2**22
 _GROUP_THETA_VALUES = 2**21
 
-_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
+_RAREST_COLUMN = 0.05  # a column costs as much for a document without the field as for one with it
+
+NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
 # Without such a name, 45321 is more likely an amount than a day.
 _DATE_NAME = re.compile(r"(?<![a-z])(date|datum|timestamp|created|at|utc)\b", re.IGNORECASE)
 
@@ -85,23 +88,23 @@ class FieldTally:
         )
 
     def add(self, values: Sequence[FieldValue]) -> dict[str, Any]:
-        """Count the values of a batch, and give their columns."""
+        """Count the values, and give their columns."""
         texts = list(map(value_text, values))
         self.n_strings += sum(isinstance(value, str) for value in values)
         days: dict[str | None, tuple[int, int]] = {None: (0, 0)}
         for text, count in Counter(filter(None, texts)).items():
             day_first, month_first = days[text] = read_day(text)
             self.n_values += count
-            self.n_numbers += count * bool(_NUMBER.fullmatch(text))
+            self.n_numbers += count * bool(NUMBER.fullmatch(text))
             self.n_booleans += count * (text.lower() in ("true", "false"))
             self.n_day_first += count * bool(day_first)
             self.n_month_first += count * bool(month_first)
             self.n_dates += count * bool(day_first or month_first)
             if day_first != month_first:
                 self.two_way_date = self.two_way_date or text
-        readings = np.array([days[text] for text in texts], np.int32).T
+        readings = np.array([days[text] for text in texts], np.int32).reshape(-1, 2).T
         columns = {"value": pa.array(texts, pa.string()), **dict(zip(DATE_ORDERS, readings, strict=True))}
-        return {f"{kind}_{self.position}": column for kind, column in columns.items()}
+        return {f"{kind}_{self.position}": pa.array(column) for kind, column in columns.items()}
 
 
 class Index(BaseModel):
@@ -118,6 +121,13 @@ def value_text(value: FieldValue) -> str | None:
     return text.strip()[:MAX_LABEL_LENGTH].rstrip() or None
 
 
+def spread(values: Any, rows: Sequence[int], n_rows: int) -> Any:
+    """A column with these values in these ascending rows, and nulls in the others."""
+    places = np.full(n_rows, -1)
+    places[rows] = np.arange(len(rows))
+    return values.take(pa.array(places, mask=places < 0))
+
+
 def write_documents(
     model: Model,
     documents: Iterable[Document],
@@ -128,17 +138,16 @@ def write_documents(
 ) -> None:
     fields: dict[str, FieldTally] = {}
     id_hashes = [np.empty(0, np.int64)]
-    n_groups = 0
+    n_groups = n_documents = 0
     # The schema comes first in a Parquet writer, and is known only after the last document.
     with TemporaryFile(dir=scratch) as spool:
         most = min(_GROUP_DOCUMENTS, _GROUP_THETA_VALUES // model.n_topics + 1)
         for batch in in_batches(documents, most, _GROUP_CHARACTERS):
-            columns = _scored(model, batch, n_threads, limits) | _field_columns(batch, fields)
-            pickle.dump(pa.table(columns), spool)
+            pickle.dump((_scored(model, batch, n_threads, limits), _field_columns(batch, fields)), spool)
             id_hashes.append(np.array([hash(each.id) for each in batch if each.id is not None], np.int64))
-            n_groups += 1
+            n_groups, n_documents = n_groups + 1, n_documents + len(batch)
         warnings = _duplicate_ids(np.concatenate(id_hashes))
-        schema = _schema(Index(topic_keys=model.topic_keys, fields=fields, warnings=warnings))
+        schema = _schema(Index(topic_keys=model.topic_keys, fields=fields, warnings=warnings), n_documents)
         spool.seek(0)
         with pq.ParquetWriter(
             target,
@@ -150,10 +159,13 @@ def write_documents(
             write_page_checksum=True,
         ) as writer:
             for _ in range(n_groups):
-                group = pickle.load(spool)
-                held = dict(zip(group.column_names, group.columns, strict=True))
-                filled = [held.get(each.name, pa.nulls(len(group), each.type)) for each in schema]
-                writer.write_table(pa.table(filled, schema=schema))
+                columns, of_fields = pickle.load(spool)
+                n_rows = len(columns["id"])
+                for each in schema:
+                    if each.name not in columns:
+                        values, rows = of_fields.get(each.name, (pa.array([], each.type), []))
+                        columns[each.name] = spread(values, rows, n_rows)
+                writer.write_table(pa.table(columns, schema=schema))
 
 
 def _scored(model: Model, batch: list[Document], n_threads: int | None, limits: Limits) -> dict[str, Any]:
@@ -172,22 +184,30 @@ def _scored(model: Model, batch: list[Document], n_threads: int | None, limits: 
     }
 
 
-def _field_columns(batch: list[Document], fields: dict[str, FieldTally]) -> dict[str, Any]:
-    rows = [document.fields or {} for document in batch]
-    columns: dict[str, Any] = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
-        if name in fields or len(fields) < MAX_FIELDS:
-            tally = fields.setdefault(name, FieldTally(len(fields)))
-            columns |= tally.add([row.get(name) for row in rows])
+def _field_columns(batch: list[Document], fields: dict[str, FieldTally]) -> dict[str, tuple[Any, list[int]]]:
+    """Each column's values, with the rows that they are in."""
+    found: defaultdict[str, dict[int, FieldValue]] = defaultdict(dict)
+    for row, document in enumerate(batch):
+        for name, value in (document.fields or {}).items():
+            if name in fields or len(fields) < MAX_FIELDS:
+                found[name][row] = value
+                if name not in fields:
+                    fields[name] = FieldTally(len(fields))
+    columns = {}
+    for name, by_row in found.items():
+        rows = list(by_row)
+        columns |= {key: (values, rows) for key, values in fields[name].add([*by_row.values()]).items()}
     return columns
 
 
-def _schema(index: Index) -> Any:
+def _schema(index: Index, n_documents: int) -> Any:
     columns = dict.fromkeys(("id", "text", "fields"), pa.string())
     columns |= {"topic_id": pa.int32(), "probability": pa.float64()}
     columns["theta"] = pa.binary(4 * len(index.topic_keys))
     columns["categories"] = pa.list_(pa.string())
     for tally in index.fields.values():
+        if tally.n_values < _RAREST_COLUMN * n_documents:
+            continue
         columns[f"value_{tally.position}"] = pa.string()
         if tally.has_dates:
             columns |= {f"{order}_{tally.position}": pa.int32() for order in DATE_ORDERS}

@@ -36,7 +36,7 @@ class Selection(BaseModel):
         [],
         max_length=20,
         description="Only documents with `FIELD=VALUE`; repeat it for more conditions. The value is "
-        "a group's, such as `card` or `2024-Q1`; a span, as in `2024-01..2024-06`; or empty, for none.",
+        "a group's, such as `card` or `2024-Q1`; a span, as `2024-01..2024-06` or `1..3`; or empty.",
     )
     date_order: DateOrder | None = Field(
         None, description="How to read 1/2/2024. Needed only if the field's other dates do not settle it."

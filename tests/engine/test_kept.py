@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -107,6 +108,42 @@ def test_a_field_may_begin_late(monkeypatch):
     kept = keep_documents(MODEL, ["flour", {"counts": {"goal": 2}, "fields": {"a=b": "2024-01-02"}}])
     assert sizes(kept.breakdown("a=b", interval="year")) == [("2024", 1), (None, 1)]
     assert kept.documents(1, where=["a=b=2024"]).items[0].text == "goal:2"
+
+
+def test_a_rare_field_costs_no_column_and_is_asked_about_like_any_other(tmp_path):
+    fields = [{f'é "{n % 200}"': f"2024-0{n // 200 + 1}-01", "all": 'é "7"'} for n in range(600)]
+    kept = keep_documents(MODEL, [{"text": "flour", "fields": each} for each in fields], tmp_path / "kept")
+
+    assert len(pq.read_schema(tmp_path / "kept")) < 10 < len(kept.fields) == 201
+    assert sizes(kept.breakdown('é "7"', interval="quarter")) == [("2024-Q1", 3), (None, 597)]
+    assert kept.documents(0, where={'é "7"': "2024-02"}).items[0].fields == fields[207]
+
+
+@pytest.mark.parametrize(
+    ("values", "groups"),
+    [
+        (["2024-03-01", "2024-03-01 10:00", "2 Mar 2024", "soon"], ["2024-03-01", "2024-03-02", None]),
+        (["2024-03", "2024-01", "2024-03"], ["2024-01", "2024-03"]),
+        (["1/2/24", "1/2/24", "2024-01-05", None], ["1/2/24", "2024-01-05", None]),
+    ],
+)
+def test_without_an_interval_each_group_of_dates_leads_to_its_documents(values, groups):
+    kept = with_field(values)
+    found = sizes(kept.breakdown("a"))
+
+    assert found == [(value, kept.documents(0, where={"a": value}).total) for value in groups]
+
+
+def test_a_span_finds_numbers_and_is_refused_where_it_means_nothing():
+    def total(values, span):
+        return with_field(values).documents(0, where=[f"a={span}"]).total
+
+    assert total([2019, 2020, "2023", 2024, "n/a", None], "2020..2023") == 2
+    assert total([-1, 0.5, 3, 10], "..3") == 3
+    assert total([1, 2], "5..") == 0
+    assert total(["1..2", "b"], "1..2") == 1
+    with pytest.raises(LDAError, match="no span"):
+        total(["card", "loan"], "2020..2023")
 
 
 def test_answers_follow_the_labels_and_categories_of_the_model(kept):
