@@ -14,7 +14,7 @@ import psutil
 from benchmarks.workload import load_workload, parser_for
 from lda_engine import Cluster, Progress
 from lda_engine.counts import Counts
-from lda_engine.training import FitOptions, fit
+from lda_engine.fitting import FitOptions, fit
 from service.storage.blobs import Blobs, BlobShardStore
 from tests.support.cluster import DaskCluster
 

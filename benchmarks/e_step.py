@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.workload import load_workload, parser_for
 from lda_engine import LDA, inference
-from tests.engine.training.reference import gamma_of
+from tests.engine.fitting.reference import gamma_of
 
 
 def with_topics_of(ours: LDA) -> LatentDirichletAllocation:

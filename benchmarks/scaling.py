@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.workload import load_workload, parser_for
 from lda_engine.counts import Counts
-from lda_engine.training import Algorithm, FitOptions, fit
+from lda_engine.fitting import Algorithm, FitOptions, fit
 
 ITERATIONS: dict[Algorithm, int] = {"vem": 6, "gibbs": 80, "online": 4}
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.workload import load_workload, parser_for
 from lda_engine.counts import Counts
-from lda_engine.training import FitOptions, Start
-from lda_engine.training.gibbs import Sampler
+from lda_engine.fitting import FitOptions, Start
+from lda_engine.fitting.likelihood.gibbs import Sampler
 
 
 def main() -> None:

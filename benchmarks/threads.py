@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks.routers import timed
 from lda_engine import TrainOptions, read_documents, threads, train
-from lda_engine.training.chain import Chain
+from lda_engine.fitting.likelihood.chain import Chain
 
 
 def span(seconds: list[float], n_cores: int) -> float:

@@ -15,6 +15,7 @@ from lda_engine.errors import (
     TrainingError,
     UnreadableFileError,
 )
+from lda_engine.fitting import Cluster, ShardStore
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.accuracy import Evaluation
 from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
@@ -36,7 +37,6 @@ from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.text import TextOptions
 from lda_engine.train import train
-from lda_engine.training import Cluster, ShardStore
 
 if TYPE_CHECKING:
     from lda_engine.estimator import LDA

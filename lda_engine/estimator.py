@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from lda_engine.counts import Counts
 from lda_engine.errors import InvalidDocumentError, InvalidOptionsError
 from lda_engine.evaluation.measures import perplexity
+from lda_engine.fitting import Algorithm, FitOptions, fit
+from lda_engine.fitting.likelihood.online import Learner
 from lda_engine.inference import EStep
-from lda_engine.training import Algorithm, FitOptions, fit
-from lda_engine.training.online import Learner
 
 
 class _InvalidParameterError(InvalidOptionsError, TypeError):

@@ -7,7 +7,7 @@ from lda_engine.counts import Counts
 from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.e_step import infer_documents
 from lda_engine.kernels.table import Table, pack_topics
-from lda_engine.threads import CELLS_PER_TASK, run_tasks, split_documents
+from lda_engine.threads import run_on_documents
 
 DEFAULT_TOL = 2e-5
 """A document is done when a round moves its theta by less than this, in L1.
@@ -16,6 +16,16 @@ It is tight because the approach is slow: the distance left is many times the la
 """
 
 MAX_ROUNDS = 5000  # bounds the time of a document that never settles
+
+SMALLEST_PROBABILITY = 1e-30
+"""Stored probabilities are raised to this, so that no word is impossible and none is subnormal."""
+
+
+def as_probabilities(weights: NDArray[np.floating]) -> NDArray[np.float32]:
+    """Rows scaled to sum to 1, in the stored precision."""
+    beta = np.empty(weights.shape, np.float32)
+    np.divide(weights, weights.sum(axis=1, keepdims=True, dtype=np.float64), out=beta, casting="same_kind")
+    return np.maximum(beta, SMALLEST_PROBABILITY, out=beta)
 
 
 class EStep:
@@ -44,10 +54,5 @@ class EStep:
                 counts, start, stop, topics, self._alpha, tol, MAX_ROUNDS, workspace, gamma, converged
             )
 
-        n_tasks = min(len(counts.data) * topics.table.shape[1] // CELLS_PER_TASK, n_documents)
-        if n_tasks < 2 or n_threads == 1:
-            infer(0, n_documents)
-        else:
-            bounds = split_documents(counts, n_tasks)
-            run_tasks(lambda part: infer(bounds[part], bounds[part + 1]), n_tasks, n_threads)
+        run_on_documents(infer, counts, topics.table.shape[1], n_threads)
         return gamma, converged

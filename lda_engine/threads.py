@@ -54,6 +54,20 @@ def run_tasks(task: Callable[[int], Result], n_tasks: int, n_threads: int | None
     return [results[number] for number in range(n_tasks)]
 
 
+def run_on_documents(
+    task: Callable[[int, int], Result], counts: Counts, cells_a_word: int, n_threads: int | None
+) -> list[Result]:
+    """`task` of the bounds of each run of documents.
+
+    The runs follow the documents alone, so sums over them do not depend on the number of threads.
+    """
+    n_tasks = min(len(counts.data) * cells_a_word // CELLS_PER_TASK, counts.n_documents)
+    if n_tasks < 2:
+        return [task(0, counts.n_documents)]
+    bounds = split_documents(counts, n_tasks)
+    return run_tasks(lambda part: task(bounds[part], bounds[part + 1]), n_tasks, n_threads)
+
+
 def split_documents(counts: Counts, n_parts: int) -> list[int]:
     """Bounds of `n_parts` runs of documents that are about equal work."""
     work = counts.indptr + _WORDS_PER_DOCUMENT * np.arange(len(counts.indptr))

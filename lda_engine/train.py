@@ -17,25 +17,25 @@ from lda_engine.embeddings import SentenceEncoder
 from lda_engine.errors import InvalidModelError, Notice, TrainingError
 from lda_engine.evaluation import measures
 from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
+from lda_engine.fitting import Cluster, FittedTopics
+from lda_engine.fitting.fresh import Seeds, fit_fresh
+from lda_engine.fitting.run import TrainingRun, families_of
+from lda_engine.fitting.selection import choose_n_topics
+from lda_engine.fitting.topic_id.categories import Categories
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.confidence import calibrated
 from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
 from lda_engine.model.model import Model
-from lda_engine.model.parameters import Parameters, as_probabilities, check_parameters, check_size
+from lda_engine.model.parameters import Parameters, check_parameters, check_size, sparse_counts
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
-from lda_engine.retraining.categories import Categories
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.retraining.notices import with_notices
 from lda_engine.retraining.rerouting import DocumentSample, Routes
-from lda_engine.retraining.run import TrainingRun
-from lda_engine.retraining.seeds import Seeds
-from lda_engine.retraining.start import Outcome, fit_fresh, fit_refit, fit_update
-from lda_engine.selection import choose_n_topics
+from lda_engine.retraining.start import fit_refit, fit_update, following
 from lda_engine.text import language_notices
-from lda_engine.training import Cluster
 
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
@@ -59,15 +59,15 @@ def train(
     """
     given = (options or TrainOptions()).model_fields_set
     options = resolve_options(options or TrainOptions(), parent, limits)
-    earlier, extend = parent, None
-    if earlier and options.mode == "update":
-        extend = earlier.parameters.pipeline, earlier.parameters.vocabulary
+    extend = None
+    if parent and options.mode == "update":
+        extend = parent.parameters.pipeline, parent.parameters.vocabulary
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
     read, drawn = as_documents(unframed(documents, limits), limits), DocumentSample()
     with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
         notes = Notes(fingerprints=options.holdout > 0, texts_at=Path(folder, "texts") if encoder else None)
         corpus = build_corpus(
-            notes.take(drawn.take(read) if earlier else read),
+            notes.take(drawn.take(read) if parent else read),
             options.text,
             scratch=Path(folder),
             extend=extend,
@@ -76,26 +76,28 @@ def train(
         )
         # Held out by content, so that a refit does not score itself on what its parent has learned.
         chosen, held, notices = choose_documents(corpus, options.holdout, notes.fingerprints)
-        followed = earlier if options.mode != "fresh" else None
-        categories = Categories.among(notes, chosen, earlier if extend else None)
+        followed = parent if options.mode != "fresh" else None
+        taught = [*map(followed.categories.get, followed.topic_keys)] if followed else []
+        categories = Categories.among(notes, chosen, taught if extend else [])
         corpus.notices += notices + (categories.notices if categories else [])
-        settled = categories.settle(options, given, followed, limits) if categories else _aim(options, corpus)
+        settled = categories.settle(options, given, taught, limits) if categories else _aim(options, corpus)
         run = TrainingRun(
             corpus=corpus,
             notes=notes,
             chosen=chosen,
             categories=categories,
-            followed=followed,
+            families=families_of(corpus, options),
             options=options.model_copy(update=settled),
             encoder=encoder,
             n_threads=n_threads,
             cluster=cluster,
             progress=progress,
         )
-        trained = _train(run, options, Subset((corpus.shards, held)), earlier, limits)
-        if earlier:
-            routes = Routes.of(drawn.documents, earlier, trained, n_threads)
-            trained = with_notices(align(trained, earlier, routes), earlier, run, options)
+        run = following(run, followed) if followed else run
+        trained = _train(run, options, Subset((corpus.shards, held)), parent, limits)
+        if parent:
+            routes = Routes.of(drawn.documents, parent, trained, n_threads)
+            trained = with_notices(align(trained, parent, routes), parent, run, options)
     return trained
 
 
@@ -108,30 +110,31 @@ def _train(
     run: TrainingRun, requested: TrainOptions, held_out: Shards, parent: Model | None, limits: Limits
 ) -> Model:
     options, corpus = run.options, run.corpus
+    check_size(max(options.candidates or [1]), run.n_words, limits)
     selection = choose_n_topics(run, limits) if options.n_topics == "auto" else ()
     n_topics = (
         next(c.n_topics for c in selection if c.chosen) if options.n_topics == "auto" else options.n_topics
     )
     check_size(n_topics, run.n_words, limits)
     seeds = Seeds.look_up(options.seed_topics, corpus)
-    if parent is None or options.mode == "fresh":
-        outcome = fit_fresh(run, n_topics, seeds)
+    updated = parent if options.mode == "update" else None
+    if updated:
+        found = fit_update(run, n_topics, seeds, updated)
+    elif parent and options.mode == "refit":
+        found = fit_refit(run, n_topics, seeds, parent)
     else:
-        outcome = (fit_refit if options.mode == "refit" else fit_update)(run, n_topics, seeds, parent)
+        found = fit_fresh(run, n_topics, seeds)
 
     run.progress(Progress(stage="evaluating"))
-    parameters = _parameters(run, outcome, parent, limits)
+    parameters = _parameters(run, found, limits)
     passages = sample(run.passages, _CHECKED_ENTRIES, options.seed)
     topic_ids = measures.likeliest_topics(parameters.e_step, passages, run.n_threads)
-    if not run.for_topic_id and corpus.has_text and not outcome.decay:
+    if found.families is None and corpus.has_text and not updated:
         parameters = replace(
             parameters, word_families=run.families.with_filler_of(passages, topic_ids).of_word
         )
-    parameters = calibrated(
-        parameters, corpus, passages, parent.parameters if parent and outcome.decay else None
-    )
-    found = outcome.fit
-    filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol, "decay": outcome.decay}
+    parameters = calibrated(parameters, corpus, passages, updated.parameters if updated else None)
+    filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol}
     info = ModelInfo(
         source="trained",
         options=options.model_copy(update=filled_in | {"text": corpus.options}),
@@ -142,15 +145,15 @@ def _train(
             n_tokens=corpus.n_tokens,
             unknown_word_rate=max(1 - corpus.term_frequency.sum() / corpus.n_tokens, 0),
         ),
-        quality=_quality(run, parameters, held_out, outcome, parent),
+        quality=_quality(run, parameters, held_out, updated),
         converged=found.converged,
         stop_reason=found.stop_reason,
         history=found.history,
-        warnings=(*corpus.notices, *seeds.notices, *_warnings(run, parameters, outcome, topic_ids)),
+        warnings=(*corpus.notices, *seeds.notices, *_warnings(run, parameters, found, topic_ids)),
         selection=selection,
     )
     trained = Model.with_new_keys(parameters, info, after=parent.topic_keys if parent else ())
-    seeded = {label: trained.topic_keys[row] for label, row in outcome.seeded.items()}
+    seeded = {label: trained.topic_keys[row] for label, row in found.seeded.items()}
     labels = {key: label for label, key in seeded.items()}
     categories = run.categories.by_key(trained.topic_keys, found.categories) if run.categories else {}
     return replace(
@@ -158,25 +161,17 @@ def _train(
     )
 
 
-def _parameters(run: TrainingRun, outcome: Outcome, parent: Model | None, limits: Limits) -> Parameters:
-    term_frequency = run.corpus.term_frequency.astype(np.float64)
-    if parent and outcome.decay:
-        before = parent.parameters.term_frequency
-        term_frequency[: len(before)] += outcome.decay * before
-    families, eta = outcome.fit.families, outcome.fit.eta
-    if families is None:
-        smoothed = outcome.topic_word + np.float32(eta)
-    else:
-        smoothed = replace(families, frequency=term_frequency).beta(outcome.topic_word, eta)
+def _parameters(run: TrainingRun, found: FittedTopics, limits: Limits) -> Parameters:
     parameters = Parameters(
-        beta=as_probabilities(smoothed),
-        alpha=np.array(outcome.alpha, np.float64),
-        eta=float(eta),
-        topic_scale=np.ones(len(outcome.alpha)),
-        topic_tokens=outcome.topic_word.sum(axis=1, dtype=np.float64),
-        term_frequency=term_frequency,
-        word_families=(families or run.families).of_word,
-        contrast=families.contrast if families else 1.0,
+        beta=found.beta,
+        counts=sparse_counts(found.topic_word),
+        alpha=np.array(found.alpha, np.float64),
+        eta=float(found.eta),
+        topic_scale=np.ones(len(found.alpha)),
+        topic_tokens=found.topic_word.sum(axis=1, dtype=np.float64),
+        term_frequency=run.families.frequency.astype(np.float64),
+        word_families=(found.families or run.families).of_word,
+        contrast=found.contrast,
         vocabulary=tuple(run.corpus.vocabulary),
         pipeline=run.corpus.pipeline,
     )
@@ -187,15 +182,14 @@ def _parameters(run: TrainingRun, outcome: Outcome, parent: Model | None, limits
     return parameters
 
 
-def _quality(
-    run: TrainingRun, parameters: Parameters, held_out: Shards, outcome: Outcome, parent: Model | None
-) -> Quality:
+def _quality(run: TrainingRun, parameters: Parameters, held_out: Shards, updated: Model | None) -> Quality:
     words = parameters.top_word_ids
     coherence = measures.coherence(words, run.n_words, run.documents)
-    if outcome.remembered is not None and parent and parent.info.quality:
+    if updated and updated.info.quality:
         # The earlier documents are gone, and the new ones say nothing of the topics that they lack.
-        weight, kept = outcome.remembered[: parent.n_topics], coherence[: parent.n_topics]
-        kept += weight * (np.array(parent.info.quality.topic_coherence) - kept)
+        tokens, kept = parameters.topic_tokens[: updated.n_topics], coherence[: updated.n_topics]
+        remembered = updated.parameters.topic_tokens * (run.options.decay or 1) / np.maximum(tokens, 1e-12)
+        kept += np.minimum(remembered, 1) * (np.array(updated.info.quality.topic_coherence) - kept)
     return Quality(
         coherence=coherence.mean(),
         topic_coherence=tuple(coherence.tolist()),
@@ -205,20 +199,20 @@ def _quality(
 
 
 def _warnings(
-    run: TrainingRun, parameters: Parameters, outcome: Outcome, topic_ids: NDArray[np.intp]
+    run: TrainingRun, parameters: Parameters, found: FittedTopics, topic_ids: NDArray[np.intp]
 ) -> list[Notice]:
     # Another language's function words are filler, and so may be no topic's top words.
     commonest = [parameters.word(word) for word in top_indices(parameters.term_frequency, 2 * TOP_WORDS)]
     pipeline = parameters.pipeline
     notices = language_notices(pipeline, parameters.top_words) or language_notices(pipeline, [commonest])
     notices += parameters.topic_warnings()
-    if not outcome.decay:  # an update's documents may well be on one subject
+    if run.options.mode != "update":  # an update's documents may well be on one subject
         notices += measures.dominance_warnings(topic_ids, parameters.default_labels, _cure_for_dominance(run))
-    if not outcome.fit.converged:
+    if not found.converged:
         notices.append(
             Notice(
                 "not_converged",
-                f"Training reached `max_iter` ({outcome.fit.max_iter}) while the topics were still changing. "
+                f"Training reached `max_iter` ({found.max_iter}) while the topics were still changing. "
                 "Raise `max_iter` for better topics.",
             )
         )

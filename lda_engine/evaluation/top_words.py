@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.training import FILLER
+from lda_engine.families import FILLER
 
 LeadingWords = dict[str, float]
 """The words that set a topic apart, with weights that sum to 1."""

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lda_engine.errors import InvalidModelError
+from lda_engine.inference import as_probabilities
 from lda_engine.limits import Limits
 from lda_engine.model.mallet import read_state
-from lda_engine.model.parameters import Parameters, as_probabilities, check_parameters
+from lda_engine.model.parameters import Parameters, check_parameters, sparse_counts
 from lda_engine.text import TextPipeline
 
 
@@ -164,6 +165,7 @@ def _with_counts(
     parameters = replace(
         parameters,
         eta=float(eta) or None,
+        counts=sparse_counts(counts),
         topic_tokens=counts.sum(axis=1, dtype=np.float64),
         term_frequency=counts.sum(axis=0, dtype=np.float64),
     )

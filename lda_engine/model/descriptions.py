@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from lda_engine.errors import Notice
+from lda_engine.fitting.selection import Candidate
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Iteration
 
@@ -67,19 +68,6 @@ class CorpusFigures(FrozenRecord):
     unknown_word_rate: float = Field(
         ge=0, le=1, description="The share of those tokens not in the vocabulary."
     )
-
-
-class Candidate(FrozenRecord):
-    """One number of topics that `auto` tried."""
-
-    n_topics: int = Field(description="The number of topics.")
-    perplexity: float = Field(
-        description="Document-completion perplexity, under `topic_id` from the likeliest topic alone; "
-        "lower is better."
-    )
-    coherence: float = Field(description="Mean NPMI of the topics; higher is better.")
-    diversity: float = Field(description="The share of distinct words among the topics' top words.")
-    chosen: bool = Field(description="Whether the model was trained with this number.")
 
 
 class ModelInfo(FrozenRecord):

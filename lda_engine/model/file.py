@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Annotated, Any, Self
 from uuid import uuid4
@@ -14,16 +15,19 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import Field, JsonValue, StringConstraints, TypeAdapter, ValidationError, model_validator
 
+from lda_engine.counts import Counts
 from lda_engine.errors import InvalidModelError, first_problem
 from lda_engine.evaluation.top_words import LEADING_WORDS
+from lda_engine.families import FILLER, Families
+from lda_engine.fitting.topic_id.weighting import Weighting
 from lda_engine.limits import Limits
 from lda_engine.model.contents import KEY_PATTERN, Contents
 from lda_engine.model.descriptions import Changes, FrozenRecord, ModelInfo
-from lda_engine.model.parameters import Parameters, check_parameters
+from lda_engine.model.parameters import Parameters, check_parameters, sparse_counts
 from lda_engine.options import Label, TrainOptions
 from lda_engine.text import TextPipeline
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _TENSOR_TYPES = {
     "lda_format": "I64",
@@ -36,6 +40,7 @@ _TENSOR_TYPES = {
     "manifest": "U8",
     "checksum": "U8",
 }
+_COUNTS = {"counts_indptr": "I64", "counts_indices": "I32", "counts_data": "F32"}  # all, or none
 _OPTIONAL_TENSORS = {"word_families": "I32"}
 _NUMPY_TYPES = {"I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8", "U8": "u1"}
 _VOCABULARY = TypeAdapter(tuple[str, ...])
@@ -99,6 +104,8 @@ def encode(contents: Contents) -> bytes:
     tensors: dict[str, NDArray[Any]] = {
         name: np.ascontiguousarray(array) for name, array in parameters.arrays()
     }
+    if parameters.counts is not None:
+        tensors |= zip(_COUNTS, parameters.counts, strict=True)
     tensors["lda_format"] = np.array([FORMAT_VERSION], np.int64)
     tensors["vocabulary"] = np.frombuffer(_VOCABULARY.dump_json(parameters.vocabulary), np.uint8)
     tensors["manifest"] = np.frombuffer(manifest.model_dump_json().encode(), np.uint8)
@@ -117,6 +124,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         raise InvalidModelError(f"The model file is not valid: {first_problem(error)}. {_CURE}") from None
     parameters = Parameters(
         beta=tensors["beta"],
+        counts=Counts(*(tensors[name] for name in _COUNTS)) if _COUNTS.keys() & tensors else None,
         alpha=tensors["alpha"],
         eta=manifest.eta,
         contrast=manifest.contrast,
@@ -131,6 +139,8 @@ def decode(data: bytes, limits: Limits) -> Contents:
     check_parameters(parameters, limits)
     if len(manifest.topic_keys) != len(parameters.alpha):
         raise InvalidModelError(f"The model file does not have one key for each row of beta. {_CURE}")
+    if tensors["lda_format"].flat[0] < 3 and parameters.topic_tokens.any():
+        parameters = replace(parameters, counts=sparse_counts(_counts_behind_beta(parameters)))
     return Contents(
         parameters=parameters,
         topic_keys=manifest.topic_keys,
@@ -140,6 +150,22 @@ def decode(data: bytes, limits: Limits) -> Contents:
         categories=manifest.categories,
         changes=manifest.changes,
     )
+
+
+def _counts_behind_beta(parameters: Parameters) -> NDArray[np.float32]:
+    """Formats 1 and 2 hold no counts, so the steps that made beta from them are undone."""
+    beta, tokens, eta = parameters.beta, parameters.topic_tokens, parameters.eta or 0.0
+    if parameters.contrast == 1 or parameters.word_families is None:
+        return (beta * (tokens + eta * beta.shape[1])[:, None] - eta).astype(np.float32)
+    families = Families(parameters.word_families, parameters.term_frequency)
+    share = families.share_of_family
+    weighted = beta * (families.of_word != FILLER)
+    weighted *= (weighted / np.maximum(share, np.float32(1e-30))) ** np.float32(1 / parameters.contrast - 1)
+    weighted *= ((tokens + eta * families.matrix.shape[1]) / weighted.sum(axis=1, dtype=np.float64))[:, None]
+    weighted -= np.float32(eta) * share
+    # What is left of the smoothing is rounding, which must not pass for a topic's words.
+    weighted[weighted < 1e-4 * eta * share] = 0
+    return Weighting.of(families, weighted, parameters.contrast).unweigh(weighted)
 
 
 def checksum(tensors: Mapping[str, NDArray[Any]]) -> bytes:
@@ -170,7 +196,8 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
             "Upgrade lda-service."
         )
     found = {name: tensor["dtype"] for name, tensor in stored.items()}
-    if wrong := (found.items() - _OPTIONAL_TENSORS.items()) ^ _TENSOR_TYPES.items():
+    wanted = _TENSOR_TYPES | (_COUNTS if _COUNTS.keys() & found else {})
+    if wrong := (found.items() - _OPTIONAL_TENSORS.items()) ^ wanted.items():
         raise InvalidModelError(
             f"The model file's tensor {min(wrong)[0][:50]!r} is missing, unknown or of the wrong type. "
             f"{_CURE}"

@@ -9,21 +9,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.counts import Counts
 from lda_engine.documents import MAX_LABEL_LENGTH, MAX_TOKEN_LENGTH
 from lda_engine.errors import InvalidModelError, Notice
 from lda_engine.evaluation.measures import topic_warnings
 from lda_engine.evaluation.top_words import LeadingWords, leading_words, top_words
-from lda_engine.inference import EStep
+from lda_engine.families import FILLER
+from lda_engine.inference import SMALLEST_PROBABILITY, EStep
 from lda_engine.kernels.likeness import Centroids
 from lda_engine.kernels.table import most_table_bytes
 from lda_engine.limits import Limits
 from lda_engine.text import Encoder, TextPipeline
-from lda_engine.training import FILLER, Families
-
-SMALLEST_PROBABILITY = 1e-30
-"""Stored probabilities are raised to this, so that no word is impossible and none is subnormal."""
 
 LABEL_WORDS = 3  # short enough for a legend or a table cell
+_LEAST_COUNT = 1e-3  # of a token; soft assignments leave a trace of most words in most topics
 _BYTES_PER_WORD = 250  # a string, and its entries in the tuple and the encoder's tables
 _RANGES = {
     "beta": (SMALLEST_PROBABILITY / 2, 1.0),
@@ -34,11 +33,10 @@ _RANGES = {
 }
 
 
-def as_probabilities(weights: NDArray[np.floating]) -> NDArray[np.float32]:
-    """Rows scaled to sum to 1, in the stored precision."""
-    beta = np.empty(weights.shape, np.float32)
-    np.divide(weights, weights.sum(axis=1, keepdims=True, dtype=np.float64), out=beta, casting="same_kind")
-    return np.maximum(beta, SMALLEST_PROBABILITY, out=beta)
+def sparse_counts(topic_word: NDArray[np.floating]) -> Counts | None:
+    """K x V counts as a model keeps them, if there are any."""
+    counts = Counts.from_sparse(np.where(topic_word > _LEAST_COUNT * min(topic_word.max(), 1), topic_word, 0))
+    return counts if len(counts.data) else None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -46,13 +44,15 @@ class Parameters:
     """Copies of a model that differ in labels share one of these, and so its caches."""
 
     beta: NDArray[np.float32]
-    """(K, V)."""
+    """(K, V) what inference reads. Training derives it from `counts`."""
+    counts: Counts | None = None
+    """A row for each topic, with its tokens of each word: what retraining reads. An import may have none."""
     alpha: NDArray[np.float64]
     eta: float | None
     topic_scale: NDArray[np.float64]
     """(K,) factors on beta's rows in the E-step: 1, except for scikit-learn's models."""
     topic_tokens: NDArray[np.float64]
-    """(K,) tokens behind each topic, which with beta and eta give its word counts. Zeros if unknown."""
+    """(K,) tokens behind each topic. Zeros if unknown."""
     term_frequency: NDArray[np.float64]
     """(V,) occurrences of each word; for an import, its probability."""
     word_families: NDArray[np.int32] | None = None
@@ -78,22 +78,17 @@ class Parameters:
         return replace(
             self,
             beta=self.beta[order],
+            counts=self.counts and self.counts.take(order),
             alpha=self.alpha[order],
             topic_scale=self.topic_scale[order],
             topic_tokens=self.topic_tokens[order],
         )
 
     def word_counts(self, tokens_if_unknown: float) -> NDArray[np.float32]:
-        """(K, V) expected counts, undoing `Families.beta` or beta = (counts + eta) / (tokens + V eta)."""
-        if not self.topic_tokens.any():
+        """(K, V) `counts`, or else beta's words shared out over so many tokens."""
+        if self.counts is None:
             return self.beta * (self.shares * tokens_if_unknown).astype(np.float32)[:, None]
-        eta = self.eta or 0.0
-        if self.contrast < 1 and self.word_families is not None:
-            families = Families(self.word_families, self.term_frequency, contrast=self.contrast)
-            return families.counts(self.beta, self.topic_tokens, eta)
-        counts = self.beta * (self.topic_tokens + eta * len(self.vocabulary)).astype(np.float32)[:, None]
-        counts -= np.float32(eta)
-        np.maximum(counts, 0, out=counts)
+        counts: NDArray[np.float32] = self.counts.to_sparse(len(self.vocabulary)).toarray()
         return counts
 
     def topic_warnings(self) -> list[Notice]:
@@ -172,6 +167,7 @@ class Parameters:
     def nbytes(self) -> int:
         n_topics, n_words = self.beta.shape
         arrays = sum(array.nbytes for _, array in self.arrays())
+        arrays += sum(array.nbytes for array in self.counts or ())
         return int(arrays + most_table_bytes(n_words, n_topics) + _BYTES_PER_WORD * n_words)
 
 
@@ -206,12 +202,28 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
                 f"{name} ranges from {array.min():g} to {array.max():g}. "
                 f"It must be within {low:g} to {high:g}."
             )
+    if parameters.counts is not None:
+        _check_counts(parameters.counts, n_topics, n_words)
     if parameters.word_families is not None and parameters.word_families.max() == FILLER:
         raise InvalidModelError("word_families marks every word as filler.")
     if np.abs(parameters.beta.sum(axis=1, dtype=np.float64) - 1).max() > 1e-4:
         raise InvalidModelError("A row of beta does not sum to 1. Divide each row by its sum.")
     if parameters.eta is not None and not 0 < parameters.eta <= 1e12:
         raise InvalidModelError(f"eta is {parameters.eta:g}. It must be above 0 and at most 1e12.")
+
+
+def _check_counts(counts: Counts, n_topics: int, n_words: int) -> None:
+    indptr, words, values = counts
+    if not (
+        indptr.shape == (n_topics + 1,)
+        and indptr[0] == 0
+        and (indptr[1:] >= indptr[:-1]).all()
+        and words.shape == values.shape == (indptr[-1],)
+        and ((words >= 0) & (words < n_words) & (values > 0) & (values <= 1e24)).all()
+    ):
+        raise InvalidModelError(
+            f"The word counts are not a sparse matrix of {n_topics} topics and {n_words} words, above 0."
+        )
 
 
 def _check_vocabulary(vocabulary: tuple[str, ...], n_words: int) -> None:

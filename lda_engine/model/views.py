@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.evaluation.top_words import shown_words, top_indices
+from lda_engine.inference import SMALLEST_PROBABILITY
 from lda_engine.model.descriptions import Topic, WordTopic, WordWeight
-from lda_engine.model.parameters import SMALLEST_PROBABILITY, Parameters
+from lda_engine.model.parameters import Parameters
 
 _MAP_WORDS = 10_000  # the rest are light in every topic, and hardly move a distance
 _MAP_ROUNDS = 200  # a picture needs no exact optimum
@@ -64,11 +65,10 @@ def topics_of_word(parameters: Parameters, word: str, top_k: int) -> list[WordTo
     if not (found := sorted(set(parameters.encoder.word_ids(word)))):
         return []
     weights = parameters.beta[:, found].astype(np.float64)
-    if parameters.topic_tokens.any():
-        occurrences = parameters.word_counts(0)[:, found] + SMALLEST_PROBABILITY * (
-            parameters.shares[:, None] + 1e-9
-        )
-        if parameters.contrast < 1:  # such counts are weighted, and filler has none
+    if parameters.counts is not None:
+        occurrences = parameters.counts.to_sparse(len(parameters.vocabulary))[:, found].toarray()
+        occurrences = occurrences + SMALLEST_PROBABILITY * (parameters.shares[:, None] + 1e-9)
+        if parameters.contrast < 1:  # such counts are damped
             occurrences *= (parameters.term_frequency[found] + 1e-9) / occurrences.sum(axis=0)
         least = _LEAST_OCCURRENCES
     else:

@@ -1,1 +1,1 @@
-"""Where a fit starts (nothing, seed words or an earlier model), and how topics keep their identity."""
+"""Following a parent: its options, where its topics go on from, and how they keep their identity."""

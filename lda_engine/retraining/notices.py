@@ -11,10 +11,10 @@ from lda_engine.errors import Notice, listed
 from lda_engine.evaluation.measures import likeliest_topics
 from lda_engine.evaluation.similarity import word_ids_in
 from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
+from lda_engine.fitting.run import TrainingRun
 from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 from lda_engine.retraining.inheritance import dropped_options
-from lda_engine.retraining.run import TrainingRun
 
 _MANY_REROUTED = 0.25  # a refit moves about a tenth of the documents, and a fresh fit a third or more
 _RISE = 3  # times as frequent as before

@@ -14,7 +14,7 @@ from tests.support.stored import blob_keys, documents_on
 pytestmark = pytest.mark.integration
 
 DOCUMENTS = documents_on("sea", "law", "art")
-OPTIONS = {"n_topics": 3, "max_iter": 5, "tol": 0}
+OPTIONS = {"n_topics": 3, "fit_for": "likelihood", "max_iter": 5, "tol": 0}
 
 
 def test_a_job_gives_the_local_model_from_shards_in_s3(s3, env, open_backend, monkeypatch, tmp_path):

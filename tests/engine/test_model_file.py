@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from scipy.sparse import csr_array
 
 from lda_engine import InvalidModelError, LimitExceededError, Limits, Model, TrainOptions, load, loads, train
 from lda_engine.model.file import checksum
@@ -14,9 +15,9 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "model-v1.safetensors"
 DATA = FIXTURE.read_bytes()
 
 
-def rewritten(**changes):
+def rewritten(data=DATA, **changes):
     """The fixture with some tensors changed (None removes one), under a right checksum."""
-    tensors = safetensors.numpy.load(DATA)
+    tensors = safetensors.numpy.load(data)
     for name, change in changes.items():
         tensors[name] = change and np.ascontiguousarray(change(tensors.get(name)))
     tensors = {name: tensor for name, tensor in tensors.items() if tensor is not None}
@@ -54,8 +55,50 @@ def test_a_version_2_file_opens_whole():
     np.testing.assert_allclose([*result.gamma, result.confidence], [3.231, 0.269, 0.461], atol=0.001)
 
 
-def test_a_version_1_model_can_be_retrained():
-    parent = load(FIXTURE)
+def counts_in(data):
+    tensors = safetensors.numpy.load(data)
+    parts = [tensors[f"counts_{part}"] for part in ("data", "indices", "indptr")]
+    return csr_array(tuple(parts), tensors["beta"].shape).toarray()
+
+
+@pytest.mark.parametrize("fit_for", ["topic_id", "likelihood"])
+def test_the_file_holds_the_word_counts(fit_for):
+    model = train(["cats purr", "dogs bark loudly"] * 10, TrainOptions(n_topics=2, fit_for=fit_for))
+    counts = counts_in(loads(model.to_bytes()).to_bytes())
+
+    np.testing.assert_allclose(counts.sum(axis=0), 10, rtol=0.01)
+    np.testing.assert_allclose(sorted(counts.sum(axis=1)), [20, 30], rtol=0.01)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_file_keeps_its_beta_and_gains_its_counts(version):
+    data = FIXTURE.with_name(f"model-v{version}.safetensors").read_bytes()
+    before, converted = safetensors.numpy.load(data), loads(data).to_bytes()
+    counts = counts_in(converted)
+
+    np.testing.assert_array_equal(safetensors.numpy.load(converted)["beta"], before["beta"])
+    np.testing.assert_allclose(counts.sum(axis=1), before["topic_tokens"], rtol=1e-3)
+    assert (np.take_along_axis(counts, before["beta"].argmax(axis=1)[:, None], axis=1) > 1).all()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"counts_data": None},
+        {"counts_data": lambda values: values * np.nan},
+        {"counts_indices": lambda words: words + 10_000},
+        {"counts_indices": lambda words: words[1:]},
+        {"counts_indptr": lambda bounds: bounds[[0, 2, 1, 3]]},
+    ],
+)
+def test_wrong_counts_are_refused(changes):
+    with pytest.raises(InvalidModelError, match="counts"):
+        loads(rewritten(load(FIXTURE).to_bytes(), **changes))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_model_can_be_retrained(version):
+    parent = load(FIXTURE.with_name(f"model-v{version}.safetensors"))
     model = train(["The judge ruled on an appeal."] * 3, TrainOptions(mode="update"), parent=parent)
     assert (model.topic_keys, model.labels) == (parent.topic_keys, parent.labels)
 
@@ -103,7 +146,7 @@ def test_another_kind_of_file_is_named(data, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"lda_format": lambda version: version + 2}, "version 3.*Upgrade"),
+        ({"lda_format": lambda version: version + 3}, "version 4.*Upgrade"),
         ({"alpha": None}, "'alpha' is missing"),
         ({"extra": lambda _: np.ones(1)}, "'extra' is missing, unknown"),
         ({"beta": lambda beta: beta.astype(np.float16)}, "'beta' is missing, unknown or of the wrong type"),

@@ -262,10 +262,9 @@ def test_warnings_name_topics_by_their_final_ids():
         assert [notice for notice in model.info.warnings if notice.code.endswith("_topics")] == expected
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("mode", ["refit", "update"])
-def test_text_keeps_its_topics_and_nothing_is_reported(router, mode, algorithm):
-    options = TrainOptions(mode=mode, algorithm=algorithm, seed=1)
+def test_text_keeps_its_topics_and_nothing_is_reported(router, mode):
+    options = TrainOptions(mode=mode, seed=1)
     model, unseen = train(texts(range(5), seed=1), options, parent=router), texts(range(5), seed=2)
 
     assert (model.info.options.fit_for, model.topic_keys) == ("topic_id", router.topic_keys)

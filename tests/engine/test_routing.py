@@ -22,7 +22,6 @@ from lda_engine import (
 from lda_engine.counts import Counts
 from lda_engine.kernels import grouping
 from lda_engine.kernels.table import as_matrix, by_word, zero_table
-from lda_engine.training import FILLER, Families
 from tests.support.tickets import THEMES
 
 CHATTER = "okay right gonna basically stuff yeah kinda anyway"
@@ -59,9 +58,8 @@ def model():
     return train(TEXTS, TrainOptions(n_topics=4))
 
 
-@pytest.mark.parametrize("algorithm", ["vem", "online", "gibbs"])
-def test_every_trainer_routes_right_and_the_same_at_any_thread_count(algorithm):
-    options = TrainOptions(n_topics=4, algorithm=algorithm, fit_for="topic_id", max_iter=40)
+def test_it_routes_right_and_the_same_at_any_thread_count():
+    options = TrainOptions(n_topics=4)
     one, three = (train(TEXTS, options, n_threads=n_threads) for n_threads in (1, 3))
     assert routes_each_theme_to_its_own_topic(one)
     np.testing.assert_array_equal(one.beta, three.beta)
@@ -108,6 +106,33 @@ def test_more_topics_than_subjects_divide_them_and_leave_none_empty():
         train(texts, TrainOptions(n_topics=12)).infer([f"{part}x" for part in parts]).topic_id.tolist()
     )
     assert len(set(topic_ids)) >= 10
+
+
+@pytest.mark.parametrize("taught", [False, True])
+def test_the_documents_beyond_the_sample_are_counted_too(monkeypatch, taught):
+    monkeypatch.setattr("lda_engine.fitting.topic_id.settings.SAMPLE_TOKENS", 1200)
+    monkeypatch.setattr("lda_engine.fitting.topic_id.settings.DOCUMENTS_A_CATEGORY", 1)
+    texts, themes = corpus(2400)
+    rare = [f"rare{chr(97 + number % 20)}{theme}" for number, theme in enumerate(themes[:80])]
+    texts[:80] = map(" ".join, zip(texts[:80], rare, strict=True))
+    documents = [
+        Document(text=text, category=theme if taught else None)
+        for text, theme in zip(texts, themes, strict=True)
+    ]
+    model = train(documents, TrainOptions(n_topics=4, text={"min_df": 1}))
+
+    assert routes_each_theme_to_its_own_topic(model)
+    assert model.infer(rare).topic_id.tolist() == model.infer(texts[80:160]).topic_id.tolist()
+
+
+def test_the_iterations_follow_max_iter_and_tol(model):
+    reports = []
+    capped = train(TEXTS, TrainOptions(n_topics=4, max_iter=7, tol=0), progress=reports.append)
+
+    assert [report.record for report in reports if report.record] == list(capped.info.history)
+    assert (len(capped.info.history), capped.info.stop_reason) == (7, "max_iter")
+    assert model.info.stop_reason == "tolerance"
+    assert model.info.history[-1].gamma_change < model.info.options.tol
 
 
 def test_priors_that_are_given_stay():
@@ -207,13 +232,6 @@ def test_scores_and_memberships_are_those_of_their_formulas():
     np.testing.assert_allclose(as_matrix(table, n_groups), 0.25 * memberships + 0.75 * wanted, atol=2e-3)
 
 
-def test_counts_are_recovered_from_beta():
-    families = Families(np.array([0, 0, 1, FILLER, 2], "i4"), np.array([29.5, 9.5, 20, 90, 5]), contrast=0.5)
-    counts = np.array([[30, 10, 0, 0, 5], [0, 0, 20, 0, 1]], "f4")
-    recovered = families.counts(families.beta(counts, 0.7), counts.sum(axis=1, dtype="f8"), 0.7)
-    np.testing.assert_allclose(recovered, counts, atol=1e-3)
-
-
 UNRELATED_WORDS = {
     "animals": "puppy kitten hamster rabbit horse parrot goat sheep donkey squirrel",
     "instruments": "violin trumpet piano guitar flute cello clarinet saxophone trombone banjo",
@@ -260,10 +278,9 @@ def routes_to(model, queues):
     return model.infer(NEW_TEXTS).category == [queues.get(theme) for theme in NEW_LABELS]
 
 
-@pytest.mark.parametrize("options", [{}, {"algorithm": "online"}, {"algorithm": "gibbs", "max_iter": 20}])
 @pytest.mark.parametrize("most", [8, 240])
-def test_categories_teach_the_model_on_all_documents_or_a_few(most, options):
-    assert routes_to(loads(train(sorted_into(QUEUES, most), TrainOptions(**options)).to_bytes()), QUEUES)
+def test_categories_teach_the_model_on_all_documents_or_a_few(most):
+    assert routes_to(loads(train(sorted_into(QUEUES, most)).to_bytes()), QUEUES)
 
 
 def test_topics_within_a_category_are_its_sub_themes():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from lda_engine.counts import Counts
+from lda_engine.fitting.likelihood.expectation import Piece, expect
 from lda_engine.inference import DEFAULT_TOL, EStep
 from lda_engine.kernels.table import Topics, by_word, pad_alpha
-from lda_engine.training.expectation import Piece, expect
-from tests.engine.training import reference
+from tests.engine.fitting import reference
 
 
 def theta(gamma):
@@ -76,7 +76,9 @@ def test_a_word_that_no_topic_has_gives_no_nan():
 
 
 def test_training_statistics_are_those_of_the_reference(monkeypatch):
-    monkeypatch.setattr("lda_engine.training.expectation._DOCUMENT_CELLS", 400)  # a dozen documents at a time
+    monkeypatch.setattr(
+        "lda_engine.fitting.likelihood.expectation._DOCUMENT_CELLS", 400
+    )  # a dozen documents at a time
     beta, alpha, counts = reference.random_problem(19, 150, 30, length=80, alpha=0.3)
     topics = Topics(by_word(beta), pad_alpha(alpha), 19)
     found = expect(Piece(0, Counts.from_sparse(counts)), topics, 3, None)

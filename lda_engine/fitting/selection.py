@@ -4,19 +4,18 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from lda_engine.corpus.subsets import hold_out, sample
 from lda_engine.counts import Counts
 from lda_engine.errors import InvalidOptionsError
 from lda_engine.evaluation import measures
 from lda_engine.evaluation.top_words import top_words
+from lda_engine.fitting import fit
+from lda_engine.fitting.run import TrainingRun
 from lda_engine.inference import EStep
 from lda_engine.limits import Limits
-from lda_engine.model.descriptions import Candidate
-from lda_engine.model.parameters import as_probabilities, check_size
 from lda_engine.progress import Progress
-from lda_engine.retraining.run import TrainingRun
-from lda_engine.training import fit
 
 _VALIDATION_SHARE = 0.2  # most documents must go to the fits, or the best K would be that of a smaller corpus
 _MOST_TOPICS = 200  # on real text perplexity keeps improving for long, so the search needs an end
@@ -35,6 +34,21 @@ _SPLITS = 6  # of each document into halves; one alone is noisy on short texts
 _TOPIC_WEIGHTS = np.linspace(0.1, 0.9, 9)  # of a topic's words against the corpus's; the best one counts
 
 
+class Candidate(BaseModel):
+    """One number of topics that `auto` tried."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    n_topics: int = Field(description="The number of topics.")
+    perplexity: float = Field(
+        description="Document-completion perplexity, under `topic_id` from the likeliest topic alone; "
+        "lower is better."
+    )
+    coherence: float = Field(description="Mean NPMI of the topics; higher is better.")
+    diversity: float = Field(description="The share of distinct words among the topics' top words.")
+    chosen: bool = Field(description="Whether the model was trained with this number.")
+
+
 def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
     """The candidates that were tried, by size, with one chosen."""
     drawn = sample([run.sample], _ROUTING_ENTRIES, run.options.seed) if run.for_topic_id else run.sample
@@ -48,7 +62,7 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
         report = Progress(stage="selecting", iteration=len(tried) + 1, max_iter=most_trials)
         options = run.fit_options(n_topics)
         found = fit(documents, run.n_words, options, progress=lambda _: run.progress(report))
-        beta = as_probabilities(found.beta)
+        beta = found.beta
         if run.for_topic_id:
             perplexity = _routing_perplexity(run, EStep(beta, found.alpha), n_topics, *documents, *validation)
         else:
@@ -70,7 +84,6 @@ def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
             tried[n_topics] = score(n_topics)
         return (_fewest if run.for_topic_id else _best)(list(tried.values()), baseline)
 
-    check_size(max(run.options.candidates or [1]), run.n_words, limits)
     baseline = score(1).perplexity
     if run.options.candidates:
         for n_topics in run.options.candidates:

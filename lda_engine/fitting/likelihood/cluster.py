@@ -14,10 +14,10 @@ import numpy as np
 
 from lda_engine.counts import Counts, Shards
 from lda_engine.errors import TrainingError
+from lda_engine.fitting.likelihood.expectation import Piece, Statistics, add_up, expect, pieces_of
+from lda_engine.fitting.types import Cluster, ShardStore
 from lda_engine.kernels.table import Topics
 from lda_engine.threads import split_documents
-from lda_engine.training.expectation import Piece, Statistics, add_up, expect, pieces_of
-from lda_engine.training.types import Cluster, ShardStore
 
 try:
     import dask.config
@@ -61,7 +61,7 @@ class Resident:
                 store.put(key, file.getvalue())
                 self._pieces.append(self._submit_near(next(homes), _load, store, key, first + start))
 
-    def expect(self, topics: Topics, rounds: int, whole: bool) -> Iterator[Statistics]:
+    def expect(self, topics: Topics, rounds: int) -> Iterator[Statistics]:
         """One result from each worker, for all the pieces that it holds."""
         self._wait(self._pieces)
         holders, by_worker = self._client.who_has(self._pieces), defaultdict(list)
@@ -69,7 +69,7 @@ class Resident:
             by_worker[min(holders.get(piece.key, ()), default=None)].append(piece)
         shared = self._client.submit(Topics, *topics, pure=False)
         results = [
-            self._submit_near(home, _expect, shared, rounds, whole, *held) for home, held in by_worker.items()
+            self._submit_near(home, _expect, shared, rounds, *held) for home, held in by_worker.items()
         ]
         while results:
             self._wait(results[:1])
@@ -109,6 +109,6 @@ def _load(store: ShardStore, key: str, first: int) -> Piece:
         return Piece(first, Counts(*arrays.values()))
 
 
-def _expect(topics: Topics, rounds: int, whole: bool, *pieces: Piece) -> Statistics:
+def _expect(topics: Topics, rounds: int, *pieces: Piece) -> Statistics:
     n_threads = distributed.get_worker().state.nthreads
-    return add_up(expect(piece, topics, rounds, n_threads, whole) for piece in pieces)
+    return add_up(expect(piece, topics, rounds, n_threads) for piece in pieces)

@@ -9,14 +9,10 @@ from numpy.typing import NDArray
 
 from lda_engine.corpus.notes import Notes
 from lda_engine.errors import InvalidOptionsError, Notice, listed
+from lda_engine.fitting.topic_id import settings
+from lda_engine.fitting.topic_id.options import NO_CATEGORY, Categorised
 from lda_engine.limits import Limits
-from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
-from lda_engine.training import NO_CATEGORY, Categorised
-
-_DOCUMENTS_A_THEME, _MOST_THEMES = 100, 5
-"""A category gets the root of its documents over this many sub-themes: few enough to read through."""
-_SPARES_A_CATEGORY, _LEAST_SPARES = 0.1, 3  # each can draw documents from a category that has few examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +27,15 @@ class Categories:
     notices: list[Notice]
 
     @classmethod
-    def among(cls, notes: Notes, chosen: NDArray[np.bool_], extended: Model | None) -> Self | None:
-        """None unless some document that is `chosen` for training has a category."""
+    def among(cls, notes: Notes, chosen: NDArray[np.bool_], before: Sequence[str | None]) -> Self | None:
+        """None unless some document that is `chosen` for training has a category.
+
+        In an update, `before` has the category of each of the model's topics.
+        """
         read = list(notes.category_numbers)
         present = np.unique(notes.categories[chosen & (notes.categories != NO_CATEGORY)])
         if not len(present):
             return None
-        before = [extended.categories.get(key) for key in extended.topic_keys] if extended else []
         names = sorted({*(read[number] for number in present), *filter(None, before)})
         numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
 
@@ -56,9 +54,12 @@ class Categories:
         return cls(names, of_document, sizes[1:], int(sizes[0]), numbered(before), notices)
 
     def settle(
-        self, options: TrainOptions, given: Collection[str], followed: Model | None, limits: Limits
+        self, options: TrainOptions, given: Collection[str], followed: Sequence[str | None], limits: Limits
     ) -> dict[str, object]:
-        """`fit_for` and `n_topics`. `given` names the options that the caller set, not inherited."""
+        """`fit_for` and `n_topics`. `given` names the options that the caller set, not inherited.
+
+        In a refit or an update, `followed` has the category of each of the earlier model's topics.
+        """
         if "fit_for" in given and options.fit_for == "likelihood":
             raise InvalidOptionsError(
                 'Categories teach only a model with `"fit_for": "topic_id"`. Leave out that option, or them.'
@@ -74,8 +75,8 @@ class Categories:
             n_topics = options.n_topics
         elif options.candidates:
             raise InvalidOptionsError("Categories decide the number of topics. Leave `candidates` out.")
-        elif followed is not None and followed.categories:
-            n_topics = followed.n_topics + len(set(self.names) - set(followed.categories.values()))
+        elif any(followed):
+            n_topics = len(followed) + len(set(self.names).difference(followed))
         else:
             n_topics = self._fitting_number() + len(options.seed_topics or ())
         return {"fit_for": "topic_id", "n_topics": min(max(n_topics, least), limits.max_topics)}
@@ -88,7 +89,9 @@ class Categories:
         return {key: self.names[number] for key, number in pairs if number != NO_CATEGORY}
 
     def _fitting_number(self) -> int:
-        themes = np.clip(np.sqrt(self.sizes / _DOCUMENTS_A_THEME).round(), 1, _MOST_THEMES).sum()
+        themes = np.clip(
+            np.sqrt(self.sizes / settings.DOCUMENTS_A_THEME).round(), 1, settings.MOST_THEMES
+        ).sum()
         uncategorised = self.n_uncategorised / (self.n_uncategorised + self.sizes.sum())
-        spares = uncategorised * max(_SPARES_A_CATEGORY * len(self.names), _LEAST_SPARES)
+        spares = uncategorised * max(settings.SPARES_A_CATEGORY * len(self.names), settings.LEAST_SPARES)
         return int(themes + min(np.ceil(spares), self.n_uncategorised // 10))

@@ -6,13 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
+from lda_engine.fitting.topic_id import settings
 from lda_engine.threads import run_tasks
-
-_DOCUMENTS = 5000
-_DOCUMENTS_A_GROUP = 50  # at least; enough that any group that matters has some in the sample
-_STARTS = 6  # k-means itself is prone to local optima, and on a sample of votes it costs little
-_ROUNDS = 6  # documents with like votes lie so close that it settles at once
-_CANDIDATES = 8  # for each centre, as greedy k-means++ usually takes
 
 
 def consensus(
@@ -30,10 +25,10 @@ def consensus(
     columns = votes + np.arange(n_voters, dtype=np.int32) * n_groups
     weights = certainty / np.linalg.norm(certainty, axis=1, keepdims=True)
     ballots = Counts(np.arange(n_documents + 1) * n_voters, columns.ravel(), weights.ravel())
-    rows = rng.permutation(n_documents)[: max(_DOCUMENTS, _DOCUMENTS_A_GROUP * n_groups)]
+    rows = rng.permutation(n_documents)[: max(settings.BALLOTS, settings.BALLOTS_A_GROUP * n_groups)]
     sample = ballots.take(rows).to_sparse(n_voters * n_groups)
-    starts = [_first_centres(sample, given, rng) for _ in range(_STARTS)]
-    runs = run_tasks(lambda start: _k_means(sample, starts[start]), _STARTS, n_threads)
+    starts = [_first_centres(sample, given, rng) for _ in range(settings.K_MEANS_STARTS)]
+    runs = run_tasks(lambda start: _k_means(sample, starts[start]), settings.K_MEANS_STARTS, n_threads)
     _, centres = max(runs, key=lambda run: run[0])
     groups: NDArray[np.intp] = (ballots.to_sparse(len(centres)) @ centres).argmax(axis=1)
     return groups
@@ -47,7 +42,9 @@ def _first_centres(ballots: Any, given: NDArray[np.bool_], rng: np.random.Genera
     nearest = (ballots @ centres).max(axis=1)
     for group in np.flatnonzero(~given):
         odds = np.square(1 - nearest, dtype=np.float64) + 1e-12
-        candidates = ballots[rng.choice(len(odds), _CANDIDATES, p=odds / odds.sum())].toarray().T
+        candidates = (
+            ballots[rng.choice(len(odds), settings.K_MEANS_CANDIDATES, p=odds / odds.sum())].toarray().T
+        )
         closeness = np.maximum(ballots @ candidates, nearest[:, None])
         best = closeness.sum(axis=0).argmax()
         centres[:, group], nearest = candidates[:, best], closeness[:, best]
@@ -57,7 +54,7 @@ def _first_centres(ballots: Any, given: NDArray[np.bool_], rng: np.random.Genera
 def _k_means(ballots: Any, centres: NDArray[np.float32]) -> tuple[float, NDArray[np.float32]]:
     """The sum of each ballot's cosine to its centre, and the centres."""
     n_ballots = ballots.shape[0]
-    for _ in range(_ROUNDS):
+    for _ in range(settings.K_MEANS_ROUNDS):
         groups = (ballots @ centres).argmax(axis=1).astype(np.int32)
         members = Counts(np.arange(n_ballots + 1), groups, np.ones(n_ballots, np.float32))
         sums = (ballots.T @ members.to_sparse(centres.shape[1])).toarray(order="C") + 1e-3 * centres

@@ -11,12 +11,12 @@ from scipy.special import digamma
 
 from lda_engine.counts import Shards
 from lda_engine.errors import LimitExceededError
+from lda_engine.fitting.likelihood.priors import ETA_RANGE, bounded_alpha
 from lda_engine.kernels.blocks import Sweep, Tokens, count_blocks, place_tokens
 from lda_engine.kernels.gibbs import FullCounts
 from lda_engine.kernels.sparse_gibbs import SparseCounts
 from lda_engine.kernels.table import Table, inverse_totals, pad_alpha, zero_table
 from lda_engine.threads import Result, available_cores, run_tasks
-from lda_engine.training.types import ETA_RANGE, bounded_alpha
 
 MAX_TOKENS = 1_000_000_000  # each takes 10 bytes of memory
 MAX_TOPICS = 2**15 - 1  # a token's topic is an int16

@@ -10,23 +10,21 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.fitting.topic_id import settings
+from lda_engine.fitting.topic_id.grouping import Group, Grouping, Problem, add_members, divide
+from lda_engine.fitting.topic_id.options import NO_CATEGORY, Categorised
 from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, zero_table
-from lda_engine.training.grouping import Group, Grouping, Problem, add_members, divide
-from lda_engine.training.types import NO_CATEGORY, Categorised
 
-_TAUGHT_SHARE, _MOST_WEIGHT = 0.5, 8
-"""A few categorised documents weigh more, up to this share of the others and this many documents each, so
-that the others cannot pull a group away from its category."""
-_AVOIDED = 0.2
-"""A group is spare if it has under this share of the categorised documents that its size would give it."""
-_SHARPENING_STEPS, _SHARPENING_RATE = 30, 0.6  # AdaGrad, which needs no rate fitted to the corpus
-_LOYALTY = 1.0
-"""The pull of a sharpened logarithm back to the counted one, in documents. It keeps rare words in check."""
+
+def least_odds(categories: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Each document's least chance of being in the sample, so that a rare category is there too."""
+    sizes = np.bincount(categories + 1)[categories + 1]
+    return np.where(categories == NO_CATEGORY, 0, settings.DOCUMENTS_A_CATEGORY / sizes)
 
 
 def weights_of(categories: NDArray[np.int32]) -> NDArray[np.float32]:
     taught = categories != NO_CATEGORY
-    weight = np.clip(_TAUGHT_SHARE * (~taught).sum() / max(taught.sum(), 1), 1, _MOST_WEIGHT)
+    weight = np.clip(settings.TAUGHT_SHARE * (~taught).sum() / max(taught.sum(), 1), 1, settings.MOST_WEIGHT)
     return np.where(taught, weight, 1).astype(np.float32)
 
 
@@ -86,7 +84,7 @@ def _adopt(
     lacking = np.setdiff1d(known.of_row[taught], owners)
     owners = owners.copy()
     owners[free] = np.where(
-        use.sum(axis=0) > np.maximum(_AVOIDED * expected, 0.5), use.argmax(axis=0), NO_CATEGORY
+        use.sum(axis=0) > np.maximum(settings.AVOIDED * expected, 0.5), use.argmax(axis=0), NO_CATEGORY
     )
     categories, groups = linear_sum_assignment(use[lacking], maximize=True)
     owners[free[groups]] = lacking[categories]
@@ -109,7 +107,7 @@ def sharpen(
     used = counts.sum(axis=1, keepdims=True) > 0
     logs = counted = np.log1p(counts / np.float32(eta))
     squares = np.full_like(logs, 0.3)
-    for _ in range(_SHARPENING_STEPS):
+    for _ in range(settings.SHARPENING_STEPS):
         beta = np.exp(logs * contrast) * used
         totals = beta.sum(axis=0)
         scores = weighted @ ((logs - np.log(totals) / contrast) * used) / lengths
@@ -117,9 +115,9 @@ def sharpen(
         wanted = odds * allowed
         errors = wanted / wanted.sum(axis=1, keepdims=True) - odds / odds.sum(axis=1, keepdims=True)
         gradient = weighted.T @ errors * used
-        gradient -= beta * (gradient.sum(axis=0) / totals) + _LOYALTY * (logs - counted)
+        gradient -= beta * (gradient.sum(axis=0) / totals) + settings.LOYALTY * (logs - counted)
         squares += gradient**2
-        logs = np.maximum(logs + _SHARPENING_RATE * gradient / np.sqrt(squares), 0)
+        logs = np.maximum(logs + settings.SHARPENING_RATE * gradient / np.sqrt(squares), 0)
         keep_alive()
     sharpened: NDArray[np.float32] = np.float32(eta) * np.expm1(logs)
     return sharpened

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
+from lda_engine.fitting.history import History
+from lda_engine.fitting.likelihood.estimate import Estimate
+from lda_engine.fitting.likelihood.expectation import Piece, Statistics, add_up, expect
+from lda_engine.fitting.likelihood.priors import expected_log_theta
+from lda_engine.fitting.likelihood.warm_up import warm_up
+from lda_engine.fitting.types import FitOptions, FittedTopics, Start
 from lda_engine.kernels.table import by_word
 from lda_engine.progress import ProgressCallback
-from lda_engine.training.estimate import Estimate, expected_log_theta
-from lda_engine.training.expectation import Piece, Statistics, add_up, expect
-from lda_engine.training.history import History
-from lda_engine.training.types import FitOptions, FittedTopics, Start
-from lda_engine.training.warm_up import warm_up
 
 DEFAULT_PASSES = 20  # fewer than `vem`'s iterations, since a pass makes many steps
 WARM_UP_TOKENS = 500_000  # less than `vem`'s, to keep memory small
@@ -54,9 +55,7 @@ class Learner:
     def learn(self, batch: Counts, n_threads: int | None) -> Statistics:
         """`batch` has no empty document."""
         estimate, n_tokens = self.estimate, batch.data.sum(dtype=np.float64)
-        found = expect(
-            Piece(0, batch), estimate.topics(), estimate.rounds, n_threads, estimate.whole_documents
-        )
+        found = expect(Piece(0, batch), estimate.topics(), estimate.rounds, n_threads)
         self.n_seen += n_tokens
         step = (n_tokens / self.n_seen) ** _FORGETTING
         estimate.counts = estimate.counts * np.float32(1 - step)
@@ -93,10 +92,9 @@ def fit_online(
         converged = history.add_gamma(gamma, found.bound / estimate.n_tokens, tol_share=_TOL_SHARE)
         if converged:
             break
-    fitted = history.conclude(
+    return history.conclude(
         estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
-    return estimate.complete(fitted)
 
 
 def _batches(shards: Shards, entries: int, rng: np.random.Generator) -> Iterator[Counts]:

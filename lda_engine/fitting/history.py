@@ -6,9 +6,11 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.fitting.types import FittedTopics
 from lda_engine.progress import Iteration, Progress, ProgressCallback
-from lda_engine.training.types import FittedTopics
 
+WATCHED_CELLS = 1_000_000
+"""Gamma is kept, to judge convergence, for as many of the first documents as fit."""
 _SECONDS_BETWEEN_REPORTS = 0.2  # often enough for a progress bar and a prompt cancel
 
 
@@ -33,7 +35,7 @@ class History:
     def add_perplexity(self, sweep: int, perplexity: float) -> None:
         self._add(Iteration(iteration=sweep, seconds=self._seconds(), perplexity=perplexity))
 
-    def add_gamma(self, gamma: NDArray[np.float32], bound: float, *, tol_share: float) -> bool:
+    def add_gamma(self, gamma: NDArray[np.float32], bound: float | None, *, tol_share: float) -> bool:
         """Record an iteration by the same documents' gamma as before, and say whether it has converged.
 
         Gamma grows with the documents, so the default tolerance is `tol_share` of a typical root mean square.

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from lda_engine.counts import Counts
-from lda_engine.training import FitOptions, Start, fit
-from lda_engine.training.chain import Chain
-from lda_engine.training.estimate import expected_log_theta, fit_alpha
-from lda_engine.training.online import Learner
-from lda_engine.training.warm_up import warm_up
-from tests.engine.training import reference
+from lda_engine.fitting import FitOptions, Start, fit
+from lda_engine.fitting.likelihood.chain import Chain
+from lda_engine.fitting.likelihood.online import Learner
+from lda_engine.fitting.likelihood.priors import expected_log_theta, fit_alpha
+from lda_engine.fitting.likelihood.warm_up import warm_up
+from tests.engine.fitting import reference
 from tests.support.planted import Planted
 
 each_trainer = pytest.mark.parametrize("algorithm", ["vem", "gibbs", "online"])
@@ -191,7 +191,7 @@ def test_vem_gives_the_same_model_however_the_corpus_is_cut():
 
 
 def test_online_keeps_every_topic_of_a_corpus_sorted_by_subject(monkeypatch):
-    monkeypatch.setattr("lda_engine.training.online._BATCH_ENTRIES", 500)
+    monkeypatch.setattr("lda_engine.fitting.likelihood.online._BATCH_ENTRIES", 500)
     counts = np.vstack([PLANTED.counts(600, topics=[topic], seed=topic) for topic in range(6)])
     # A loose alpha keeps the warm-up out of local optima, which are not what this is about.
     found = fitted(counts, algorithm="online", n_shards=24, alpha=np.full(6, 1.0))

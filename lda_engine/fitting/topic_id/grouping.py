@@ -7,38 +7,22 @@ optima, so several vote, and the outcome is refined with weight on the telling w
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
+from lda_engine.families import specificity
+from lda_engine.fitting.steps import collect
+from lda_engine.fitting.topic_id import settings
+from lda_engine.fitting.topic_id.consensus import consensus
+from lda_engine.fitting.topic_id.meaning import add_meaning
+from lda_engine.fitting.topic_id.options import Embedded
 from lda_engine.kernels.expectation import Posterior
 from lda_engine.kernels.grouping import move_memberships, score_documents, spread
 from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, row_cells, zero_table
-from lda_engine.threads import CELLS_PER_TASK, available_cores, run_tasks, split_documents
-from lda_engine.training.consensus import consensus
-from lda_engine.training.expectation import collect
-from lda_engine.training.types import Embedded
-from lda_engine.training.words import specificity
-
-_FORMING = np.geomspace(1.5, 4, 15)
-"""The sharpness of each step, in standard deviations of a document's scores. It starts low, so that
-documents move freely while the groups form."""
-_REFINING = np.geomspace(2, 3.5, 12)
-_STEP = 0.8
-"""All documents move at once. With whole steps, two that attract each other would swap places for ever."""
-_DOUBT = 5  # a word must be in about this many documents to count in full
-_BULK = 0.1
-"""A group is scored as if it were larger by this share of the mean, or a few posts with one signature, whose
-words are all their own, would hold a group that a subject needs."""
-_VOTERS = (8, 16)
-_DIVIDING_VOTERS = 3  # a document's subject does not depend on how that is divided
-_WORK = 2.5e8
-"""Voters x (word, document) pairs x groups: a second or two. A small problem gets more voters."""
-_CELLS_IN_MEMORY = 50_000_000  # of the voters that run side by side
-_MEANING = 2.0
-"""The weight of a document's embedding beside that of its words."""
+from lda_engine.threads import available_cores, run_on_documents, run_tasks
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,7 +41,7 @@ class Problem:
 
     @cached_property
     def doubt(self) -> float:
-        return _DOUBT * float(self.documents.data.sum() / max(len(self.documents.data), 1))
+        return settings.DOUBT * float(self.documents.data.sum() / max(len(self.documents.data), 1))
 
 
 class Grouping:
@@ -77,50 +61,36 @@ class Grouping:
             by_word(np.ones((problem.n_groups, 1))) if problem.allowed is None else problem.allowed
         )
         self._kinds = np.zeros(len(memberships), np.int32) if problem.kinds is None else problem.kinds
-        self._step = _STEP if memberships.any() else 1.0
+        self._step = settings.STEP if memberships.any() else 1.0
 
     def step(self, sharpness: float, *, emphasise: bool = False) -> None:
         problem, scores = self.problem, self._scores
         emphasis = self.emphasis() if emphasise else np.ones_like(self._rarity)
         totals = self.counts.sum(axis=0)
-        totals += np.float32(_BULK * totals.sum() / problem.n_groups)
-        n_cells = len(problem.documents.data) * row_cells(problem.n_groups)
-        n_tasks = 1 if problem.n_threads == 1 else n_cells // CELLS_PER_TASK + 1
-        bounds = split_documents(problem.documents, n_tasks)
+        totals += np.float32(settings.BULK * totals.sum() / problem.n_groups)
 
-        def score(part: int) -> None:
-            rows = slice(*bounds[part : part + 2])
-            documents, memberships = problem.documents.rows(rows.start, rows.stop), self.memberships[rows]
-            score_documents(documents, emphasis, self.counts, totals, self._rarity, memberships, scores[rows])
+        def score(start: int, stop: int) -> None:
+            documents, memberships = problem.documents.rows(start, stop), self.memberships[start:stop]
+            score_documents(
+                documents, emphasis, self.counts, totals, self._rarity, memberships, scores[start:stop]
+            )
 
-        run_tasks(score, n_tasks, problem.n_threads)
+        run_on_documents(score, problem.documents, row_cells(problem.n_groups), problem.n_threads)
         unit = max(spread(scores, problem.n_groups), 1e-6)
         if problem.embedded is not None:
-            self._add_meaning(problem.embedded, unit)
+            add_meaning(scores, unit, problem.embedded, self.memberships, problem.n_groups)
         move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self._step, self.memberships)
-        self._step = _STEP
+        self._step = settings.STEP
         self._count()
 
     def refine(self, keep_alive: Callable[[], None]) -> None:
-        for sharpness in _REFINING:
+        for sharpness in settings.REFINING:
             self.step(sharpness, emphasise=True)
             keep_alive()
 
     def emphasis(self) -> NDArray[np.float32]:
         """A weight for each word: how much it tells about these groups."""
         return np.sqrt(specificity(self.counts, self.problem.doubt))
-
-    def _add_meaning(self, embedded: Embedded, unit: float) -> None:
-        """Blend in each document's cosine to the groups' centroids, which are also taken without it."""
-        rows, vectors = embedded
-        own = self.memberships[rows]
-        centroids = vectors.T @ own
-        products = vectors @ centroids
-        # The added 1 keeps a group with hardly any members from having a direction.
-        cosines = (products - own) / np.sqrt((centroids**2).sum(axis=0) - own * (2 * products - own) + 1)
-        cosines *= np.float32(_MEANING * unit / max(spread(cosines, self.problem.n_groups), 1e-6))
-        blend = self._scores[rows] + cosines
-        self._scores[rows] = blend * np.float32(unit / max(spread(blend, self.problem.n_groups), 1e-6))
 
     def _count(self) -> None:
         problem = self.problem
@@ -149,14 +119,20 @@ def group(
             problem, one_hot(consensus(votes, certainty, given, rng, problem.n_threads), problem.n_groups)
         )
     found.refine(keep_alive)
-    groups = found.memberships.argmax(axis=1)
+    return found
+
+
+def fill_unused(found: Grouping, start: Table, group: Group) -> Grouping:
+    """Divide the largest groups to fill the empty ones. A group that began from `start` is neither.
+
+    Between clear subjects, the differences within one are too slight to keep a group alive.
+    """
+    problem, groups = found.problem, found.memberships.argmax(axis=1)
+    given = as_matrix(start, problem.n_groups).sum(axis=0) > 0
     sizes = np.bincount(groups, minlength=problem.n_groups)
-    unused = np.flatnonzero((sizes == 0) & ~given)
-    if not len(unused) or problem.n_voters or problem.allowed is not None:
+    if not len(unused := np.flatnonzero((sizes == 0) & ~given)):
         return found
-    # Between clear subjects, the differences within one are too slight to keep a group alive.
-    grouped = partial(group, rng=rng, keep_alive=keep_alive)
-    parts, _ = divide(problem, groups, np.where(given, 0, sizes), len(unused), grouped)
+    parts, _ = divide(problem, groups, np.where(given, 0, sizes), len(unused), group)
     numbers = np.append(np.arange(problem.n_groups), unused)
     return Grouping(problem, one_hot(numbers[parts], problem.n_groups))
 
@@ -181,7 +157,7 @@ def divide(
                 documents=documents,
                 prior=empty,
                 n_groups=n_groups,
-                n_voters=_DIVIDING_VOTERS,
+                n_voters=settings.DIVIDING_VOTERS,
                 n_threads=problem.n_threads,
             )
             parts[rows] = numbers[group(part, empty).memberships.argmax(axis=1)]
@@ -197,8 +173,10 @@ def _vote(
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """Documents x voters: the group that each independent run gives a document, and its membership."""
     documents, n_groups, cells = problem.documents, problem.n_groups, row_cells(problem.n_groups)
-    n_voters = problem.n_voters or int(np.clip(_WORK / (len(documents.data) * cells + 1), *_VOTERS))
-    room = _CELLS_IN_MEMORY // (cells * (len(start) + 2 * documents.n_documents))
+    n_voters = problem.n_voters or int(
+        np.clip(settings.VOTING_WORK / (len(documents.data) * cells + 1), *settings.VOTERS)
+    )
+    room = settings.VOTING_CELLS // (cells * (len(start) + 2 * documents.n_documents))
     n_threads = problem.n_threads or available_cores()
     at_once = max(min(n_threads, room, n_voters), 1)
     problem = replace(problem, n_threads=n_threads // at_once)
@@ -212,7 +190,7 @@ def _vote(
             Grouping(problem, one_hot(rng.integers(n_groups, size=documents.n_documents), n_groups))
             for _ in range(min(at_once, n_voters - first))
         ]
-        for sharpness in _FORMING:
+        for sharpness in settings.FORMING:
             run_tasks(lambda at: voters[at].step(sharpness), len(voters), n_threads)  # noqa: B023
             keep_alive()
         votes += [voter.memberships.argmax(axis=1).astype(np.int32) for voter in voters]

@@ -12,28 +12,25 @@ from lda_engine.corpus.notes import Notes
 from lda_engine.corpus.subsets import Subset, sample
 from lda_engine.counts import Counts, Shards
 from lda_engine.embeddings import SentenceEncoder
-from lda_engine.model.model import Model
+from lda_engine.families import Families
+from lda_engine.fitting import Cluster, FitOptions, FittedTopics, Start, TopicIdOptions, fit
+from lda_engine.fitting.topic_id import settings
+from lda_engine.fitting.topic_id.categories import Categories
+from lda_engine.fitting.topic_id.meaning import embed
+from lda_engine.fitting.topic_id.options import Embedded
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback
-from lda_engine.retraining.categories import Categories
 from lda_engine.text import Encoder
-from lda_engine.training import (
-    ALPHA_SUM,
-    FILLER,
-    Cluster,
-    Embedded,
-    Families,
-    FitOptions,
-    FittedTopics,
-    Start,
-    fit,
-)
 
 SAMPLE_ENTRIES = 2_000_000  # two shards' worth, so that trial fits cost the same on any larger corpus
-_CONTRAST, _TAUGHT_CONTRAST = 0.8, 0.25
-"""Less makes the likeliest topic more often right and mixtures less clear. Categories are for routing."""
-_EMBEDDED_CHARACTERS = 3_000_000  # a minute or two on two cores; the other documents follow by their words
-_MOST_EMBEDDED = 30_000  # bounds the vectors' memory, and the time of each step that uses them
+
+
+def families_of(corpus: Corpus, options: TrainOptions) -> Families:
+    spared = np.zeros(0, np.intp)
+    if wanted := [*options.text.keep_words, *chain(*(options.seed_topics or {}).values())]:
+        encoder = Encoder(corpus.pipeline, corpus.vocabulary)
+        spared = np.fromiter(chain(*map(encoder.word_ids, wanted)), np.intp)
+    return Families(corpus.pipeline.families(corpus.vocabulary), corpus.term_frequency, spared)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +39,9 @@ class TrainingRun:
     notes: Notes
     chosen: NDArray[np.bool_]
     """The documents to train on."""
-    followed: Model | None
-    """The model that a refit or an update goes on from."""
+    families: Families
+    most_contrast: float = 1.0
+    """For the topic id. Topics that go on from an earlier model's keep its contrast, if that is lower."""
     categories: Categories | None
     options: TrainOptions
     """With `fit_for` settled."""
@@ -60,22 +58,9 @@ class TrainingRun:
     def for_topic_id(self) -> bool:
         return self.options.fit_for == "topic_id"
 
-    @cached_property
-    def families(self) -> Families:
-        """An update keeps the model's filler: its documents, often on one theme, cannot show what that is."""
-        corpus, options, before = self.corpus, self.options, self.followed and self.followed.parameters
-        spared = np.zeros(0, np.intp)
-        if wanted := [*options.text.keep_words, *chain(*(options.seed_topics or {}).values())]:
-            spared = np.fromiter(
-                chain(*map(Encoder(corpus.pipeline, corpus.vocabulary).word_ids, wanted)), np.intp
-            )
-        of_word = corpus.pipeline.families(corpus.vocabulary)
-        contrast = min(_TAUGHT_CONTRAST if self.categories else _CONTRAST, before.contrast if before else 1)
-        families = Families(of_word, corpus.term_frequency, spared, contrast)
-        if not before or before.word_families is None or options.mode != "update":
-            return families
-        filler = of_word[np.flatnonzero(before.word_families == FILLER)]
-        return families.without(np.setdiff1d(filler, of_word[spared]))
+    @property
+    def contrast(self) -> float:
+        return min(settings.TAUGHT_CONTRAST if self.categories else settings.CONTRAST, self.most_contrast)
 
     @cached_property
     def documents(self) -> Shards:
@@ -100,8 +85,6 @@ class TrainingRun:
     def fit_options(self, n_topics: int) -> FitOptions:
         options = self.options
         alpha = options.alpha_sum / n_topics if options.alpha_sum else options.alpha
-        if alpha is None and self.for_topic_id:
-            alpha = ALPHA_SUM / n_topics
         return replace(
             self.trial_options(n_topics),
             algorithm=options.algorithm,
@@ -113,15 +96,16 @@ class TrainingRun:
 
     def trial_options(self, n_topics: int) -> FitOptions:
         """For a fit that only informs the real one: it has the same aim, and the default trainer."""
-        families = self.families if self.for_topic_id else None
-        return FitOptions(
-            n_topics=n_topics, seed=self.options.seed, n_threads=self.n_threads, families=families
-        )
+        plain = FitOptions(n_topics=n_topics, seed=self.options.seed, n_threads=self.n_threads)
+        if self.for_topic_id:
+            return TopicIdOptions(**vars(plain), families=self.families, contrast=self.contrast)
+        return plain
 
     def fit(self, options: FitOptions, start: Start) -> FittedTopics:
-        start = replace(start, embedded=self._embed())
-        if self.categories is not None:
-            start = replace(start, categorised=self.categories.of_rows(self._origins[0]))
+        """The real fit, which reads the whole corpus and all that is known of its documents."""
+        if isinstance(options, TopicIdOptions):
+            categorised = self.categories.of_rows(self._origins[0]) if self.categories else None
+            options = replace(options, embedded=self._embed(), categorised=categorised)
         return fit(
             self.shards, self.n_words, options, start=start, cluster=self.cluster, progress=self.progress
         )
@@ -143,14 +127,7 @@ class TrainingRun:
         if self.encoder is None:
             return None
         documents, places = self._origins
-        rows = np.random.default_rng(self.options.seed).permutation(len(documents))[:_MOST_EMBEDDED]
-        texts, room = [], _EMBEDDED_CHARACTERS
-        for text in self.notes.excerpts(documents[rows], places[rows]):
-            texts.append(text)
-            if (room := room - len(text)) < 0:
-                break
-        vectors = self.encoder.embed(texts, self.n_threads, lambda: self.progress(Progress(stage="training")))
-        # What all of a corpus's texts have in common says nothing about their topics.
-        vectors -= vectors.mean(axis=0)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
-        return Embedded(rows[: len(texts)], vectors)
+        rows = np.random.default_rng(self.options.seed).permutation(len(documents))
+        rows = rows[: settings.MOST_EMBEDDED]
+        texts, alive = self.notes.excerpts(documents[rows], places[rows]), Progress(stage="training")
+        return embed(self.encoder, rows, texts, self.n_threads, lambda: self.progress(alive))

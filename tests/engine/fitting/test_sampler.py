@@ -6,16 +6,16 @@ from scipy.special import digamma, gammaln, softmax
 
 from lda_engine.counts import Counts
 from lda_engine.errors import LimitExceededError
+from lda_engine.fitting.likelihood.chain import Chain
 from lda_engine.kernels.table import by_word, zero_table
-from lda_engine.training.chain import Chain
-from tests.engine.training import reference
+from tests.engine.fitting import reference
 
 
 @pytest.fixture(autouse=True, params=["full", "sparse"])
 def counts_kept(request, monkeypatch):
     """Every test runs on both kernels, whatever its number of topics."""
     monkeypatch.setattr(
-        "lda_engine.training.chain.MOST_TOPICS_IN_FULL", 999 if request.param == "full" else 0
+        "lda_engine.fitting.likelihood.chain.MOST_TOPICS_IN_FULL", 999 if request.param == "full" else 0
     )
 
 

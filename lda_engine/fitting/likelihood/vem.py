@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
 from lda_engine.counts import Shards
+from lda_engine.fitting.history import History
+from lda_engine.fitting.likelihood.expectation import Statistics, add_up, expect, pieces_of
+from lda_engine.fitting.likelihood.warm_up import warm_up
+from lda_engine.fitting.types import Cluster, FitOptions, FittedTopics, Start
 from lda_engine.kernels.table import Topics
 from lda_engine.progress import ProgressCallback
-from lda_engine.training.expectation import Statistics, add_up, expect, pieces_of
-from lda_engine.training.history import History
-from lda_engine.training.types import Cluster, FitOptions, FittedTopics, Start
-from lda_engine.training.warm_up import warm_up
 
 DEFAULT_ITERATIONS = 100  # only a backstop: the tolerance is meant to end the run
 _TOL_SHARE = 0.02  # of a typical gamma, so that one default suits tweets and books
@@ -29,21 +29,21 @@ def fit_vem(
 ) -> FittedTopics:
     history = History(options.max_iter or DEFAULT_ITERATIONS, options.tol, progress)
 
-    def by_piece(topics: Topics, rounds: int, whole: bool) -> Iterator[Statistics]:
+    def by_piece(topics: Topics, rounds: int) -> Iterator[Statistics]:
         for piece in pieces_of(shards):
             history.keep_alive()
-            yield expect(piece, topics, rounds, options.n_threads, whole)
+            yield expect(piece, topics, rounds, options.n_threads)
 
     with ExitStack() as stack:
-        e_step: Callable[[Topics, int, bool], Iterator[Statistics]] = by_piece
+        e_step: Callable[[Topics, int], Iterator[Statistics]] = by_piece
         if cluster is not None:
-            from lda_engine.training.cluster import resident_shards  # Dask is an extra.
+            from lda_engine.fitting.likelihood.cluster import resident_shards  # Dask is an extra.
 
             e_step = stack.enter_context(resident_shards(cluster, shards, history.keep_alive)).expect
         estimate, _ = warm_up(shards, n_words, options, start, history.keep_alive, most_tokens=WARM_UP_TOKENS)
         history.start_iterating()
         for _iteration in range(history.max_iter):
-            found = add_up(e_step(estimate.topics(), estimate.rounds, estimate.whole_documents))
+            found = add_up(e_step(estimate.topics(), estimate.rounds))
             estimate.counts = found.counts
             estimate.learn_alpha(found.log_theta / found.n_documents, estimate.n_tokens / found.n_documents)
             converged = history.add_gamma(
@@ -51,7 +51,6 @@ def fit_vem(
             )
             if converged:
                 break
-    fitted = history.conclude(
+    return history.conclude(
         estimate.word_topic(), estimate.alpha, estimate.eta, converged=converged, by_tolerance=converged
     )
-    return estimate.complete(fitted)

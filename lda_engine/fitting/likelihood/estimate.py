@@ -4,10 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import digamma, zeta
 
+from lda_engine.fitting.likelihood.priors import bounded_alpha, fit_alpha
 from lda_engine.kernels.table import Table, Topics, as_matrix, by_word, smooth_topics
-from lda_engine.training.types import FittedTopics, bounded_alpha
 
 FIRST_ROUNDS = 10  # few, because a soft, unfinished E-step predicts new documents better
 MOST_ROUNDS = 160  # four doublings; it bounds the cost of an iteration
@@ -16,9 +15,6 @@ _RUNAWAY_GROWTH = 1.5  # the warm-up has learned alpha already, so growth past t
 
 class Estimate:
     """`counts` is the corpus's own, `n_tokens` in all; `prior` is added to it throughout."""
-
-    whole_documents = False
-    """Whether the E-step is to count each document for its likeliest topic alone."""
 
     def __init__(
         self,
@@ -60,11 +56,8 @@ class Estimate:
         self.counts = self.counts * np.float32(1 + n_tokens / self.n_tokens)
         self.n_tokens += n_tokens
 
-    def own_counts(self) -> Table:
-        return self.counts
-
     def _all_counts(self) -> Table:
-        return self.own_counts() if self._prior is None else self.own_counts() + self._prior
+        return self.counts if self._prior is None else self.counts + self._prior
 
     def word_topic(self) -> NDArray[np.float32]:
         """V x K counts, the prior's included."""
@@ -72,10 +65,6 @@ class Estimate:
 
     def topics(self) -> Topics:
         return smooth_topics(self._all_counts(), self.alpha, self.eta)
-
-    def complete(self, fitted: FittedTopics) -> FittedTopics:
-        """With anything that the estimate knows beside counts and priors."""
-        return fitted
 
     def learn_alpha(self, mean_log_theta: NDArray[np.float64], mean_length: float) -> None:
         if not self._learns_alpha:
@@ -86,27 +75,3 @@ class Estimate:
             self.rounds *= 2
         else:
             self.alpha = alpha
-
-
-def expected_log_theta(alpha: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(digamma(alpha) - digamma(alpha.sum()))
-
-
-def fit_alpha(alpha: NDArray[np.float64], mean_log_theta: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The Dirichlet most likely to have the given mean of log theta.
-
-    By Newton's method from `alpha` (Blei, Ng & Jordan 2003, appendix A.4.2).
-    """
-    if len(alpha) == 1:
-        return alpha
-    for _ in range(50):
-        gradient = mean_log_theta - expected_log_theta(alpha)
-        # The Hessian is a diagonal plus a constant, so it is inverted in linear time.
-        diagonal, constant = -zeta(2, alpha), zeta(2, alpha.sum())
-        offset = (gradient / diagonal).sum() / (1 / constant + (1 / diagonal).sum())
-        step = (gradient - offset) / diagonal
-        largest_fall = (step / alpha).max()
-        alpha = alpha - (step if largest_fall < 0.5 else step * (0.5 / largest_fall))
-        if np.abs(step / alpha).max() < 1e-6:
-            break
-    return alpha

@@ -1,6 +1,6 @@
 """What words say about topics: which are forms of one word, how telling each is, and which are filler."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,8 +22,6 @@ _TAUGHT_FILLER_MARGIN = (
 )
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
-_DOUBTFUL_TOKENS = 7  # about five documents' worth
-_ABOVE_FILLER = 10  # so many words of every topic are heavier than any filler
 
 
 def damped(documents: Counts) -> Counts:
@@ -58,11 +56,8 @@ class Families:
     """(V,) numbers from 0, or `FILLER`."""
     frequency: NDArray[np.number]
     """(V,) each word's occurrences."""
-    spared: NDArray[np.intp] | None = None
+    spared: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
     """Words that a user asked for, which are never filler."""
-    contrast: float = 1.0
-    """The power to which beta's smoothed counts are raised. In a short text, each word would else hold a
-    topic of its own, and the topic id be a tie between a telling word and a weak one."""
 
     @cached_property
     def matrix(self) -> Any:
@@ -73,7 +68,7 @@ class Families:
         return rows.to_sparse(self.of_word.max() + 1)
 
     @cached_property
-    def _share_of_family(self) -> NDArray[np.float32]:
+    def share_of_family(self) -> NDArray[np.float32]:
         weights = self.frequency + 0.5  # an update's documents lack many of the model's words
         totals = self.matrix @ (weights @ self.matrix)
         shares: NDArray[np.float32] = np.divide(
@@ -90,8 +85,7 @@ class Families:
         margin = _TAUGHT_FILLER_MARGIN if taught else _FILLER_MARGIN
         telling, weights = specificity(counts), counts.sum(axis=1)
         common = np.bincount(documents.indices, minlength=len(counts)) >= _FILLER_DOCUMENTS
-        if self.spared is not None:
-            common[self.matrix[self.spared].indices] = False
+        common[self.matrix[self.spared].indices] = False
         suspects = np.flatnonzero(common & (telling < _MOST_FILLER_SPECIFICITY))
         suspects = suspects[np.argsort(telling[suspects], kind="stable")]
         suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + margin]
@@ -111,48 +105,4 @@ class Families:
 
     def share_out(self, by_family: NDArray[np.float32]) -> NDArray[np.float32]:
         """From K x families to K x V, by each word's share of its family."""
-        return by_family.take(self.of_word, axis=1) * self._share_of_family
-
-    def beta(self, topic_word: NDArray[np.float32], eta: float) -> NDArray[np.float32]:
-        """K x V probabilities under which a family's words favour the same topics, and filler none.
-
-        A factor on a word's probability in all topics cancels in phi. So a family's can be shared out among
-        its words, and filler can be kept below the top words, with no effect on inference.
-        """
-        by_family = topic_word @ self.matrix + np.float32(eta)
-        by_family **= np.float32(self.contrast)
-        by_family /= by_family.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-        beta = self.share_out(by_family)
-        is_filler, rank = self.of_word == FILLER, min(_ABOVE_FILLER, by_family.shape[1])
-        ceiling = np.partition(beta, -rank, axis=1)[:, -rank].min() / 2
-        filler = np.minimum((self.frequency[is_filler] + 0.5) / (self.frequency + 0.5).sum(), ceiling)
-        beta *= np.float32(1 - filler.sum())
-        beta[:, is_filler] = filler
-        return beta
-
-    def counts(
-        self, beta: NDArray[np.float32], tokens: NDArray[np.float64], eta: float
-    ) -> NDArray[np.float32]:
-        """The inverse of `beta`, for topics with so many tokens each."""
-        counts: NDArray[np.float32] = beta * (self.of_word != FILLER)
-        relative = counts / np.maximum(self._share_of_family, np.float32(1e-30))
-        counts *= relative ** np.float32(1 / self.contrast - 1)
-        counts *= ((tokens + eta * self.matrix.shape[1]) / counts.sum(axis=1, dtype=np.float64))[:, None]
-        counts -= np.float32(eta) * self._share_of_family
-        # What is left of the smoothing is rounding, which must not pass for a topic's words.
-        counts[counts < 1e-4 * eta * self._share_of_family] = 0
-        return counts
-
-    def emphasis(self, topic_word: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(V,) about the weight that a fit for the topic id gives each word. The counts may have it."""
-        telling = specificity(by_word(topic_word @ self.matrix), _DOUBTFUL_TOKENS)
-        return np.sqrt(telling)[self.of_word]
-
-    def plain(self, weighted: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The topics with their words as documents have them: without emphasis, and with the filler."""
-        filler = (self.of_word == FILLER) * self.frequency / self.frequency.sum()
-        counts: NDArray[np.float32] = weighted / self.emphasis(weighted)
-        counts *= ((1 - filler.sum()) / np.maximum(counts.sum(axis=1, dtype=np.float64), 1e-12))[:, None]
-        counts += filler
-        counts *= weighted.sum(axis=1, keepdims=True)
-        return counts
+        return by_family.take(self.of_word, axis=1) * self.share_of_family

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
+from lda_engine.fitting.history import History
+from lda_engine.fitting.likelihood.chain import MOST_TOPICS_IN_FULL, Chain
+from lda_engine.fitting.types import FitOptions, FittedTopics, Start
 from lda_engine.kernels.table import Table, as_matrix, by_word, row_cells, zero_table
 from lda_engine.progress import Iteration, ProgressCallback
-from lda_engine.training.chain import MOST_TOPICS_IN_FULL, Chain
-from lda_engine.training.history import History
-from lda_engine.training.types import FitOptions, FittedTopics, Start
 
 _FIRST_ALPHA, _FIRST_ETA = 0.1, 0.05  # sparse, as text is; learning soon replaces them
 _LOOSE_SHARE = 0.3

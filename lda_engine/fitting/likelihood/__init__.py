@@ -1,0 +1,1 @@
+"""Fitting for likelihood: documents as mixtures of topics. It starts in `trainer.py`."""

@@ -1,0 +1,97 @@
+"""A guard on real text: the standard library's docstrings, each labelled with its module.
+
+The docstrings differ between Python versions, and another CPU rounds its way to another model. So each
+accuracy is a mean over seeds, and each bar is about three points from what the trainers reach.
+"""
+
+import ast
+import random
+import sysconfig
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics.cluster import contingency_matrix
+
+from lda_engine import LDA, Document, TrainOptions, train
+
+MODULES = [
+    "asyncio",
+    "email",
+    "logging",
+    "tkinter",
+    "unittest",
+    "importlib",
+    "xml",
+    "http",
+    "_pydecimal",
+    "tarfile",
+    "turtle",
+    "typing",
+]
+MOST_A_MODULE, LEAST_WORDS = 200, 8
+SEEDS = range(6)
+DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def docstrings_of(module):
+    """The first paragraphs, which are about as long as a ticket, and have no example code."""
+    path = Path(sysconfig.get_path("stdlib"), module)
+    for file in sorted(path.rglob("*.py")) or path.parent.glob(f"{module}.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            text = ast.get_docstring(node) if isinstance(node, DOCUMENTED) else None
+            if text and len(words := text.split(">>>")[0].split()) >= LEAST_WORDS:
+                yield " ".join(words[:40])
+
+
+@pytest.fixture(scope="module")
+def docstrings():
+    """Texts and their modules. A slim installation may lack a module or two."""
+    rng, pairs = random.Random(0), []
+    for module in MODULES:
+        texts = sorted(set(docstrings_of(module)))
+        pairs += [(text, module) for text in rng.sample(texts, min(len(texts), MOST_A_MODULE))]
+    assert len(pairs) > 1000
+    texts, modules = zip(*pairs, strict=True)
+    return np.array(texts, object), np.array(modules, object)
+
+
+def halves(texts, seed):
+    return np.array_split(np.random.default_rng(seed).permutation(len(texts)), 2)
+
+
+def test_topics_sort_the_docstrings_by_module(docstrings):
+    texts, modules = docstrings
+    purities = []
+    for seed in SEEDS:
+        model = train(list(texts), TrainOptions(n_topics=len(set(modules)), seed=seed), n_threads=1)
+        table = contingency_matrix(modules, model.infer(list(texts)).topic_id)
+        purities.append(table.max(axis=0).sum() / len(texts))
+    assert np.mean(purities) > 0.72
+
+
+@pytest.mark.parametrize(("labels_a_module", "least"), [(5, 0.65), (MOST_A_MODULE, 0.83)])
+def test_categories_route_new_docstrings(docstrings, labels_a_module, least):
+    texts, modules = docstrings
+    accuracies = []
+    for seed in SEEDS:
+        (known, new), seen, documents = halves(texts, seed), Counter(), []
+        for text, module in zip(texts[known], modules[known], strict=True):
+            seen[module] += 1
+            documents.append(
+                Document(text=text, category=module if seen[module] <= labels_a_module else None)
+            )
+        model = train(documents, TrainOptions(seed=seed), n_threads=1)
+        accuracies.append(np.mean(np.array(model.infer(list(texts[new])).category, object) == modules[new]))
+    assert np.mean(accuracies) > least
+
+
+@pytest.mark.parametrize(("algorithm", "most"), [("vem", 0.69), ("gibbs", 0.65), ("online", 0.69)])
+def test_a_fit_for_likelihood_predicts_new_docstrings_better_than_one_topic(docstrings, algorithm, most):
+    texts, _ = docstrings
+    counts = CountVectorizer(stop_words="english", min_df=5).fit_transform(texts)
+    known, new = (counts[rows] for rows in halves(texts, 0))
+    one, many = (LDA(n, algorithm=algorithm, random_state=0, n_jobs=1).fit(known) for n in (1, 12))
+    assert many.perplexity(new) / one.perplexity(new) < most
