@@ -137,13 +137,13 @@ def pgbouncer(postgres_port):
 
 
 def copy_to_postgresql(sqlite_path, url):
-    """The fixture's rows, in the tables that the first release made there."""
+    """The fixture's rows, in the tables that its release made there."""
     source = create_engine(f"sqlite:///{sqlite_path}")
     target = create_engine(make_url(url).set(drivername="postgresql+psycopg"))
     with source.connect() as old, target.begin() as new:
         config = Config(attributes={"connection": new})
         config.set_main_option("script_location", "service.storage:migrations")
-        command.upgrade(config, "1")
+        command.upgrade(config, old.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one())
         tables = MetaData()
         tables.reflect(old)
         for table in tables.sorted_tables:
