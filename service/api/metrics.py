@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
@@ -68,13 +68,14 @@ class _Jobs(Collector):
         yield GaugeMetricFamily("lda_database_up", "Whether the database answered this scrape.", up)
 
 
-class Metrics:
+class Metrics(Collector):
     """Only `render` may be called away from the event loop."""
 
     def __init__(self, models: Registry) -> None:
         self._models = models
         self._exposed = own = CollectorRegistry()
-        if os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
+        self._is_shared = bool(os.environ.get("PROMETHEUS_MULTIPROC_DIR"))
+        if self._is_shared:
             own = CollectorRegistry()
             MultiProcessCollector(self._exposed)  # type: ignore[no-untyped-call]
         else:
@@ -108,6 +109,8 @@ class Metrics:
 
         self._pending: dict[tuple[str, int, bool], tuple[LoadedModel, Traffic]] = {}
         self._described: dict[str, tuple[int, tuple[str, ...]]] = {}
+        self._names: set[str] = set()
+        self._deleted: set[str] = set()
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         self._requests(method, route, status).inc()
@@ -124,6 +127,7 @@ class Metrics:
     def flush(self) -> None:
         pending, self._pending = self._pending, {}
         for loaded, traffic in pending.values():
+            self._names.add(loaded.name)
             for status, count in traffic.statuses.items():
                 self._documents.labels(loaded.name, status).inc(count)
             # Trying a candidate must not move the live version's drift.
@@ -146,6 +150,7 @@ class Metrics:
         version, keys = self._described.get(name, (0, ()))
         if version == loaded.version:
             return
+        self._names.add(name)
         self._described[name] = loaded.version, model.topic_keys
         # Retired topics go to zero: a series cannot be removed from the workers' shared files.
         shares = dict.fromkeys(keys, 0.0) | dict(zip(model.topic_keys, model.shares.tolist(), strict=True))
@@ -155,5 +160,22 @@ class Metrics:
         self._trained_unknown.labels(name).set(corpus.unknown_word_rate if corpus else float("nan"))
         self._live.labels(name).set(loaded.version)
 
+    def forget(self, deleted: set[str]) -> None:
+        """`deleted` is every name that has been deleted and not used again."""
+        self._deleted = deleted
+        if self._is_shared:  # Nothing can be removed from the workers' files, so `collect` leaves it out.
+            return
+        counters = self._documents, self._tokens, self._unknown, self._topics
+        for name in self._names & deleted:
+            self._described.pop(name, None)
+            for metric in (*counters, self._trained_unknown, self._trained_topics, self._live):
+                metric.remove_by_labels({"model": name})
+        self._names -= deleted
+
+    def collect(self) -> Iterator[Metric]:
+        for family in self._exposed.collect():
+            family.samples = [one for one in family.samples if one.labels.get("model") not in self._deleted]
+            yield family
+
     def render(self, job_counts: dict[JobStatus, int] | None) -> bytes:
-        return generate_latest(self._exposed) + generate_latest(_Jobs(job_counts))
+        return generate_latest(self) + generate_latest(_Jobs(job_counts))

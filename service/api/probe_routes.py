@@ -25,7 +25,9 @@ class Health(BaseModel):
 
 @router.head("/health/live", include_in_schema=False, openapi_extra=OPEN)
 @router.get("/health/live", summary="Is the process alive?", openapi_extra=OPEN)
-async def check_live() -> Health:
+async def check_live(runtime: Service) -> Health:
+    if runtime.worker.has_died:
+        raise Refusal(503, "worker_died", "The job worker has died. Restart the service; its log says why.")
     return Health(status="ok")
 
 
@@ -33,6 +35,7 @@ async def check_live() -> Health:
 @router.get("/health/ready", summary="Is it ready for traffic?", openapi_extra=OPEN)
 async def check_ready(runtime: Service) -> Health:
     """Ready once the kernels are warm. It needs no model, nor the database: loaded models do without."""
+    await check_live(runtime)
     if runtime.draining:
         raise Refusal(503, "shutting_down", "The service is shutting down. Use another replica.")
     if not runtime.warm:
@@ -45,8 +48,10 @@ async def check_ready(runtime: Service) -> Health:
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse, openapi_extra=READ)
 async def get_metrics(runtime: Service) -> Response:
     job_counts = None
+    runtime.metrics.flush()
     with move_on_after(_DATABASE_SECONDS), suppress(ServiceError):
         job_counts = await to_thread.run_sync(runtime.jobs.counts, abandon_on_cancel=True)
-    runtime.metrics.flush()
+        deleted = await to_thread.run_sync(runtime.backend.catalog.deleted_names, abandon_on_cancel=True)
+        runtime.metrics.forget(deleted)
     text = await to_thread.run_sync(runtime.metrics.render, job_counts)
     return Response(text, media_type="text/plain; version=0.0.4")

@@ -310,7 +310,10 @@ def test_documents_are_kept_read_broken_down_and_erased(run, tmp_path):
     assert sorted(row["count"] for row in table) == ["0", "0", "40", "40"]
 
     run("train dated.csv --mode refit")
+    assert run("documents 0 --limit 3").err == "3 of 40 documents.\n"
+    run("train dated.csv --mode refit --no-keep-documents")
     assert "--keep-documents" in run("documents 0", status=1).err
+    run("erase-documents --model default@2")
     assert "still have theirs: default@1" in run("erase-documents").err
     run("erase-documents --model default@1")
     assert not list(tmp_path.rglob("*.parquet"))

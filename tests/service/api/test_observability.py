@@ -2,7 +2,10 @@ import json
 
 import httpx
 import pytest
+from starlette.testclient import TestClient
 
+from service.app import create_app
+from service.settings import Settings
 from tests.support.api import infer, problem, samples, texts_on, upload
 from tests.support.server import Server, wait_until
 
@@ -77,6 +80,30 @@ def test_callers_cannot_add_label_values(server):
     assert "PURGE" not in metrics
 
 
+def assert_series_go_with_the_model(server, name):
+    assert f'model="{name}"' in server.client.get("/metrics").text
+    server.client.delete(f"/models/{name}?force=true").raise_for_status()
+    assert f'model="{name}"' not in server.client.get("/metrics").text
+
+
+def test_a_deleted_models_series_go_and_a_new_one_of_its_name_starts_from_nothing(server):
+    for _ in range(2):
+        upload(server, "passing", "baking", "law")
+        infer(server, "passing", ["oven"])
+        assert [one.value for one in samples(server, "lda_infer_tokens_total", model="passing")] == [1]
+        assert len(samples(server, "lda_training_topic_share", model="passing")) == 2
+        assert_series_go_with_the_model(server, "passing")
+
+
+def test_a_dead_worker_thread_fails_the_probes(tmp_path, monkeypatch):
+    monkeypatch.setattr("service.app.configure_logging", lambda _: None)
+    monkeypatch.setattr("service.jobs.worker.Worker._tidy", lambda _: None)
+    with TestClient(create_app(Settings(data_dir=tmp_path))) as client:
+        wait_until(lambda: client.get("/health/live").status_code != 200, seconds=10)
+        for probe in ("live", "ready"):
+            problem(client.get(f"/health/{probe}"), 503, "worker_died")
+
+
 def test_metrics_add_up_over_workers(tmp_path):
     with Server(tmp_path, workers=2, env={"LDA_RUN_JOBS": "false"}) as server:
         upload(server, "default", "baking", "law")
@@ -93,3 +120,4 @@ def test_metrics_add_up_over_workers(tmp_path):
         wait_until(lambda: [s.value for s in samples(server, "lda_infer_tokens_total")] == [sent])
         assert [s.value for s in samples(server, "lda_http_requests_total", route="/infer")] == [sent]
         assert [s.value for s in samples(server, "lda_training_topic_share")] == pytest.approx([0.5, 0.5])
+        assert_series_go_with_the_model(server, "default")
