@@ -23,8 +23,11 @@ COPY --from=build /opt/lda /opt/lda
 
 # All that is written goes to the volume, so the root file system can be read-only. The image has nothing
 # in it: containers that start together on a new volume would race to copy that there.
+# Draining, finishing requests and handing a job back fit into the 30 seconds that Kubernetes gives.
 ENV PATH=/opt/lda/bin:$PATH \
     LDA_DATA_DIR=/data \
+    LDA_DRAIN_SECONDS=5 \
+    LDA_SHUTDOWN_SECONDS=20 \
     NUMBA_CACHE_DIR=/data/kernels \
     HF_HOME=/data/encoders \
     TMPDIR=/data \

@@ -18,7 +18,7 @@ demo: $(UV) ## Start the service with a demo model
 	$(RUN) --no-default-groups lda-service serve --demo --port $(PORT)
 
 kernels: $(UV)
-	$(RUN) --all-extras python -m tests.support.warm_up
+	$(RUN) --all-extras python -c "from service.processes.rehearsal import rehearse; rehearse(training=True)"
 
 test: kernels ## Run the tests that need no other server or browser
 	$(RUN) --all-extras $(PYTEST) $(ARGS)

@@ -38,7 +38,7 @@ import numpy as np
 import psutil
 
 from lda_engine import Model, loads
-from tests.durability.processes import WORKER, descendants, frozen, is_dead, training_child
+from tests.durability.processes import WORKER, descendants, frozen, is_dead, warm_child
 from tests.support.infrastructure import S3, Postgres
 from tests.support.server import ROOT, Server, wait_until
 from tests.support.stored import documents_on
@@ -102,7 +102,7 @@ class Node:
                     self.down.end()
 
     def victims(self, kind: str) -> list[psutil.Process]:
-        own, warm = psutil.Process(self.process.pid), training_child(self.process.pid)
+        own, warm = psutil.Process(self.process.pid), warm_child(self.process.pid)
         match kind:
             case "trainer":
                 return warm.children() if warm else []

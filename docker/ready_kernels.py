@@ -46,7 +46,9 @@ def choose(families: list[str]) -> None:
 
 def use_every_kernel() -> None:
     from lda_engine import Document, Model, TextOptions, TrainOptions, loads, train
+    from service.processes.rehearsal import rehearse
 
+    rehearse(training=True)
     themes = {
         "law": ["court", "judge", "trial", "jury", "verdict", "lawyer"],
         "space": ["orbit", "rocket", "planet", "galaxy", "telescope", "comet"],
@@ -62,7 +64,6 @@ def use_every_kernel() -> None:
             model.infer(documents, include=["confidence"])
         model.explain(texts[:1])
 
-    use(Model.from_arrays([[2, 1], [1, 2]], 0.1, ["court", "orbit"]))
     use(parent := train(taught, TrainOptions(n_topics=2, holdout=0.2)))
     for options in (
         TrainOptions(n_topics=2, text=TextOptions(phrases=True, stem=True)),

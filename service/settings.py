@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ByteSize, Field, PositiveInt, SecretStr, model_validator
+from pydantic import BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveInt, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from lda_engine import Limits
@@ -53,6 +53,8 @@ class Settings(BaseSettings):
     max_explained_length: PositiveInt = 1_000_000
     max_topics: PositiveInt = _ENGINE.max_topics
     max_model_cells: PositiveInt = _ENGINE.max_model_cells
+    request_memory_bytes: _Bytes = ByteSize(256 * 2**20)
+    read_seconds: _Seconds = 4
 
     # Serving
     max_concurrent_inferences: PositiveInt = 64
@@ -60,6 +62,9 @@ class Settings(BaseSettings):
     helper_processes: PositiveInt = 2
     model_cache_bytes: _Bytes = ByteSize(2 * 2**30)
     refresh_seconds: _Seconds = 0.2
+    # Longer than load balancers keep a connection (Google's: 600), so that they close it first.
+    keep_alive_seconds: PositiveInt = 620
+    drain_seconds: NonNegativeInt = 0
     shutdown_seconds: _Seconds = 25
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 

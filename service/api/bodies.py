@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
 from starlette.types import Send
 
-from service.api import large_json
+from service.api import spooled_json
 from service.api.problems import invalid
 from service.settings import Settings
 
@@ -65,7 +65,7 @@ async def _rejoin(head: bytes, more: bool, request: Request) -> AsyncIterator[by
 
 def parse(schema: type[Parsed], body: bytes | Path, settings: Settings) -> Parsed:
     """A body that was spooled is parsed in a helper, and its `documents` only as they are read."""
-    options, documents = large_json.split(body, settings) if isinstance(body, Path) else (body, None)
+    options, documents = spooled_json.split(body, settings) if isinstance(body, Path) else (body, None)
     try:
         # A body may be a file that was saved on Windows.
         parsed = schema.model_validate_json(options.removeprefix(BOM_UTF8))
@@ -74,7 +74,7 @@ def parse(schema: type[Parsed], body: bytes | Path, settings: Settings) -> Parse
     if documents is not None:
         return parsed.model_copy(update={"documents": documents})
     if len(getattr(parsed, "documents", None) or ()) > settings.max_documents_per_request:
-        raise large_json.too_many_documents(settings)
+        raise spooled_json.too_many_documents(settings)
     return parsed
 
 

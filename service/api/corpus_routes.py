@@ -5,12 +5,13 @@ from typing import Annotated
 from fastapi import Path, Query, Request
 from pydantic import Field
 
-from lda_engine import FILE_FORMATS, FilePreview, Limits, ReadOptions, ReadReport, preview_file
+from lda_engine import FILE_FORMATS, FilePreview, ReadOptions, ReadReport
 from service.api import bodies
 from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import ID_PATTERN, Limit, Listing, Offset
 from service.api.uploads import Upload, receive_upload
+from service.settings import Settings
 from service.storage.backend import Backend
 from service.storage.corpora import TEMPORARY_SECONDS, CorpusRecord
 
@@ -49,7 +50,7 @@ async def upload_corpus(
 
 def _add_corpus(backend: Backend, upload: Upload, options: UploadQuery) -> CorpusRecord:
     file, report = upload.unpack(), ReadReport()
-    documents = file.documents(options, backend.settings.limits, report)
+    documents = file.documents(options, backend.settings, report)
     return backend.corpora.add(documents, filename=file.filename, read=report, temporary=options.temporary)
 
 
@@ -61,12 +62,11 @@ async def preview_corpus(
 ) -> FilePreview:
     """Reads the start of a file as POST /corpora would, and stores nothing."""
     async with runtime.helpers.admit(request) as errand:
-        return await errand.run(_preview, await receive_upload(errand), options, runtime.limits)
+        return await errand.run(_preview, await receive_upload(errand), options, runtime.settings)
 
 
-def _preview(upload: Upload, options: ReadOptions, limits: Limits) -> FilePreview:
-    file = upload.unpack()
-    return preview_file(file.path, file.options(options), filename=file.filename, limits=limits)
+def _preview(upload: Upload, options: ReadOptions, settings: Settings) -> FilePreview:
+    return upload.unpack().preview(options, settings)
 
 
 @router.get("/corpora", summary="List corpora", openapi_extra=WRITE)

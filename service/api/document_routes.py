@@ -1,5 +1,6 @@
 """A version's kept documents. Reading them needs a write key, and happens in a helper process."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from lda_engine import Breakdown, DateOrder, DocumentPage, Interval, KeptField
 from service.api import bodies
+from service.api.allowance import DOCUMENT_BYTES, count_input
 from service.api.guards import WRITE, guarded_router
 from service.api.model_routes import Ref
 from service.api.runtime import Runtime, Service
@@ -144,6 +146,7 @@ async def _ask(request: Request, runtime: Runtime, loaded: LoadedModel, question
 
 def _write_answer(blobs: Blobs, key: str, question: _Question, output: Path, loaded: LoadedModel) -> None:
     with open_kept(blobs, key, loaded) as kept:
+        count_input(blobs.open(key).seek(0, os.SEEK_END) + DOCUMENT_BYTES * len(kept))
         output.write_bytes(question(kept, loaded))
 
 

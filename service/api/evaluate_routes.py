@@ -10,10 +10,12 @@ from pydantic import Field, model_validator
 
 from lda_engine import Evaluation, Limits
 from service.api import bodies, examples
+from service.api.allowance import Reading, count_input
 from service.api.guards import READ, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import DOCUMENTS_HELP, ID_PATTERN, REFERENCE_HELP, AnyDocument, Body, FromVersion
 from service.errors import CorruptDataError
+from service.settings import Settings
 from service.storage.blobs import Blob, Blobs
 from service.storage.corpus_file import fetch_corpus, read_corpus
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
@@ -60,7 +62,7 @@ async def evaluate(request: Request, runtime: Service) -> EvaluateResponse:
             task = partial(_evaluate, parsed.documents, errand.folder, runtime.limits)
         else:
             corpus = await to_thread.run_sync(backend.corpora.blob, parsed.corpus_id)
-            task = partial(_evaluate_corpus, backend.blobs.url, corpus, errand.folder, runtime.limits)
+            task = partial(_evaluate_corpus, backend.blobs.url, corpus, errand.folder, runtime.settings)
         try:
             found = await errand.run_with_model(loaded, task)
         except CorruptDataError:
@@ -78,6 +80,8 @@ def _evaluate(documents: Any, folder: Path, limits: Limits, loaded: LoadedModel)
 
 
 def _evaluate_corpus(
-    store_url: str, corpus: Blob, folder: Path, limits: Limits, loaded: LoadedModel
+    store_url: str, corpus: Blob, folder: Path, settings: Settings, loaded: LoadedModel
 ) -> Evaluation:
-    return _evaluate(read_corpus(fetch_corpus(Blobs(store_url), corpus, folder)), folder, limits, loaded)
+    file = fetch_corpus(Blobs(store_url), corpus, folder)
+    count_input(file.stat().st_size)
+    return _evaluate(Reading(file, settings).of(read_corpus(file)), folder, settings.limits, loaded)

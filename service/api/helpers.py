@@ -7,12 +7,13 @@ import asyncio
 import logging
 import math
 import os
+import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import cache, partial
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple, TypeVar, TypeVarTuple
+from typing import TypeVar, TypeVarTuple
 
 import anyio
 from anyio import to_thread
@@ -20,9 +21,10 @@ from fastapi.concurrency import contextmanager_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 
 from lda_engine import Limits, Model, load
-from service.api.helper_process import HelperProcess, ModelNotHeld
+from service.api import allowance
 from service.api.problems import Refusal
 from service.logs import Outage
+from service.processes.children import Child, ChildDied, WarmProcess
 from service.settings import Settings
 from service.storage.backend import Backend
 from service.storage.model_file import TopicNames
@@ -34,31 +36,54 @@ logger = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
 Arguments = TypeVarTuple("Arguments")
 
-# Below the server, yet not so low that steady small requests would starve a large one.
-_NICER_BY = 10
 # A body holds its place while it arrives at this rate. A slower one costs little, and must shut nobody out.
 _BYTES_A_SECOND = 2**20
+# A run of requests shares a helper and the model that it has loaded. Then the memory is given back.
+_IDLE_SECONDS = 10
 
 
-class _Handover(NamedTuple):
-    """How a helper gets the very version that the serving process chose for a request."""
+class _Helper:
+    """Its methods block. A child whose caller has gone is killed, so none is left with a task half done."""
 
-    record: VersionRecord
-    names: TopicNames
-    limits: Limits
-    path: Path
+    def __init__(self, child: Child, settings: Settings) -> None:
+        self.child, self._settings = child, settings
+        self.abandoned = False
+        self._holds: tuple[str, int] | None = None
+
+    def call(self, task: Callable[[], Outcome], input_bytes: int | None = None) -> Outcome:
+        """Without `input_bytes`, the task is the service's own, and its memory is not bounded."""
+        memory = (
+            None if input_bytes is None else allowance.MemoryWatch(self.child, self._settings, input_bytes)
+        )
+
+        def watch(more_input: int | None) -> None:
+            if self.abandoned:
+                raise ClientDisconnect
+            if memory:
+                memory(more_input)
+
+        return self.child.call(partial(_silently, task), watch)
+
+    def hold(self, loaded: LoadedModel, folder: Path) -> None:
+        """It holds one model at a time, so its memory stays bounded."""
+        if self._holds != (loaded.name, loaded.version):
+            self._holds, path = None, folder / "model"
+            # From memory, so that loaded models go on serving while storage is away.
+            path.write_bytes(loaded.model.to_bytes())
+            self.call(partial(_hold, path, self._settings.limits))
+            self._holds = loaded.name, loaded.version
 
 
 class HelperPool:
-    """Keeps one helper ready, and starts more when they are needed. Use it from the event loop only."""
+    """Forks helpers when they are needed, and ends them when they are not. Use it from the event loop."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, warm: WarmProcess) -> None:
         self.backend = backend
+        self._warm = warm
         self._turns = asyncio.Semaphore(backend.settings.helper_processes)
         # Apart from the routes' threads, which a hung database may all hold.
         self._threads = anyio.CapacityLimiter(math.inf)
-        self._idle = [HelperProcess()]
-        self._warming: set[asyncio.Task[None]] = set()
+        self._idle: dict[_Helper, asyncio.TimerHandle] = {}
         self._places: dict[Errand, float] = {}
         """Until when each request counts against the limit."""
 
@@ -85,62 +110,61 @@ class HelperPool:
             )
         self._places[errand] = max(held, now + seconds)
 
-    async def run(self, task: Callable[[], Outcome]) -> Outcome:
-        """If it is cancelled, the helper is killed."""
+    async def run(self, work: Callable[[_Helper], Outcome]) -> Outcome:
+        """Lend a helper to `work`, on a thread. If this is cancelled, the helper is killed."""
         async with self._turns:
+            helper = self._take()
+            working = asyncio.create_task(to_thread.run_sync(work, helper, limiter=self._threads))
             try:
-                while self._idle:
-                    with suppress(ConnectionError):  # It died while idle, and so never read the task.
-                        return await self._run_in(self._idle.pop(), task)
-                return await self._run_in(HelperProcess(), task)
-            except (EOFError, OSError) as error:
-                raise Refusal(
-                    503,
-                    "helper_died",
-                    "The process that handled this request was killed, most likely for lack of memory. "
-                    "Send less at a time, or give the service more memory.",
-                ) from error
+                return await asyncio.shield(working)
+            except (ChildDied, MemoryError) as error:
+                raise _why_it_ended(error) from None
             finally:
-                if not self._idle and task is not warm_kernels:
-                    self.warm_up()
+                with anyio.CancelScope(shield=True):
+                    helper.abandoned = not working.done()
+                    await asyncio.gather(working, return_exceptions=True)
+                    await self._put_back(helper)
 
-    async def _run_in(self, helper: HelperProcess, task: Callable[[], Outcome]) -> Outcome:
-        try:
-            outcome, error = await to_thread.run_sync(
-                helper.call, partial(_in_background, task), abandon_on_cancel=True, limiter=self._threads
-            )
-        except BaseException:
-            helper.kill()
-            with anyio.CancelScope(shield=True):
-                await to_thread.run_sync(self._clear_up_after, helper, limiter=self._threads)
-            raise
-        self._idle.append(helper)
-        if error:
-            raise error
-        return outcome  # type: ignore[no-any-return]
+    def _take(self) -> _Helper:
+        while self._idle:
+            helper, retirement = self._idle.popitem()
+            retirement.cancel()
+            if helper.child.is_alive:
+                return helper
+            helper.child.close()
+        return _Helper(self._warm.fork("lda-helper"), self.backend.settings)
 
-    def _clear_up_after(self, helper: HelperProcess) -> None:
-        helper.wait()
-        self.backend.scratch.sweep()
+    async def _put_back(self, helper: _Helper) -> None:
+        if helper.child.is_alive:
+            helper.abandoned = False
+            self._idle[helper] = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._retire, helper)
+        else:
+            helper.child.close()
+            await to_thread.run_sync(self.backend.scratch.sweep, limiter=self._threads)
 
-    def warm_up(self) -> asyncio.Task[None]:
-        """Get a helper ready, so that no request has to wait for one to start."""
+    def _retire(self, helper: _Helper) -> None:
+        self._idle.pop(helper).cancel()
+        helper.child.close()
 
-        async def warm() -> None:
-            with Outage(logger, "Could not start a helper process"):
-                await self.run(warm_kernels)
+    async def wait_until_ready(self) -> None:
+        """Until the warm process forks, so that no request has to wait for that."""
+        with Outage(logger, "Could not start a helper process"):
+            await self.run(lambda helper: helper.call(os.getpid))
+        self.close()
 
-        self._warming.add(task := asyncio.create_task(warm()))
-        task.add_done_callback(self._warming.discard)
-        return task
+    def close(self) -> None:
+        for helper in list(self._idle):
+            self._retire(helper)
 
-    async def close(self) -> None:
-        for task in self._warming:
-            task.cancel()
-        await asyncio.gather(*self._warming, return_exceptions=True)
-        for helper in self._idle:
-            helper.kill()
-            helper.wait()
+
+def _why_it_ended(error: ChildDied | MemoryError) -> Exception:
+    if isinstance(error, MemoryError):
+        cause = "ran out of memory. Send less at a time, or give the service more memory"
+    elif error.status == allowance.OUT_OF_TIME:
+        return allowance.too_slow()
+    else:
+        cause = f"ended ({error}). Try again"
+    return Refusal(503, "helper_died", f"The process that handled this request {cause}.")
 
 
 class Errand:
@@ -150,25 +174,19 @@ class Errand:
         self._pool = pool
         self.request = request
         self.folder = folder
+        self._body_bytes = 0
 
     async def spool(self, chunks: AsyncIterator[bytes]) -> Path:
         path = self.folder / "body"
         async with await anyio.open_file(path, "wb") as file:
             async for chunk in chunks:
                 self._pool.hold_place(self, len(chunk) / _BYTES_A_SECOND)
-                await file.write(chunk)
+                self._body_bytes += await file.write(chunk)
         return path
 
     async def run(self, task: Callable[[*Arguments], Outcome], *arguments: *Arguments) -> Outcome:
         """Stops the helper if the caller hangs up. The request's body must have been read."""
-        self._pool.hold_place(self, math.inf)
-        with anyio.CancelScope() as scope:
-            watcher = asyncio.create_task(self._cancel_on_disconnect(scope))
-            try:
-                return await self._pool.run(partial(task, *arguments))
-            finally:
-                watcher.cancel()
-        raise ClientDisconnect
+        return await self._lend(lambda helper: helper.call(partial(task, *arguments), self._body_bytes))
 
     async def run_with_backend(
         self, task: Callable[[Backend, *Arguments], Outcome], *arguments: *Arguments
@@ -176,14 +194,24 @@ class Errand:
         return await self.run(_with_backend, self._pool.backend.settings, task, arguments)
 
     async def run_with_model(self, loaded: LoadedModel, task: Callable[[LoadedModel], Outcome]) -> Outcome:
-        path, limits = self.folder / f"{loaded.name}@{loaded.version}", self._pool.backend.settings.limits
-        handover = _Handover(loaded.record, TopicNames.of(loaded.model), limits, path)
-        try:
-            return await self.run(_with_model, handover, task)
-        except ModelNotHeld:
-            # From memory, so that loaded models go on serving while storage is away.
-            await to_thread.run_sync(lambda: path.write_bytes(loaded.model.to_bytes()))
-            return await self.run(_with_model, handover, task)
+        """The task gets the very version that the serving process chose, under its present names."""
+
+        def work(helper: _Helper) -> Outcome:
+            helper.hold(loaded, self.folder)
+            given = partial(_with_model, loaded.record, TopicNames.of(loaded.model), task)
+            return helper.call(given, self._body_bytes)
+
+        return await self._lend(work)
+
+    async def _lend(self, work: Callable[[_Helper], Outcome]) -> Outcome:
+        self._pool.hold_place(self, math.inf)
+        with anyio.CancelScope() as scope:
+            watcher = asyncio.create_task(self._cancel_on_disconnect(scope))
+            try:
+                return await self._pool.run(work)
+            finally:
+                watcher.cancel()
+        raise ClientDisconnect
 
     async def _cancel_on_disconnect(self, scope: anyio.CancelScope) -> None:
         while (await self.request.receive())["type"] != "http.disconnect":
@@ -191,19 +219,12 @@ class Errand:
         scope.cancel()
 
 
-def warm_kernels() -> None:
-    # The kernels are compiled for the process, so any model will do, also on an empty server.
-    model = Model.from_arrays([[2, 1], [1, 2]], 0.1, ["warm", "up"])
-    model.warm_up()
-    model.explain(["warm up"])  # for its imports
-
-
 # What follows runs in a helper.
 
 
-def _in_background(task: Callable[[], Outcome]) -> Outcome:
-    if task is not warm_kernels:  # The server is not ready before that ends, however busy the machine.
-        os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, os.getppid()) + _NICER_BY)
+def _silently(task: Callable[[], Outcome]) -> Outcome:
+    """A library's warning may quote a document, so nothing reaches the log."""
+    os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
     return task()
 
 
@@ -221,15 +242,14 @@ def _with_backend(
         backend.database.disconnect()
 
 
-# The last one used: a helper's memory stays bounded, and a run of requests loads it once.
-_held: dict[tuple[str, int], Model] = {}
+_held: list[Model] = []
 
 
-def _with_model(handover: _Handover, task: Callable[[LoadedModel], Outcome]) -> Outcome:
-    key = handover.record.name, handover.record.version
-    if key not in _held:
-        if not handover.path.exists():
-            raise ModelNotHeld
-        _held.clear()
-        _held[key] = load(handover.path, limits=handover.limits)
-    return task(LoadedModel(handover.record, handover.names.given_to(_held[key])))
+def _hold(path: Path, limits: Limits) -> None:
+    _held.clear()
+    _held.append(load(path, limits=limits))
+    _held[0].warm_up()
+
+
+def _with_model(record: VersionRecord, names: TopicNames, task: Callable[[LoadedModel], Outcome]) -> Outcome:
+    return task(LoadedModel(record, names.given_to(_held[0])))

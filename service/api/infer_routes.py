@@ -11,7 +11,7 @@ from anyio import to_thread
 from fastapi import Query, Request, Response
 from pydantic import Field, field_validator
 
-from lda_engine import Limits, ReadOptions, ReadReport
+from lda_engine import ReadOptions, ReadReport
 from service.api import bodies, examples
 from service.api.answers import InferRequest, InferResponse, answer
 from service.api.guards import READ, guarded_router
@@ -21,6 +21,7 @@ from service.api.runtime import Runtime, Service
 from service.api.schemas import MIN_CONFIDENCE_HELP, ModelQuery
 from service.api.uploads import Upload, receive_upload
 from service.scoring import BOM_HELP, MEDIA_TYPES, Extra, OutputFormat, score
+from service.settings import Settings
 from service.storage.references import DEFAULT_MODEL
 from service.storage.registry import LoadedModel
 
@@ -98,7 +99,7 @@ async def infer_file(
     """The answer starts once the whole file is scored: it is complete, with a length, or it is an error."""
     loaded = await _model(runtime, options.model)
     async with runtime.helpers.admit(request) as errand:
-        scoring = partial(_score_upload, await receive_upload(errand), options, runtime.limits)
+        scoring = partial(_score_upload, await receive_upload(errand), options, runtime.settings)
         output = await _in_helper(errand, runtime, loaded, scoring)
         headers = bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
         headers["X-Model"] = f"{loaded.name}@{loaded.version}"
@@ -154,10 +155,10 @@ def _write_answer(answering: _Answering, output: Path, loaded: LoadedModel) -> T
 
 
 def _score_upload(
-    upload: Upload, options: ScoreOptions, limits: Limits, loaded: LoadedModel, traffic: Traffic
+    upload: Upload, options: ScoreOptions, settings: Settings, loaded: LoadedModel, traffic: Traffic
 ) -> Iterator[bytes]:
     report = ReadReport()
-    documents = upload.unpack().documents(options, limits, report)
+    documents = upload.unpack().documents(options, settings, report)
     yield from score(
         loaded.model,
         documents,
@@ -166,6 +167,6 @@ def _score_upload(
         min_confidence=options.min_confidence,
         bom=options.bom,
         on_batch=traffic.add,
-        limits=limits,
+        limits=settings.limits,
     )
     upload.body.with_name(_READ_REPORT).write_text(json.dumps(asdict(report)))

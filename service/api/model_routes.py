@@ -8,12 +8,14 @@ from pydantic import BaseModel, Field
 
 from lda_engine import Changes, ModelInfo
 from service.api import bodies, examples
+from service.api.allowance import count_input, count_live_version
 from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import PROMOTE_HELP, REFERENCE_HELP, Body, FromVersion, Limit, Listing, Offset
 from service.api.uploads import Upload, receive_upload
 from service.storage.backend import Backend
 from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, Promote, check_name
+from service.storage.registry import LoadedModel
 from service.storage.versions import ModelRecord, Publication, VersionRecord
 
 router = guarded_router("models")
@@ -36,6 +38,7 @@ Name = Annotated[
 ]
 
 _BINARY = "application/octet-stream"
+_MAPPED_HERE = 100  # topics; a larger map would hold up other requests, and so is drawn in a helper
 
 
 class ModelList(Listing):
@@ -151,6 +154,7 @@ async def upload_model(
 
 
 def _add_version(backend: Backend, upload: Upload, name: str, promote: Promote) -> Publication:
+    count_live_version(backend, name)
     return backend.catalog.upload(name, upload.unpack(field_names=()).path.read_bytes(), promote=promote)
 
 
@@ -172,7 +176,15 @@ def get_changes(runtime: Service, ref: Ref) -> ChangeReport:
 
 
 @router.get("/models/{ref}/map", summary="Place the topics on a map by similarity", openapi_extra=READ)
-def get_topic_map(runtime: Service, ref: Ref) -> TopicMap:
-    loaded = runtime.backend.registry.get(ref)
+async def get_topic_map(request: Request, runtime: Service, ref: Ref) -> TopicMap:
+    loaded = await to_thread.run_sync(runtime.backend.registry.get, ref)
+    if loaded.model.n_topics <= _MAPPED_HERE:
+        return await to_thread.run_sync(_topic_map, loaded)
+    async with runtime.helpers.admit(request) as errand:
+        return await errand.run_with_model(loaded, _topic_map)
+
+
+def _topic_map(loaded: LoadedModel) -> TopicMap:
+    count_input(loaded.model.nbytes + 8 * loaded.model.n_topics**2)  # the topics, and their distances
     points = [TopicPoint(topic_id=k, x=x, y=y) for k, (x, y) in enumerate(loaded.model.topic_map().tolist())]
     return TopicMap(model=loaded.name, version=loaded.version, points=points)

@@ -13,10 +13,12 @@ from anyio import to_thread
 from fastapi import Depends, Request
 
 from service.api.answers import SmallRequests
-from service.api.helpers import HelperPool, warm_kernels
+from service.api.helpers import HelperPool
 from service.api.metrics import Metrics
 from service.jobs.queue import JobQueue
 from service.jobs.worker import Worker
+from service.processes.children import WarmProcess
+from service.processes.rehearsal import rehearse
 from service.settings import Settings
 from service.storage.backend import Backend
 
@@ -24,13 +26,13 @@ _FLUSH_SECONDS = 1.0  # how far one worker's figures may lag in a scrape of anot
 
 
 class Runtime:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, warm_process: WarmProcess) -> None:
         self.settings = backend.settings
         self.limits = backend.settings.limits
         self.backend = backend
         self.jobs = JobQueue(backend)
-        self.worker = Worker(backend)
-        self.helpers = HelperPool(backend)
+        self.worker = Worker(backend, warm_process)
+        self.helpers = HelperPool(backend, warm_process)
         self.metrics = Metrics(backend.registry)
         self.small_requests = SmallRequests(self.limits, self.metrics)
         self.warm = False
@@ -41,15 +43,14 @@ class Runtime:
         done.set_running_or_notify_cancel()
 
         def here() -> None:
-            warm_kernels()
+            rehearse(training=False)
             self.backend.registry.preload()
             done.set_result(None)
 
         # A daemon, so that a shutdown need not wait for the compiler.
         threading.Thread(target=here, name="warm-up", daemon=True).start()
         await asyncio.wrap_future(done)
-        # Only now, so that the helper finds the kernels compiled.
-        await self.helpers.warm_up()
+        await self.helpers.wait_until_ready()
         self.warm = True
 
 
@@ -64,8 +65,9 @@ Service = Annotated[Runtime, Depends(_runtime)]
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
-        runtime = Runtime(stack.enter_context(Backend(settings)))
-        stack.push_async_callback(runtime.helpers.close)
+        warm_process = stack.enter_context(WarmProcess("service.app", training=settings.run_jobs))
+        runtime = Runtime(stack.enter_context(Backend(settings)), warm_process)
+        stack.callback(runtime.helpers.close)
         if settings.run_jobs:
             runtime.worker.start()
             stack.push_async_callback(to_thread.run_sync, runtime.worker.stop)

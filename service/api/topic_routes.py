@@ -1,12 +1,17 @@
 """/topics."""
 
+import pathlib
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal, Self
 
-from fastapi import Path, Query, Response
+from anyio import to_thread
+from fastapi import Path, Query, Request, Response
 from pydantic import Field, model_validator
 
 from lda_engine import LimitExceededError, Topic, WordTopic
 from service.api import bodies
+from service.api.allowance import count_input
 from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import Body, FromVersion, ModelQuery
@@ -28,7 +33,9 @@ TopicPath = Annotated[
     str, Path(description="A `topic_id` or a `topic_key`.", openapi_examples={"the first": {"value": "0"}})
 ]
 
-_MAX_LISTED_WORDS = 500_000  # the list is built in the serving process, an object a word
+_MAX_LISTED_WORDS = 500_000  # the list is built whole, an object a word
+_LISTED_HERE = 10_000  # words; a longer list would hold up other requests, and so is made in a helper
+_WORD_BYTES = 80  # of JSON
 _TABLES = {"csv": (as_csv, "text/csv", "csv"), "latex": (as_latex, "text/x-tex", "tex")}
 
 
@@ -82,7 +89,8 @@ class LabelRequest(Body):
     responses={200: {"content": {kind: {"schema": {"type": "string"}} for _, kind, _ in _TABLES.values()}}},
     openapi_extra=READ,
 )
-def list_topics(
+async def list_topics(
+    request: Request,
     runtime: Service,
     model: ModelQuery = DEFAULT_MODEL,
     top_n: TopN = 10,
@@ -96,13 +104,34 @@ def list_topics(
             max_length=200, description="Only topics that use this word, ten at most; none if it is unknown."
         ),
     ] = None,
-) -> TopicList | Response:
-    loaded = runtime.backend.registry.get(model)
+) -> Response:
+    loaded = await to_thread.run_sync(runtime.backend.registry.get, model)
     if (n_words := loaded.model.n_topics * min(top_n, len(loaded.model.vocabulary))) > _MAX_LISTED_WORDS:
         raise LimitExceededError(
             f"That would list {n_words:,} words, past the limit of {_MAX_LISTED_WORDS:,}. "
             "Lower `top_n`, or download the model file."
         )
+    media_type, headers = "application/json", {}
+    if format != "json":
+        _, media_type, suffix = _TABLES[format]
+        headers = bodies.attachment(f"{loaded.name}-{loaded.version}-topics.{suffix}")
+    listing = partial(_listing, top_n, relevance, format, word)
+    if n_words <= _LISTED_HERE:
+        return Response(await to_thread.run_sync(listing, loaded), media_type=media_type, headers=headers)
+    async with runtime.helpers.admit(request) as errand:
+        output = errand.folder / "answer"
+        await errand.run_with_model(loaded, partial(_write_listing, listing, n_words, output))
+        return await bodies.send_file(output, media_type, headers)
+
+
+def _write_listing(
+    listing: Callable[[LoadedModel], bytes], n_words: int, output: pathlib.Path, loaded: LoadedModel
+) -> None:
+    count_input(loaded.model.nbytes + n_words * _WORD_BYTES)
+    output.write_bytes(listing(loaded))
+
+
+def _listing(top_n: int, relevance: float, format: str, word: str | None, loaded: LoadedModel) -> bytes:
     if word is None:
         topics = [ListedTopic(**dict(topic)) for topic in loaded.model.topics(top_n, relevance)]
     else:
@@ -113,10 +142,8 @@ def list_topics(
             ListedTopic(**dict(loaded.model.topic(m.topic_id, top_n, relevance)), match=m) for m in matches
         ]
     if format == "json":
-        return TopicList(model=loaded.name, version=loaded.version, topics=topics)
-    render, media_type, suffix = _TABLES[format]
-    headers = bodies.attachment(f"{loaded.name}-{loaded.version}-topics.{suffix}")
-    return Response(render(topics), media_type=media_type, headers=headers)
+        return TopicList(model=loaded.name, version=loaded.version, topics=topics).model_dump_json().encode()
+    return _TABLES[format][0](topics).encode()
 
 
 @router.get("/topics/{topic}", summary="Show one topic", openapi_extra=READ)

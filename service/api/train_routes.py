@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from lda_engine import TrainOptions
 from service.api import bodies, examples
+from service.api.allowance import count_live_version
 from service.api.guards import WRITE, guarded_router
 from service.api.runtime import Runtime, Service
 from service.api.schemas import DOCUMENTS_HELP, ID_PATTERN, PROMOTE_HELP, AnyDocument, Limit, Listing, Offset
@@ -112,6 +113,8 @@ async def train(
 
 def _submit(backend: Backend, body: bytes | pathlib.Path, idempotency_key: str | None) -> Job:
     request = bodies.parse(TrainRequest, body, backend.settings)
+    if isinstance(body, pathlib.Path):
+        count_live_version(backend, request.model)
     return JobQueue(backend).submit(
         request.model,
         request.options(),

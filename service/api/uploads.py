@@ -9,10 +9,12 @@ from pydantic import ValidationError
 from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
 
-from lda_engine import Document, Limits, ReadOptions, ReadReport, read_documents
+from lda_engine import Document, FilePreview, ReadOptions, ReadReport, preview_file, read_documents
+from service.api.allowance import Reading
 from service.api.helpers import Errand
 from service.api.problems import invalid
 from service.errors import InvalidRequestError
+from service.settings import Settings
 
 _CHUNK_BYTES = 2**20  # bounds the memory that an upload takes
 _CURE = "Send one file as the part `file`. With curl: -F file=@documents.csv"
@@ -31,11 +33,16 @@ class UploadedFile(NamedTuple):
         except ValidationError as error:
             raise invalid(error.errors()) from None
 
-    def documents(
-        self, query: ReadOptions, limits: Limits, report: ReadReport | None = None
-    ) -> Iterator[Document]:
-        options = self.options(query)
-        return read_documents(self.path, options, filename=self.filename, limits=limits, report=report)
+    def documents(self, query: ReadOptions, settings: Settings, report: ReadReport) -> Iterator[Document]:
+        options, limits = self.options(query), settings.limits
+        documents = read_documents(self.path, options, filename=self.filename, limits=limits, report=report)
+        return Reading(self.path, settings).of(documents)
+
+    def preview(self, query: ReadOptions, settings: Settings) -> FilePreview:
+        with Reading(self.path, settings).timed():
+            return preview_file(
+                self.path, self.options(query), filename=self.filename, limits=settings.limits
+            )
 
 
 class Upload(NamedTuple):

@@ -81,10 +81,10 @@ def _run_uvicorn(settings: Settings, host: str, port: int, workers: int) -> None
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            http="service.api.connection:TimedConnection",
+            http="service.api.connection:Connection",
             ws="none",
-            # Longer than load balancers commonly keep a connection, so that they close it first.
-            timeout_keep_alive=75,
+            timeout_keep_alive=settings.keep_alive_seconds,
+            timeout_lame_duck=settings.drain_seconds,
             # The default of five seconds would kill a worker that is slow to start on a busy machine.
             timeout_worker_healthcheck=60,
             timeout_graceful_shutdown=max(1, round(settings.shutdown_seconds)),
@@ -106,18 +106,19 @@ def worker() -> None:
     """Run training jobs and serve nothing, for scaled-out deployments."""
     with lasting_imports():
         from service.jobs.worker import Worker
+        from service.processes.children import WarmProcess
 
     settings = Settings()
     configure_logging(settings.log_level)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    with open_backend(settings) as backend:
-        running = Worker(backend)
+    with open_backend(settings) as backend, WarmProcess("service.jobs.trainer", training=True) as warm:
+        running = Worker(backend, warm)
         running.start()
         try:
-            # A wait with no timeout cannot be interrupted on Windows.
             while not stop.wait(1):
-                pass
+                if running.has_died:
+                    raise SystemExit("A thread of the worker has died. The log has the cause.")
         finally:
             running.stop()

@@ -3,15 +3,22 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from lda_engine import Iteration, Notice, Progress
 from service.errors import DiskFullError, UnavailableError
+from service.jobs import trainer
+from service.jobs.failures import Failed, TrainerWatch, failure_from_exception
 from service.jobs.leases import Lease, LeaseLost, Leases, Report
-from service.jobs.protocol import Failed, Parent, TrainerTask, failure_from_exception
 from service.jobs.queue import JobProgress
-from service.jobs.trainer_process import Trainers
+from service.jobs.trainer import Parent, Trained, TrainerTask
 from service.logs import Outage
+from service.processes.children import WarmProcess
 from service.storage import layout
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
@@ -20,13 +27,15 @@ from service.storage.versions import PendingVersion
 
 logger = logging.getLogger(__name__)
 
+_PROGRESS = TypeAdapter(Progress)
+
 
 class Attempt:
-    def __init__(self, backend: Backend, leases: Leases, trainers: Trainers, lease: Lease) -> None:
+    def __init__(self, backend: Backend, leases: Leases, warm: WarmProcess, lease: Lease) -> None:
         self._backend = backend
         self._settings = backend.settings
         self._leases = leases
-        self._trainers = trainers
+        self._warm = warm
         self._lease = lease
         self._log_fields = {"job_id": lease.job_id, "model": lease.name, "attempt": lease.attempt}
         self._progress = JobProgress(stage="starting")
@@ -58,9 +67,7 @@ class Attempt:
         try:
             with self._backend.scratch.directory() as folder:
                 task = self._task(folder)
-                outcome = self._trainers.train(task, self._advance, self._interrupted)
-                if isinstance(outcome, Failed):
-                    return outcome
+                outcome = self._train(task)
                 self._advance(Progress(stage="publishing"))
                 blob, documents_key = self._store(task)
             pending = PendingVersion(
@@ -89,6 +96,24 @@ class Attempt:
         if documents_key:
             self._backend.blobs.put(documents_key, task.kept_path)
         return self._backend.blobs.put(model_key, task.model_path), documents_key
+
+    def _train(self, task: TrainerTask) -> Trained:
+        def watch(progress: Progress | None) -> None:
+            if progress is not None:
+                # A figure that is NaN or infinite becomes null, which the database and callers accept.
+                self._advance(_PROGRESS.validate_json(to_json(progress, inf_nan_mode="null")))
+            if self._interrupted.is_set():
+                raise UnavailableError("The worker is stopping.")
+            health.check(advanced=progress is not None)
+
+        with closing(self._warm.fork("lda-trainer")) as child:
+            health = TrainerWatch(child, self._settings)
+            try:
+                return child.call(partial(trainer.run, task), watch)
+            except Failed:
+                if not child.is_forked:  # Then it is the warm process that hangs.
+                    self._warm.stop()
+                raise
 
     def _task(self, scratch: Path) -> TrainerTask:
         lease, parent = self._lease, None

@@ -6,8 +6,8 @@ import threading
 from service.jobs.attempt import Attempt
 from service.jobs.cleanup import clean_up, report_unknown_files
 from service.jobs.leases import Leases
-from service.jobs.trainer_process import Trainers
 from service.logs import Outage
+from service.processes.children import WarmProcess
 from service.storage.backend import Backend
 
 logger = logging.getLogger(__name__)
@@ -16,10 +16,10 @@ _STOP_SECONDS = 5  # handing a job back is one write; a hung database must not h
 
 
 class Worker:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, warm: WarmProcess) -> None:
         self._backend = backend
         self._leases = Leases(backend)
-        self._trainers = Trainers(backend.settings)
+        self._warm = warm
         self._stopping = threading.Event()
         self._woken = threading.Event()
         self._attempt: Attempt | None = None
@@ -54,8 +54,6 @@ class Worker:
 
     def _work(self) -> None:
         outage = Outage(logger, "The worker cannot take or finish jobs")
-        with outage:
-            self._trainers.warm_up()
         while not self._stopping.is_set():
             self._woken.clear()
             with outage:
@@ -63,7 +61,6 @@ class Worker:
                     continue
             if not self._stopping.is_set():
                 self._woken.wait(self._backend.settings.poll_seconds)
-        self._trainers.close()
 
     def _run_next_job(self) -> bool:
         lease = self._leases.claim()
@@ -71,7 +68,7 @@ class Worker:
             return False
         # An earlier attempt that was killed on this machine left its copy of the documents.
         self._backend.scratch.sweep()
-        self._attempt = Attempt(self._backend, self._leases, self._trainers, lease)
+        self._attempt = Attempt(self._backend, self._leases, self._warm, lease)
         if self._stopping.is_set():
             self._attempt.interrupt()
         self._attempt.run()

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 
 from service.jobs.queue import JobQueue
-from tests.support.server import PROGRAM, ROOT, wait_until
+from tests.support.server import PROGRAM, ROOT, children_named, wait_until
 from tests.support.stored import submit
 
 ENDLESS = {"max_iter": 1_000_000, "tol": 0}
@@ -26,22 +26,22 @@ def worker_process(env, log):
         process.wait()
 
 
-def training_child(pid):
+def warm_child(pid):
     with suppress(psutil.NoSuchProcess):
         for child in psutil.Process(pid).children():
-            if "service.jobs.trainer" in " ".join(child.cmdline()):
+            if "fork_on_demand" in " ".join(child.cmdline()):
                 return child
     return None
 
 
 def warm_process_of(pid):
     """Waits for the process to have one."""
-    return wait_until(lambda: training_child(pid), seconds=240)
+    return wait_until(lambda: warm_child(pid), seconds=240)
 
 
 def trainer_of(pid):
     """Waits for the process to have a trainer."""
-    return wait_until(lambda: training_child(warm_process_of(pid).pid), seconds=240)
+    return wait_until(lambda: children_named("lda-trainer", pid), seconds=240)[0]
 
 
 def is_dead(process):
@@ -75,8 +75,9 @@ def frozen(pid):
         parent.suspend()
         stack.callback(parent.resume)
         for child in parent.children():
-            child.suspend()
-            stack.callback(child.resume)
+            with suppress(psutil.NoSuchProcess):
+                child.suspend()
+                stack.callback(child.resume)
         yield
 
 
@@ -86,8 +87,9 @@ def held_back(pid, backend, **options):
     scratch = backend.settings.data_dir / "scratch"
     with frozen(warm_process_of(pid).pid):
         job = submit(backend, "sea", "law", **options)
-        [task] = wait_until(lambda: [*scratch.glob("*/task.json")])
-        yield job, task.parent
+        wait_until(lambda: JobQueue(backend).get(job.id).status == "running")
+        [folder] = wait_until(lambda: [*scratch.iterdir()])
+        yield job, folder
 
 
 def wait_for_training(backend, job_id):

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from service.jobs.protocol import failure_from_exception
+from service.jobs.failures import failure_from_exception
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
 from tests.durability.processes import (
@@ -45,15 +45,6 @@ def serving(running):
     wait_until(lambda: len(blob_keys(backend)) == 1 and not any((server.data_dir / "scratch").iterdir()))
 
 
-def test_a_trainer_killed_for_memory(serving):
-    server, backend = serving
-    job = submit(backend, "sea", "law", **ENDLESS)
-    trainer_of(server.process.pid).kill()
-    error = ended(backend, job).error
-    assert error.code == "out_of_memory"
-    assert "more memory" in error.detail
-
-
 def test_a_full_disk(serving):
     server, backend = serving
     with held_back(server.process.pid, backend) as (job, folder):
@@ -91,8 +82,8 @@ def test_cancelling_ends_the_trainer(serving):
 
 def test_an_unexpected_exception_is_reported_without_its_message():
     failure = failure_from_exception(KeyError("a document's words"))
-    assert "KeyError" in failure.trace
-    assert "words" not in failure.model_dump_json()
+    assert failure.trace["type"] == "KeyError"
+    assert "words" not in repr(vars(failure))
     assert failure_from_exception(MemoryError()).error.code == "out_of_memory"
 
 

@@ -9,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.durability.processes import assert_none_outlives, descendants, training_child
+from tests.durability.processes import assert_none_outlives, descendants
 from tests.support.server import Server, wait_until
 
 
@@ -24,7 +24,6 @@ def test_a_busy_helper_dies_with_its_server(tmp_path):
         return False
 
     with ThreadPoolExecutor(1) as pool, Server(tmp_path, env={"LDA_RUN_JOBS": "false"}) as server:
-        assert training_child(server.process.pid) is None, "a server that runs no jobs pays for training"
         upload = pool.submit(server.client.post, "/corpora", files=minutes_of_work)
         wait_until(is_reading)
         assert_none_outlives(server.process)

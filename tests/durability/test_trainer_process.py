@@ -2,22 +2,21 @@
 
 import os
 import signal
-from contextlib import contextmanager
-from functools import partial
+from contextlib import closing, contextmanager
 from unittest.mock import patch
 
 import pytest
 
-from service.jobs import attempt, memory
-from service.jobs.protocol import TrainerTask
 from service.jobs.queue import JobQueue
+from service.processes import children, memory
 from service.storage.backend import Backend
 from tests.durability.processes import (
     ENDLESS,
     held_back,
     is_dead,
     trainer_of,
-    training_child,
+    wait_for_training,
+    warm_child,
     warm_process_of,
 )
 from tests.support.infrastructure import settings_from
@@ -45,7 +44,7 @@ def succeeds(backend):
 
 
 def end_warm_process():
-    if idle := training_child(PID):
+    if idle := warm_child(PID):
         idle.kill()
         wait_until(lambda: is_dead(idle) and idle.num_threads() == 1)
 
@@ -63,16 +62,31 @@ def test_the_warm_process_is_there_before_the_first_job(backend):
     assert warm_process_of(PID) == warm
 
 
-def test_without_forks_each_job_has_a_new_process(backend, monkeypatch):
-    monkeypatch.setattr(attempt, "TrainerTask", partial(TrainerTask, forked=False))
-    end_warm_process()
-    job = submit(backend, "sea", "law")
-    process = warm_process_of(PID)
-    assert ended(backend, job).status == "succeeded"
-    assert is_dead(process)
-    job = submit(backend, "sea", "law", **ENDLESS)
-    warm_process_of(PID).kill()
-    assert ended(backend, job).error.code == "out_of_memory"
+@pytest.fixture(scope="module")
+def kernel_counters(tmp_path_factory):
+    file = tmp_path_factory.mktemp("kernel") / "vmstat"
+    file.write_text("pgfault 5\noom_kill 7\n")
+    with patch.object(memory, "COUNTERS", file):
+        yield file
+
+
+def test_a_trainer_that_is_killed_is_retried(backend, kernel_counters):
+    with changed(backend, max_attempts=2):
+        job = submit(backend, "sea", "law", max_iter=1000, tol=0)
+        trainer_of(PID).kill()
+        job = ended(backend, job)
+    assert (job.status, job.attempts) == ("succeeded", 2)
+
+
+def test_a_trainer_that_the_kernel_kills_for_memory_is_not(backend, kernel_counters):
+    with changed(backend, max_attempts=2):
+        job = submit(backend, "sea", "law", **ENDLESS)
+        wait_for_training(backend, job.id)
+        kernel_counters.write_text("pgfault 5\noom_kill 8\n")
+        trainer_of(PID).kill()
+        job = ended(backend, job)
+    assert (job.attempts, job.error.code) == (1, "out_of_memory")
+    assert "more memory" in job.error.detail
 
 
 def test_each_attempt_has_its_own_fork_and_a_crash_is_retried_up_to_the_cap(backend):
@@ -121,12 +135,22 @@ def test_a_suspended_trainer_is_stopped(backend):
     wait_until(lambda: is_dead(trainer))
 
 
+def test_a_suspended_warm_process_is_replaced(backend):
+    warm_process_of(PID).suspend()
+    with changed(backend, trainer_silence_seconds=0.5):
+        assert_exhausted(backend, submit(backend, "sea", "law"), "no sign of life")
+    assert succeeds(backend)
+
+
 SPINNING = """
 import pathlib
 
-def spin(*_):
-    while True:
+write_bytes = pathlib.Path.write_bytes
+
+def spin(path, data):
+    while path.name == "model.safetensors":
         pass
+    return write_bytes(path, data)
 
 pathlib.Path.write_bytes = spin
 """
@@ -135,12 +159,22 @@ pathlib.Path.write_bytes = spin
 def test_a_long_stage_is_no_silence_but_an_endless_one_is_stopped(backend, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(SPINNING)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(attempt, "TrainerTask", partial(TrainerTask, forked=False))
     end_warm_process()
     job = submit(backend, "sea", "law")
     wait_until(lambda: JobQueue(backend).get(job.id).progress.stage == "evaluating", seconds=240)
     with changed(backend, trainer_silence_seconds=3, trainer_stall_seconds=4):
         assert_exhausted(backend, job, "no progress")
+    end_warm_process()
+
+
+def test_where_forks_are_unsafe_a_child_starts_from_nothing(monkeypatch):
+    monkeypatch.setattr(children, "STAYS_WARM", False)
+    with (
+        children.WarmProcess("service.jobs.trainer", training=True) as warm,
+        closing(warm.fork("lda-helper")) as child,
+    ):
+        assert child.call(os.getpid, lambda _: None) == child.process.pid
+        assert child.process.cmdline() != child.process.parent().cmdline()
 
 
 @contextmanager

@@ -1,15 +1,15 @@
 """What the tests of the routes share."""
 
-import re
 import subprocess
-from contextlib import suppress
-from pathlib import Path
+import threading
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from lda_engine import Model
+from tests.support.server import children_named
 
 THEMES = {
     "baking": ["flour", "dough", "oven", "butter", "sugar", "yeast", "bread", "cake", "pastry", "icing"],
@@ -81,24 +81,32 @@ def curl_offering_http2(url, body):
 
 
 def helpers_of(server):
-    def is_helper(process):
-        with suppress(psutil.NoSuchProcess):
-            return "helper_process" in " ".join(process.cmdline())
-
-    return list(filter(is_helper, psutil.Process(server.process.pid).children(recursive=True)))
+    return children_named("lda-helper", server.process.pid)
 
 
-def added_memory(server, route, **request):
-    """The answer to a POST, and how many bytes the peaks of the server and its helpers rose by. For Linux."""
-    folders = [Path(f"/proc/{process.pid}") for process in (server.process, *helpers_of(server))]
+@contextmanager
+def watching_memory(server):
+    """Gives a list that fills with the bytes that all the server's processes hold together. For Linux."""
 
-    def peaks():
-        return sum(int(re.search(r"VmHWM:\s*(\d+)", (each / "status").read_text())[1]) for each in folders)
+    def total():
+        held = 0
+        for process in (root, *root.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                held += process.memory_full_info().pss
+        return held
 
-    for folder in folders:
-        (folder / "clear_refs").write_text("5")  # sets the peak back to the present size
-    before = peaks()
-    return server.client.post(route, **request), (peaks() - before) * 1024
+    def watch():
+        while not over.wait(0.02):
+            totals.append(total())
+
+    root, over = psutil.Process(server.process.pid), threading.Event()
+    totals, watcher = [total()], threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield totals
+    finally:
+        over.set()
+        watcher.join()
 
 
 def samples(server, name, **labels):

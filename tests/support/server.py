@@ -5,9 +5,11 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import psutil
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = [sys.executable, "-m", "service"]
@@ -26,6 +28,16 @@ def wait_until(condition, *, seconds=60):
         assert time.monotonic() < deadline, f"still false after {seconds} seconds"
         time.sleep(0.05)
     return value
+
+
+def children_named(name, pid):
+    """The living descendants of a process that `top` shows under this name."""
+    found = []
+    with suppress(psutil.NoSuchProcess):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                found += [child] if child.name() == name and child.status() != psutil.STATUS_ZOMBIE else []
+    return found
 
 
 class Server:

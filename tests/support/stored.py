@@ -9,6 +9,7 @@ import numpy as np
 from lda_engine import Model, TrainOptions
 from service.jobs.queue import JobQueue
 from service.jobs.worker import Worker
+from service.processes.children import WarmProcess
 from tests.support.server import wait_until
 
 
@@ -60,9 +61,10 @@ def flip_a_byte(path):
 @contextmanager
 def working(backend):
     """A worker in this process."""
-    worker = Worker(backend)
-    worker.start()
-    try:
-        yield worker
-    finally:
-        worker.stop()
+    with WarmProcess("service.jobs.trainer", training=True) as warm:
+        worker = Worker(backend, warm)
+        worker.start()
+        try:
+            yield worker
+        finally:
+            worker.stop()

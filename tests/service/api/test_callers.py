@@ -3,6 +3,8 @@
 import gzip
 import http.client
 import json
+import re
+import select
 import socket
 import subprocess
 import time
@@ -13,25 +15,41 @@ import httpx
 import psutil
 import pytest
 
-from tests.durability.processes import is_dead
+from service.settings import Settings
+from tests.durability.processes import is_dead, warm_process_of
 from tests.support.api import curl_offering_http2, helpers_of, infer, problem, upload
 from tests.support.server import Server, wait_until
 
 FILE = {"file": ("a.txt", "goal\noven\n")}
 FORM = "multipart/form-data; boundary=x"
+JSON = "application/json"
+PROBE = b"GET /health/live HTTP/1.1\r\nHost: lda\r\n\r\n"
 
 
 @pytest.fixture(scope="module")
 def impatient(tmp_path_factory):
-    env = {"LDA_CLIENT_TIMEOUT_SECONDS": "2", "LDA_RUN_JOBS": "false", "LDA_MAX_CONCURRENT_INFERENCES": "1"}
+    env = {
+        "LDA_CLIENT_TIMEOUT_SECONDS": "2",
+        "LDA_KEEP_ALIVE_SECONDS": "6",
+        "LDA_RUN_JOBS": "false",
+        "LDA_MAX_CONCURRENT_INFERENCES": "1",
+    }
     with Server(tmp_path_factory.mktemp("impatient"), env=env) as running:
         upload(running, "default", "baking", "football")
         yield running
 
 
-def head(path, length, media_type="application/json"):
+def head(path, length, media_type="application/json", *more):
     lines = f"POST {path} HTTP/1.1", "Host: lda", f"Content-Type: {media_type}", f"Content-Length: {length}"
-    return "\r\n".join([*lines, "", ""]).encode()
+    return "\r\n".join([*lines, *more, "", ""]).encode()
+
+
+def all_that_comes(connection):
+    return b"".join(iter(lambda: connection.recv(2**16), b""))
+
+
+def statuses(answers):
+    return [int(status) for status in re.findall(rb"HTTP/1.1 (\d+) ", answers)]
 
 
 @contextmanager
@@ -117,9 +135,73 @@ def test_whoever_stalls_is_dropped_and_whoever_is_only_slow_is_not(impatient):
     assert not scratch_of(impatient)
 
 
-def test_endless_headers_are_refused(server):
-    with having_sent(server, b"GET / HTTP/1.1\r\nHost: lda\r\nCookie: " + b"a" * 20_000) as connection:
-        assert connection.recv(12) == b"HTTP/1.1 400"
+def test_an_idle_connection_lasts_as_long_as_it_is_set_to(impatient):
+    with having_sent(impatient, PROBE) as idle, having_sent(impatient, PROBE) as after_a_blank_line:
+        assert answer_on(idle)[0] == answer_on(after_a_blank_line)[0] == 200
+        after_a_blank_line.sendall(b"\r\n")
+        time.sleep(3)
+        assert is_held(impatient, idle) and is_held(impatient, after_a_blank_line)
+        wait_until(lambda: not is_held(impatient, idle) and not is_held(impatient, after_a_blank_line))
+    assert Settings().keep_alive_seconds > 600
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        (b"X-Note: %b\r\n" % (b"a" * 16_000) * 99 + b"\r\n", 200),
+        (b"X-Note: a\r\n" * 100 + b"\r\n", 400),
+        (b"Cookie: " + b"a" * 4_000_000, 400),
+    ],
+    ids=["the most", "too many", "endless"],
+)
+def test_the_limit_on_headers(server, headers, status):
+    with having_sent(server, PROBE.removesuffix(b"\r\n") + headers) as connection:
+        assert statuses(connection.recv(13)) == [status]
+
+
+def test_an_early_refusal_reaches_a_client_that_is_still_sending(server):
+    body = b"a" * 11_000_000
+    with having_sent(
+        server, head("/infer/file?model=absent", len(body), FORM, "Connection: close")
+    ) as sending:
+        select.select([sending], [], [], 60)
+        sending.sendall(body)
+        status, answer = answer_on(sending)
+    assert (status, answer["code"]) == (404, "model_not_found")
+
+
+def test_an_http_1_0_client_is_told_that_the_connection_ends(server):
+    with having_sent(server, b"GET /health/live HTTP/1.0\r\nConnection: keep-alive\r\n\r\n") as connection:
+        assert b"connection: close\r\n" in all_that_comes(connection)
+
+
+@pytest.mark.parametrize("n_documents", [1, 5000])
+def test_a_client_that_has_stopped_sending_gets_its_answers(server, themes, n_documents):
+    body = json.dumps({"model": themes, "documents": ["goal"] * n_documents}).encode()
+    with having_sent(server, (head("/infer", len(body)) + body + b"\r\n") * 3) as connection:
+        connection.shutdown(socket.SHUT_WR)
+        answers = all_that_comes(connection)
+    assert answers.startswith(b"HTTP/1.1 200")
+    assert (statuses(answers), answers.count(b'"topic_id":1')) == ([200] * 3, 3 * n_documents)
+
+
+def test_a_refused_expectation_ends_the_connection_and_a_met_one_does_not(server, themes):
+    body = json.dumps({"model": themes, "documents": ["goal"]}).encode()
+    with having_sent(server, head("/infer", len(body), JSON, "Expect: 100-continue")) as connection:
+        assert statuses(connection.recv(100)) == [100]
+        connection.sendall(body)
+        assert answer_on(connection)[0] == 200
+        connection.sendall(head("/nowhere", len(body), JSON, "Expect: 100-continue"))
+        refusal = all_that_comes(connection)
+    assert statuses(refusal) == [404] and b"connection: close\r\n" in refusal
+
+
+def test_an_offer_of_http2_is_passed_over(server, themes):
+    body = json.dumps({"model": themes, "documents": ["goal"]}).encode()
+    offer = head("/infer", len(body), JSON, "Connection: Upgrade", "Upgrade: h2c")
+    with having_sent(server, (offer + body) * 2 + offer.replace(b"Upgrade\r", b"Upgrade, close\r")) as client:
+        client.sendall(body)
+        assert statuses(all_that_comes(client)) == [200] * 3
 
 
 @pytest.mark.parametrize("path", ["/corpora", "/infer/file"])
@@ -129,7 +211,7 @@ def test_uploads_count_against_the_bound_until_their_caller_hangs_up(impatient, 
 
     minutes_of_work = {"file": ("many.txt.gz", gzip.compress(b"a\n" * 2**20) * 100)}
     request = httpx.Request("POST", path, files=minutes_of_work)
-    body = request.read()
+    body, warm = request.read(), warm_process_of(impatient.process.pid)
     with having_sent(impatient, head(path, len(body), request.headers["content-type"]) + body):
         [helper] = wait_until(lambda: list(filter(is_reading, helpers_of(impatient))))
         for refused in (
@@ -144,8 +226,9 @@ def test_uploads_count_against_the_bound_until_their_caller_hangs_up(impatient, 
         assert infer(impatient, "default", ["goal"])["results"][0]["topic_id"] == 1
     wait_until(lambda: is_dead(helper) and not scratch_of(impatient), seconds=20)
     assert impatient.client.get("/corpora").json()["total"] == 0
-    wait_until(lambda: helpers_of(impatient))  # Another gets ready before it is asked for.
     assert impatient.client.post("/corpora/preview", files=FILE).status_code == 200
+    # The next helper is a fork of the same warm process, and so had nothing to load.
+    assert {helper.parent() for helper in helpers_of(impatient)} == {warm}
 
 
 @pytest.mark.integration

@@ -41,6 +41,7 @@ def test_one_result_for_each_document_in_every_form(server, themes):
         "n_tokens": 1,
         "n_known": 0,
         "status": "no_known_words",
+        "confidence": 0,
     }
     assert (results[3]["label"], results[3]["status"]) == ("orbit, rocket, planet", "ok")
     assert [sum(result["gamma"]) for result in results] == pytest.approx([2.3, 0.3, 2.3, 3.3, 0.3], rel=1e-5)

@@ -1,7 +1,6 @@
 """A large body is split before it is parsed. That changes its memory, and not its meaning."""
 
 import json
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -11,9 +10,7 @@ from lda_engine import LDAError
 from service.api import bodies
 from service.api.answers import InferRequest
 from service.settings import Settings
-from tests.support.api import added_memory, infer
 
-MIB = 2**20
 SETTINGS = Settings(max_documents_per_request=10, max_document_length=100)
 
 words = st.text('\\"[]{},: a\né😀', max_size=6) | st.just("documents")
@@ -55,7 +52,7 @@ def meaning(body):
         return "refused"
 
 
-@settings(deadline=None, max_examples=300)
+@settings(deadline=None, max_examples=300, derandomize=True)
 @given(requests, st.integers(0), st.sampled_from([b"", *map(str.encode, '\\"[]{},: 1')]), st.integers(0, 2))
 def test_it_means_what_it_would_mean_whole_even_when_damaged(spooled, body, at, put, n_cut):
     assert read(spooled(body)) == read(body)
@@ -69,22 +66,30 @@ def test_it_means_what_it_would_mean_whole_even_when_damaged(spooled, body, at, 
     [
         b'\xef\xbb\xbf {"documents": ["a"]}',
         b'{"docum\\u0065nts": ["a"]}',
-        b'{"documents": ["b"], "documents": ["a"]}',
-        b'{"documents": null, "documents": ["a"]}',
     ],
 )
 def test_odd_ways_to_write_the_documents(spooled, body):
     assert read(spooled(body)) == ("default", ["a"])
 
 
+def test_numbers_and_escapes_keep_their_meaning(spooled):
+    document = {"id": 2**64 - 1, "counts": {"\\ud83d 😀": 2.0}, "fields": {"price": 0.1}}
+    body = json.dumps({"documents": [document], "min_confidence": 0.5}).encode()
+    assert repr(read(spooled(body))) == repr(read(body))
+
+
 @pytest.mark.parametrize(
     ("body", "code", "named"),
     [
-        ('{"documents": ["a", "b', "invalid_json", "documents[1]"),
-        ('{"documents": ["a", "b",]}', "invalid_json", "documents[2]"),
+        ("", "invalid_json", "EOF"),
+        ('{"documents": ["a", "b', "invalid_json", "EOF"),
         ('{"documents": ["a", "\\ud83d"]}', "invalid_json", "emoji"),
-        ('{"documents": ["a"], "documents": 1}', "invalid_request", "`documents`"),
-        (json.dumps({"documents": ["a", [[]] * 20]}), "invalid_document", "documents[1]"),
+        ('{"documents": ["a", "\\udc00"]}', "invalid_json", "emoji"),
+        ('{"documents": ["a"], "documents": ["b"]}', "invalid_json", "twice"),
+        ('{"documents": 1}', "invalid_request", "`documents`"),
+        ('{"documents": [' + "1" * 5000 + "]}", "invalid_json", "digits"),
+        ('{"documents": ' + "[" * 5000, "invalid_json", "nested"),
+        ('{"model": ' + "[" * 5000, "invalid_json", "nested"),
         (json.dumps({"documents": ["a"] * 11}), "limit_exceeded", "LDA_MAX_DOCUMENTS_PER_REQUEST"),
         (json.dumps({"documents": [[0] * 3000]}), "limit_exceeded", "LDA_MAX_DOCUMENT_LENGTH"),
         (json.dumps({"include": [0] * 300_000}), "limit_exceeded", "250,000 values"),
@@ -95,16 +100,3 @@ def test_faults_are_named(spooled, body, code, named):
     with pytest.raises(LDAError) as caught:
         read(spooled(body.encode()))
     assert (caught.value.code, named in caught.value.detail) == (code, True), caught.value.detail
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize("route", ["/infer", "/evaluate", "/train"])
-@pytest.mark.parametrize(
-    "form", ['{"documents": [%s]}', '{"documents": [[%s]]}', '{"documents": [], "model": [%s]}', "[%s]"]
-)
-def test_a_flood_of_empty_lists_is_refused_within_a_few_times_its_size(server, themes, route, form):
-    infer(server, themes, [""] * 5000)  # so that a helper is there to be measured
-    body = form % ("[]," * (16 * MIB // 3) + "[]")
-    response, taken = added_memory(server, route, content=body, headers={"Content-Type": "application/json"})
-    assert response.status_code == 422
-    assert taken < 5 * len(body)

@@ -1,13 +1,14 @@
 import http.client
 import json
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
 
-from tests.durability.processes import is_dead
-from tests.support.api import curl_offering_http2, helpers_of, infer, texts_on
+from tests.durability.processes import descendants, is_dead
+from tests.support.api import curl_offering_http2, helpers_of, infer, problem, texts_on
 from tests.support.server import Server, wait_until
 
 
@@ -37,7 +38,7 @@ def test_sigterm_drains_and_everything_is_there_after_a_restart(tmp_path):
     assert {json.loads(line)["level"] for line in server.log.splitlines()} == {"info"}
 
     factory = ["--factory", "service.app:create_app", "--port", str(server.port)]
-    server.command = [sys.executable, "-m", "uvicorn", *factory]
+    server.command = [sys.executable, "-m", "uvicorn", *factory, "--http=service.api.connection:Connection"]
     server.env["LDA_RUN_JOBS"] = "false"
     with server:
         assert infer(server, "default", texts * 30) == before
@@ -45,15 +46,21 @@ def test_sigterm_drains_and_everything_is_there_after_a_restart(tmp_path):
         assert server.client.get(waiting.result().headers["location"]).json()["status"] == "queued"
 
 
-def test_a_signal_to_every_process_spares_a_helper_that_is_starting(tmp_path):
-    with Server(tmp_path, env={"LDA_RUN_JOBS": "false"}) as server, ThreadPoolExecutor(1) as pool:
-        [first] = helpers_of(server)
-        first.kill()
-        wait_until(lambda: is_dead(first))
-        answer = pool.submit(server.client.post, "/corpora", files={"file": ("a.txt", "one\ntwo\n")})
-        [starting] = wait_until(lambda: helpers_of(server))
-        starting.terminate()
-        server.process.terminate()
-        assert answer.result().json()["n_documents"] == 2
+def test_after_sigterm_it_answers_for_the_drain_but_is_not_ready(tmp_path):
+    with Server(tmp_path, env={"LDA_RUN_JOBS": "false", "LDA_DRAIN_SECONDS": "6"}) as server:
+        assert not helpers_of(server), "an idle server pays for a helper"
+        family = descendants(server.process)
+        # As a service manager does, to every process.
+        for process in (*family, server.process):
+            process.terminate()
+        wait_until(lambda: "Shutting down" in server.log)
+        time.sleep(0.5)
+        ready = server.client.get("/health/ready")
+        problem(ready, 503, "shutting_down")
+        assert ready.headers["connection"] == "close"
+        assert (
+            server.client.post("/corpora", files={"file": ("a.txt", "one\ntwo")}).json()["n_documents"] == 2
+        )
+        assert not any(map(is_dead, family))
         server.process.wait(60)
-        assert is_dead(starting)
+        wait_until(lambda: all(map(is_dead, family)))

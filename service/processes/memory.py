@@ -1,19 +1,46 @@
-"""The memory limits at which the kernel would kill the whole service, and not the trainer alone.
-
-Kubernetes asks for that on cgroup v2 (`memory.oom.group`). Elsewhere a job may use all the memory there is.
-"""
+"""What Linux tells of memory running out: that it is about to, and that it has."""
 
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 
 MEMBERSHIP = Path("/proc/self/cgroup")
 HIERARCHY = Path("/sys/fs/cgroup")
+COUNTERS = Path("/proc/vmstat")
 
-_USABLE_SHARE = 0.9  # the rest is for what a trainer takes between two looks
+_DYING_SECONDS = 5  # the kernel counts a kill first, and a large process then takes a while to go
+_USABLE_SHARE = 0.9  # the rest is for what a child takes between two looks
 _RECLAIMABLE = ("active_file", "inactive_file", "slab_reclaimable")
 
 
+class KernelKills:
+    """The evidence that a SIGKILL was for lack of memory: the kernel counts those, in containers too."""
+
+    def __init__(self) -> None:
+        self._before = self._last = _count_kills()
+        self._counted_at = monotonic()
+
+    def look(self) -> None:
+        """Call it often, so that a long task is not blamed for another process's death long ago."""
+        if monotonic() - self._counted_at > _DYING_SECONDS:
+            self._before, self._last, self._counted_at = self._last, _count_kills(), monotonic()
+
+    def lately(self) -> bool:
+        return _count_kills() > self._before
+
+
+def _count_kills() -> int:
+    with suppress(OSError, KeyError):
+        return _figures(COUNTERS)["oom_kill"]
+    return 0
+
+
 class MemoryLimits:
+    """The limits at which the kernel would kill the whole service, and not one child alone.
+
+    Kubernetes asks for that on cgroup v2 (`memory.oom.group`).
+    """
+
     def __init__(self) -> None:
         self._limits: dict[Path, int] = {}
         dies_whole = False
@@ -45,5 +72,8 @@ def _own_groups() -> list[Path]:
 
 def _reclaimable(group: Path) -> int:
     """Caches count as used, but the kernel drops them before it kills."""
-    figures = map(str.split, (group / "memory.stat").read_text().splitlines())
-    return sum(int(size) for name, size in figures if name in _RECLAIMABLE)
+    return sum(size for name, size in _figures(group / "memory.stat").items() if name in _RECLAIMABLE)
+
+
+def _figures(file: Path) -> dict[str, int]:
+    return {name: int(figure) for name, figure in map(str.split, file.read_text().splitlines())}

@@ -1,0 +1,16 @@
+"""Loads the imports and kernels that most work needs, and compiles those that this machine lacks."""
+
+from lda_engine import Model, TrainOptions, train
+
+_TEXTS = ["wheat barley harvest field", "harbour anchor sailor voyage"] * 10
+
+
+def rehearse(*, training: bool) -> None:
+    """It runs on one thread, so that a fork afterwards finds no lock held."""
+    model = Model.from_arrays([[2, 1], [1, 2]], 0.1, ["wheat", "harbour"])
+    model.warm_up()
+    model.explain(_TEXTS[:1])
+    if training:
+        first = train(_TEXTS, TrainOptions(n_topics=2), n_threads=1)
+        options = TrainOptions(n_topics=2, fit_for="likelihood", mode="fresh")
+        train(_TEXTS, options, parent=first, n_threads=1).to_bytes()
