@@ -1,4 +1,4 @@
-"""Reads documents once into a spool of ids, then passes over that for phrases, frequencies and counts."""
+"""Reads documents once, makes a spool of ids, then passes over that for phrases, frequencies and counts."""
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from lda_engine.corpus.collocations import find_collocations
 from lda_engine.corpus.frequency import Frequencies, Selection, select
 from lda_engine.corpus.lexicon import Lexicon
-from lda_engine.corpus.storage import Batch, DiskShards, Spool
+from lda_engine.corpus.storage import Batch, DiskShards, PackedWords, RawSpool, Spool
+from lda_engine.corpus.survey import pipeline_for
 from lda_engine.counts import SHARD_ENTRIES, Shards
 from lda_engine.documents import MAX_TOKEN_LENGTH, DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, LimitExceededError, Notice
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
-from lda_engine.text.encoder import GivenWords, batches, count
+from lda_engine.text.encoder import batches, count
 from lda_engine.text.options import TextOptions
 from lda_engine.text.phrases import DROPPED
 from lda_engine.text.pipeline import TextPipeline
@@ -50,7 +51,7 @@ class Corpus:
     vocabulary: list[str]
     pipeline: TextPipeline
     options: TextOptions
-    """With the frequency filters that were applied. `pipeline.options` has them as they were asked for."""
+    """With the languages and filters that were applied, where `pipeline.options` leaves them open."""
     n_documents: int
     n_tokens: int
     """After the text pipeline, before the frequency filters."""
@@ -66,30 +67,37 @@ def build_corpus(
     *,
     scratch: Path,
     extend: tuple[TextPipeline, Sequence[str]] | None = None,
+    parent: TextPipeline | None = None,
     limits: Limits = DEFAULT_LIMITS,
     progress: ProgressCallback = ignore_progress,
 ) -> Corpus:
     """Memory grows with the number of distinct words only. The shards last as long as `scratch` does.
 
     `extend` is a model's pipeline and vocabulary, which are kept; new words follow the old.
+    `parent` is the pipeline of a model that is refitted, whose findings carry over.
     """
-    pipeline, old_vocabulary = extend or (TextPipeline.for_text(options), ())
     if extend:
-        pipeline.check_unchanged(options)
-        options = pipeline.options.merged(options)
-    analyzer = pipeline.analyzer(old_vocabulary)
-    lexicon = Lexicon(analyzer, old_vocabulary, keep_gaps=options.phrases)
+        extend[0].check_unchanged(options)
+        options = extend[0].options.merged(options)
     scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=scratch) as file:
-        spool, n_documents, n_blank, n_wordless = Spool(file), 0, 0, 0
-        for raw in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
+    with tempfile.TemporaryFile(dir=scratch) as raw_file, tempfile.TemporaryFile(dir=scratch) as file:
+        unread = RawSpool(raw_file)
+        for given in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
+            unread.append(given)
+            progress(Progress(stage="reading", iteration=unread.n_documents))
+        pipeline, old_vocabulary = extend or (pipeline_for(unread, options, parent), ())
+        analyzer = pipeline.analyzer(old_vocabulary)
+        learns_phrases = options.phrases or pipeline.joins_chinese
+        lexicon = Lexicon(analyzer, old_vocabulary, keep_gaps=learns_phrases)
+        spool, n_documents, n_blank, n_wordless = Spool(file), unread.n_documents, 0, 0
+        for raw in unread:
             batch = lexicon.read(raw)
             spool.append(batch)
-            n_documents += len(batch.ends)
             wordless = np.flatnonzero(np.diff(batch.ends, prepend=0) == 0).tolist()
             n_wordless += len(wordless)
-            n_blank += sum(isinstance(raw, GivenWords) or not raw[at].strip() for at in wordless)
+            n_blank += sum(isinstance(raw, PackedWords) or not raw[at].strip() for at in wordless)
             progress(Progress(stage="reading", iteration=n_documents))
+        raw_file.truncate(0)
 
         def replay() -> Iterator[Batch]:
             for batch in spool:
@@ -98,11 +106,13 @@ def build_corpus(
 
         if not extend and not lexicon.has_text:
             pipeline = TextPipeline.for_tokens(options)
-        elif not extend and options.phrases:
+        elif not extend and learns_phrases:
             streams = (lexicon.as_terms(batch).ids for batch in replay() if batch.is_text)
-            terms = lexicon.terms.take(find_collocations(streams, lexicon.text_frequency()).ravel())
+            # ICU cuts a Chinese word that it does not know into its characters.
+            among = options.phrases or lexicon.chinese_characters()
+            terms = lexicon.terms.take(find_collocations(streams, lexicon.text_frequency(), among).ravel())
             pipeline = replace(pipeline, phrases=tuple(zip(terms[::2], terms[1::2], strict=True)))
-        lexicon.add_phrases(pipeline.phrases)
+        lexicon.add_phrases(pipeline.phrase_terms)
         kept_terms = lexicon.add_terms([*sorted(analyzer.kept), *options.keep_words])
         banned_terms = lexicon.add_terms(pipeline.too_common)
 
@@ -145,7 +155,7 @@ def build_corpus(
         passages=passages,
         vocabulary=vocabulary,
         pipeline=replace(pipeline, display_words={**pipeline.display_words, **shown}, too_common=too_common),
-        options=selection.options,
+        options=selection.options.in_languages(pipeline.languages),
         n_documents=n_documents,
         n_tokens=int(frequencies.tokens.sum()),
         term_frequency=frequencies.tokens[term_ids],
@@ -224,7 +234,7 @@ def _check_has_tokens(frequencies: Frequencies, *, has_text: bool) -> None:
         return
     if has_text:
         raise EmptyVocabularyError(
-            "Every word is a stop word, a number or a single letter, and was removed. Change text.stop_list, "
+            "Every word is a stop word or a number, and was removed. Change text.stop_list, "
             "text.stop_words, text.keep_numbers or text.keep_words."
         )
     raise EmptyVocabularyError(

@@ -43,13 +43,16 @@ class PairCounter:
 
 
 def find_collocations(
-    streams: Iterable[NDArray[np.int32]], frequency: NDArray[np.float64]
+    streams: Iterable[NDArray[np.int32]], frequency: NDArray[np.float64], among: NDArray[np.bool_] | bool
 ) -> NDArray[np.int64]:
-    """Pairs of term ids, shape (n, 2), the strongest first. In `streams`, DROPPED parts the runs of words."""
+    """Pairs of term ids, shape (n, 2), the strongest first, of the terms that `among` marks.
+
+    In `streams`, DROPPED parts the runs of words.
+    """
     n_tokens = frequency.sum()
     least_count = 3 if n_tokens < 2_000 else max(5, n_tokens / 500_000)
     # The added last value answers for DROPPED.
-    is_frequent = np.append(frequency >= least_count, False)
+    is_frequent = np.append((frequency >= least_count) & among, False)
     counter = PairCounter()
     for ids in streams:
         first, second = ids[:-1], ids[1:]

@@ -1,14 +1,14 @@
 """Every word that a corpus has shown so far, the term that each counts as, and how terms are spelled."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.corpus.collocations import PairCounter
-from lda_engine.corpus.storage import Batch
-from lda_engine.text.encoder import ONCE, GivenWords
-from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner, pair_keys
+from lda_engine.corpus.storage import Batch, PackedWords
+from lda_engine.text.encoder import ONCE
+from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner, is_chinese, pair_keys
 from lda_engine.text.pipeline import Analyzer
 from lda_engine.text.word_table import WordTable, grown, pack
 
@@ -27,9 +27,9 @@ class Lexicon:
         self.has_text = False
         """Whether any text held a word, even one that was dropped."""
 
-    def read(self, batch: list[str] | GivenWords) -> Batch:
-        if isinstance(batch, GivenWords):
-            return Batch(self.terms.add(pack(batch.words)), batch.weights, batch.ends, is_text=False)
+    def read(self, batch: list[str] | PackedWords) -> Batch:
+        if isinstance(batch, PackedWords):
+            return Batch(self.terms.add(batch.words), batch.weights, batch.ends, is_text=False)
         packed, ends = self._analyzer.words(batch)
         n_old = len(self._words)
         words = self._words.add(packed, ends)
@@ -56,9 +56,9 @@ class Lexicon:
                 self._phrase_words.add(pair_keys(batch.ids[at], batch.ids[at + 1]))
         return batch._replace(ids=ids)
 
-    def add_phrases(self, phrases: Sequence[Phrase]) -> None:
+    def add_phrases(self, phrases: Mapping[Phrase, str]) -> None:
         given = self._analyzer.token_parts
-        terms = [term for phrase in phrases for term in (*phrase, " ".join(phrase))]
+        terms = [term for phrase, joined in phrases.items() for term in (*phrase, joined)]
         terms += [term for token, parts in given.items() for term in (*parts, token)]
         ids = dict(zip(terms, self.add_terms(terms).tolist(), strict=True))
         self._joiner = PhraseJoiner(phrases, given, ids.__getitem__)
@@ -70,6 +70,11 @@ class Lexicon:
         """How often each term was found in text, before phrases are joined."""
         terms, frequency = self._term_of_word[: len(self._words)], self._word_frequency[: len(self._words)]
         return np.bincount(terms + 1, frequency, len(self.terms) + 1)[1:].astype(np.float64)
+
+    def chinese_characters(self) -> NDArray[np.bool_]:
+        """Whether each term is a single Chinese character."""
+        terms = self.terms.words(0, len(self.terms))
+        return np.array([len(term) == 1 and is_chinese(term) for term in terms], np.bool_)
 
     def display_words(self, term_ids: NDArray[np.int64], terms: Sequence[str]) -> dict[str, str]:
         """The most frequent spelling of each of these terms, where it is not the term itself."""

@@ -1,5 +1,6 @@
 """The scratch files of a corpus."""
 
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, overload
@@ -8,6 +9,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
+from lda_engine.text.encoder import GivenWords
+from lda_engine.text.word_table import Packed, pack
+
+
+class PackedWords(NamedTuple):
+    """Documents that came as tokens or counts."""
+
+    words: Packed
+    weights: NDArray[np.float32]
+    ends: NDArray[np.int64]
+
+
+class RawSpool:
+    """Documents as they came, in a file, since the whole corpus decides how its texts are read."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._n_batches = self.n_documents = self.n_texts = 0
+
+    def append(self, batch: list[str] | GivenWords) -> None:
+        if isinstance(batch, GivenWords):
+            pickle.dump(PackedWords(pack(batch.words), batch.weights, batch.ends), self._file)
+            self.n_documents += len(batch.ends)
+        else:
+            pickle.dump(batch, self._file)
+            self.n_documents += len(batch)
+            self.n_texts += len(batch)
+        self._n_batches += 1
+
+    def __iter__(self) -> Iterator[list[str] | PackedWords]:
+        self._file.seek(0)
+        for _ in range(self._n_batches):
+            yield pickle.load(self._file)
+
+    def sample(self, size: int) -> Iterator[str]:
+        """So many texts, from all over the corpus and in its order."""
+        chosen = np.random.default_rng(0).choice(self.n_texts, min(size, self.n_texts), replace=False)
+        chosen.sort()
+        for batch in self if self.n_texts else ():
+            if isinstance(batch, list):
+                yield from (batch[at] for at in chosen[chosen < len(batch)].tolist())
+                chosen = chosen[chosen >= len(batch)] - len(batch)
 
 
 class Batch(NamedTuple):

@@ -1,12 +1,9 @@
 """From text to its words, without the markup, and from a word to the term that is counted."""
 
-import html
 import re
-import string
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
-from operator import not_
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -16,7 +13,15 @@ from Stemmer import Stemmer, algorithms
 
 from lda_engine.text.breaking import Compounds, break_words, fold, locate_words, normalise
 from lda_engine.text.grammar import Japanese, korean_noun
-from lda_engine.text.languages import LANGUAGES, stemmers, stop_list, usual_stop_words
+from lda_engine.text.languages import (
+    LANGUAGES,
+    NEGATIONS,
+    language_code,
+    stemmers,
+    stop_list,
+    usual_stop_words,
+)
+from lda_engine.text.markup import blank, blank_markup, decode_escapes
 from lda_engine.text.options import TextOptions
 from lda_engine.text.scanning import scan
 from lda_engine.text.word_table import Packed, pack
@@ -37,34 +42,6 @@ _KEPT_SHARE = 0.3  # of a stop list; a tenth are stems of other words, and many 
 _LONGEST_PHRASE = 10  # words; it bounds the search from each word of a text
 # Beyond this many, looking for each compound costs more than the general path.
 _FEW_COMPOUNDS = 64
-
-# Soft hyphens pad a decoded entity to its old length; normalisation drops them.
-_PAD = "\u00ad"
-_ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
-
-# An opening that is never closed ends at the next of its kind, which keeps the search linear.
-_COMMENT = r"!--[^<]*?(?:<(?!!--)[^<]*?)*?--"
-_CODE = r"(script|style)\b[^<]*+(?:<(?!/?\1)[^<]*+)*</\1\s*"
-_HIDDEN = re.compile(f"<(?:{_COMMENT}|{_CODE})>", re.IGNORECASE)
-# Attributes need values, so that "if x<y and z>0" is no tag.
-_FLAG = "allowfullscreen|checked|controls|disabled|hidden|noshade|nowrap|open|required|selected"
-_ATTRIBUTES = rf"\s[^<>=]*+=[^<>]*+|(?:\s++(?:{_FLAG}))*\s*+/?"
-_TAG = re.compile(rf"<{_PAD}*+(?:[!?][^<>]*+|/?[A-Za-z][\w:-]*+(?:{_ATTRIBUTES}))>")
-# Pasted terminal output has these, and "\x1b[31mError" would give the word "31merror".
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
-
-# Scripts that are written without spaces end an address.
-_REST_OF_URL = r"""[^\s<>"\u0e00-\u0eff\u2e80-\uffff]*"""
-# Each pattern starts with a literal, which `re` finds quickly; the address's beginning is then added.
-_SCHEME = re.compile("://" + _REST_OF_URL)
-_HOST = re.compile(
-    r"\.(?:(?<=\bwww\.)\w|(?:com|org|net|edu|gov|info|io|co|ly|be|me|uk|de|fr|ru|jp|cn)/)" + _REST_OF_URL
-)
-_MAILBOX = re.compile(r"@[A-Za-z0-9\u00c0-\u024f-]+(?:\.[A-Za-z0-9\u00c0-\u024f-]+)+")
-_HOST_CHARACTERS = string.ascii_letters + string.digits + ".-"
-_NAME_CHARACTERS = _HOST_CHARACTERS + "_+%=':" + "".join(map(chr, range(0xC0, 0x250)))
-# More than the 64 characters that a mailbox's name may have; it bounds the search backwards.
-_LONGEST_BEGINNING = 100
 
 
 def _installed(stemmer: str) -> str:
@@ -90,21 +67,37 @@ class WordRules(BaseModel):
     clitics: tuple[str, ...]
     stemmer: _Stemmer | None
 
-    # Version 2 adds the rest. Each default is version 1's behaviour, and is not saved.
-    more_stemmers: tuple[_Stemmer, ...] = Field((), max_length=len(LANGUAGES), exclude_if=not_)
+    # A pipeline that was saved without one of these rules reads text by its default. From version 2:
+    more_stemmers: tuple[_Stemmer, ...] = Field((), max_length=len(LANGUAGES))
     """For `words`, a mixed corpus's: a word does not show its language, so it passes through all of them.
     For `tokens`, alternatives: the longest stem that the vocabulary has is taken."""
-    drop_handles_and_masks: bool = Field(False, exclude_if=not_)
+    drop_handles_and_masks: bool = False
     """Such as "@name" and "XXXX"."""
-    fold_arabic: bool = Field(False, exclude_if=not_)
-    grammars: tuple[Literal["ja", "ko"], ...] = Field((), exclude_if=not_)
+    fold_arabic: bool = False
+    grammars: tuple[Literal["ja", "ko"], ...] = ()
     """The languages whose particles and endings are cut off."""
-    join_tokens: bool = Field(False, exclude_if=not_)
+    join_tokens: bool = False
     """Whether "New York" is the given token "new_york"."""
 
+    # From version 3:
+    languages: tuple[Annotated[str, AfterValidator(language_code)], ...] = Field(
+        (), max_length=len(LANGUAGES)
+    )
+    """Those of the options or, for `auto`, of the corpus."""
+    decode_escapes: bool = False
+    short_names: bool = False
+    """Whether "R", "C#", "C++" and ".NET" are words."""
+    negations: tuple[str, ...] = ()
+    """The words that count as "not"."""
+    join_chinese: bool = False
+    """Whether two Chinese pieces that are joined make one word, with no space."""
+
     @classmethod
-    def resolve(cls, options: TextOptions, kind: Literal["words", "tokens"]) -> Self:
-        codes, from_text = options.languages, kind == "words"
+    def resolve(
+        cls, options: TextOptions, kind: Literal["words", "tokens"], found: Sequence[str] = ()
+    ) -> Self:
+        """`found` has the corpus's languages. If it showed none, English is assumed."""
+        codes, from_text = options.languages or tuple(found) or ("en",), kind == "words"
         names = stemmers(codes) if options.stem and from_text else ()
         return cls(
             kind=kind,
@@ -118,6 +111,11 @@ class WordRules(BaseModel):
             fold_arabic=from_text,
             grammars=tuple(code for code in ("ja", "ko") if from_text and code in codes),
             join_tokens=not from_text,
+            languages=codes,
+            decode_escapes=from_text,
+            short_names=from_text,
+            negations=NEGATIONS if from_text and "en" in codes else (),
+            join_chinese=from_text and "zh" in codes,
         )
 
     def for_stems(self, stemmer: str, language: str | None, vocabulary: Iterable[str]) -> Self:
@@ -162,8 +160,9 @@ class WordAnalyzer:
         self._rules, self._options = rules, options
         self._lower = rules.kind == "words"
         self._stemmers = _Stemmers((rules.stemmer, *rules.more_stemmers) if rules.stemmer else ())
-        self._inflectors = _Stemmers(stemmers(options.languages))
-        self._dotless_i = self._lower and options.languages[0] == "tr"
+        languages = rules.languages or options.languages
+        self._inflectors = _Stemmers(stemmers(languages))
+        self._dotless_i = self._lower and languages[:1] == ("tr",)
         self._given: dict[str, str] = {}
         self._given_folded: dict[str, str] = {}
         if rules.kind == "tokens":
@@ -173,9 +172,10 @@ class WordAnalyzer:
         self._japanese = Japanese(self.kept) if "ja" in rules.grammars else None
         extra = frozenset(map(self._key, options.stop_words))
         self._stop_words = extra.union(rules.stop_list)
+        self._negations = frozenset(rules.negations) - self.kept
         masks = ("x" * length for length in range(2, _LONGEST_WORD))
         self.listed_words = frozenset(
-            {*self._stop_words, *self.kept, *self._given, *self._given_folded, *masks}
+            {*self._stop_words, *self.kept, *self._negations, *self._given, *self._given_folded, *masks}
         )
         """The words that have a rule of their own."""
         self._stop_stems = frozenset(map(self._stem, extra))
@@ -190,7 +190,7 @@ class WordAnalyzer:
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         """The words and gaps of all texts, and the byte at which each text's end."""
         texts = [self._prepare(text) for text in texts]
-        words, ends, general = scan(texts, lower=self._lower)
+        words, ends, general = scan(texts, lower=self._lower, names=self._rules.short_names)
         if self._compounds.words:
             general = sorted(
                 {*general, *(at for at, text in enumerate(texts) if self._may_hold_compound(text))}
@@ -235,7 +235,7 @@ class WordAnalyzer:
             return self.term(bare)
         if not (term.isalpha() or any(map(str.isalpha, term))):
             return term if self._options.keep_numbers else None
-        if len(term) == 1 and term < _FIRST_IDEOGRAPH:
+        if len(term) == 1 and term < _FIRST_IDEOGRAPH and not self._rules.short_names:
             return None
         if self._rules.drop_short_hiragana and _SHORT_HIRAGANA.fullmatch(term):
             return None
@@ -244,6 +244,8 @@ class WordAnalyzer:
 
     def bare(self, word: str) -> str:
         """The word without elision, possessive, particle or the underscores of _emphasis_."""
+        if word in self._negations:
+            return "not"
         if self._rules.fold_arabic and not word.isascii():
             word = word.translate(_ARABIC_MARKS)
         if "ko" in self._rules.grammars and word not in self.kept:
@@ -264,7 +266,7 @@ class WordAnalyzer:
         return " ".join(map(self._inflectors.stem, term.split(" ")))
 
     def _split(self, text: str) -> Iterator[tuple[str, int]]:
-        words = break_words(text, self._compounds)
+        words = break_words(text, self._compounds, names=self._rules.short_names)
         return self._japanese.mend(text, words) if self._japanese else words
 
     def _note_parts(self, token: str) -> None:
@@ -282,9 +284,9 @@ class WordAnalyzer:
                 self._given_folded.setdefault(joiner.join(parts), token)
 
     def _prepare(self, text: str) -> str:
-        text = _blank_markup(text)
+        text = blank_markup(decode_escapes(text) if self._rules.decode_escapes else text)
         if "@" in text and self._rules.drop_handles_and_masks:
-            text = _HANDLE.sub(lambda at: at[0] if self._is_kept(at[0]) else _blank(at), text)
+            text = _HANDLE.sub(lambda at: at[0] if self._is_kept(at[0]) else blank(at), text)
         return self._localise(text)
 
     def _is_kept(self, handle: str) -> bool:
@@ -305,39 +307,3 @@ class WordAnalyzer:
     def _may_hold_compound(self, text: str) -> bool:
         compounds = self._compounds.words
         return len(compounds) > _FEW_COMPOUNDS or any(map(fold(normalise(text)).__contains__, compounds))
-
-
-def _blank_markup(text: str) -> str:
-    """Without HTML, colour codes, URLs and e-mail addresses. What is left keeps its position."""
-    if "\x1b" in text:
-        text = _COLOUR_CODE.sub(lambda code: _PAD * len(code[0]), text)
-    if "&" in text:
-        text = _ENTITY.sub(_decode, text)
-    if "<" in text:
-        text = _TAG.sub(_blank, _HIDDEN.sub(_blank, text))
-    if "/" in text:
-        text = _blank_addresses(text, _SCHEME, string.ascii_letters)
-    if "@" in text:
-        text = _blank_addresses(text, _MAILBOX, _NAME_CHARACTERS)
-    if "/" in text or "www." in text:
-        text = _blank_addresses(text, _HOST, _HOST_CHARACTERS)
-    return text
-
-
-def _decode(entity: re.Match[str]) -> str:
-    return html.unescape(entity[0]).ljust(len(entity[0]), _PAD)
-
-
-def _blank(match: re.Match[str]) -> str:
-    return "|".ljust(len(match[0]))
-
-
-def _blank_addresses(text: str, ending: re.Pattern[str], beginning: str) -> str:
-    pieces: list[str] = []
-    done = 0
-    for match in ending.finditer(text):
-        earliest = max(done, match.start() - _LONGEST_BEGINNING)
-        start = earliest + len(text[earliest : match.start()].rstrip(beginning))
-        pieces += text[done:start], "|".ljust(match.end() - start)
-        done = match.end()
-    return "".join([*pieces, text[done:]])

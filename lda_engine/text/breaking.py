@@ -35,18 +35,20 @@ _REPLACEMENTS = {
     "\u200b": " ",
     "İ": "I",  # its lower case is two characters
 }
-_REPLACED = re.compile(f"[{''.join(_REPLACEMENTS)}\ud800-\udfff]")
+_REPLACED = re.compile(f"[{''.join(_REPLACEMENTS)}]")
 # Normalising a run of combining marks takes quadratic time, so a run longer than any language's is cut.
 _PILE_OF_MARKS = re.compile(r"(?:[^\x00-\u02ff\w\s]|[\uff9e\uff9f]){32}")
 # Every beginning of a compound is stored, which takes the square of its length.
 _LONGEST_COMPOUND = 200
+# Only one letter takes a sign, since "order#123" is about an order. A Chinese word may touch ".NET".
+_NAME = re.compile(r"[A-Za-z](?:#|\+\+)|(?<![^\W\u2e80-\uffff])\.[Nn][Ee][Tt](?![^\W\d_\u2e80-\uffff])")
 
 
 def normalise(text: str) -> str:
     """NFKC, with one kind of apostrophe and no invisible characters."""
     if text.isascii():
         return text
-    text = _REPLACED.sub(lambda match: _REPLACEMENTS.get(match[0], "|"), text)
+    text = _REPLACED.sub(lambda match: _REPLACEMENTS[match[0]], text)
     text = _PILE_OF_MARKS.sub(r"\g<0>|", text)
     # ICU's Thai and Lao dictionaries need the vowel AM, which NFKC takes apart.
     return (
@@ -62,7 +64,7 @@ def fold(word: str) -> str:
 
 
 def is_word(segment: str) -> bool:
-    return segment[0].isalnum() or segment[0] == "_"
+    return segment[0].isalnum() or segment[0] == "_" or segment.startswith((".n", ".N"))
 
 
 def _segments(text: str) -> list[str]:
@@ -71,6 +73,17 @@ def _segments(text: str) -> list[str]:
     # ICU would keep "Error:timeout" whole.
     ends = accumulate(map(len, WordBreaker(text.replace(":", "|"), _ROOT)), initial=0)
     return [text[start:end] for start, end in pairwise(ends)]
+
+
+def _join_names(text: str, segments: list[str]) -> list[str]:
+    """The segments, with "C#", "C++" and ".NET" made one."""
+    if not (names := list(_NAME.finditer(text))):
+        return segments
+    bounds = set(accumulate(map(len, segments), initial=0))
+    for name in names:
+        if name.start() in bounds and name.start() + 1 in bounds:
+            bounds.difference_update(range(name.start() + 1, name.end()))
+    return [text[start:end] for start, end in pairwise(sorted(bounds))]
 
 
 class Compounds:
@@ -102,11 +115,11 @@ class Compounds:
             start = stop
 
 
-def break_words(text: str, compounds: Compounds) -> Iterator[tuple[str, int]]:
+def break_words(text: str, compounds: Compounds, *, names: bool) -> Iterator[tuple[str, int]]:
     """The words and gaps of normalised text, each with the position of its end."""
-    segments = compounds.join(_segments(text)) if compounds.words else _segments(text)
+    segments = _join_names(text, _segments(text)) if names else _segments(text)
     end, in_run = 0, False
-    for segment in segments:
+    for segment in compounds.join(segments) if compounds.words else segments:
         end += len(segment)
         if segment == " ":
             continue
@@ -128,7 +141,7 @@ def locate_words(
         yield from ((word, end - len(word), end) for word, end in split(text))
         return
     pieces, starts, ends, position = [], [], [], 0
-    for character in CharacterBreaker(re.sub("[\ud800-\udfff]", "|", text), _ROOT):
+    for character in CharacterBreaker(text, _ROOT):
         piece = normalise(character)
         pieces.append(piece)
         starts += [position] * len(piece)

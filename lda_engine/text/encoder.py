@@ -9,7 +9,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
-from lda_engine.documents import Document
+from lda_engine.documents import Document, as_document
 from lda_engine.kernels.compiler import kernel
 from lda_engine.text.breaking import GAP, fold
 from lda_engine.text.phrases import DROPPED, PhraseJoiner
@@ -55,7 +55,7 @@ class GivenWords(NamedTuple):
 
 
 class Encoder:
-    """Thread-safe. Documents must have passed `as_document`."""
+    """Thread-safe. Documents and their texts must have passed `as_document`."""
 
     def __init__(self, pipeline: TextPipeline, vocabulary: Sequence[str]) -> None:
         self._n_words = len(vocabulary)
@@ -70,7 +70,7 @@ class Encoder:
         # A phrase's words need ids even outside the vocabulary; past its end, they count as unknown.
         spare = len(vocabulary) - len(term_ids)
         self._phrases = PhraseJoiner(
-            pipeline.phrases,
+            pipeline.phrase_terms,
             analyzer.token_parts,
             lambda term: term_ids.setdefault(term, len(term_ids) + spare),
         )
@@ -127,7 +127,7 @@ class Encoder:
         for known in (self._word_ids, self._shown_ids):
             if text in known:
                 return [known[text]]
-        return list(dict.fromkeys(word_id for _, _, word_id in self.spans(text)))
+        return list(dict.fromkeys(word_id for _, _, word_id in self.spans(as_document(text).text or "")))
 
     def _encode(self, batch: list[str] | GivenWords) -> Encoded:
         if isinstance(batch, GivenWords):

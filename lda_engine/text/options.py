@@ -38,9 +38,10 @@ class TextOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     language: str | tuple[str, ...] = Field(
-        "en",
-        description="Chooses the stop list and the stemmer. For a mixed corpus, several: a list, or `en,de`. "
-        f"From {', '.join(LANGUAGES)}.",
+        "auto",
+        description="Chooses the stop list and the stemmer. `auto` finds the corpus's language or languages. "
+        "Or name one, or several as a list or as `en,de`, "
+        f"from {', '.join(LANGUAGES)}.",
     )
     min_df: _Count | _Share | None = Field(
         None,
@@ -84,11 +85,16 @@ class TextOptions(BaseModel):
     @classmethod
     def _known_languages(cls, value: str | tuple[str, ...]) -> str | tuple[str, ...]:
         names = value if isinstance(value, str) else ",".join(value)
+        if names.strip().lower() == "auto":
+            return "auto"
         codes = tuple(dict.fromkeys(map(language_code, names.split(","))))
         return codes if len(codes) > 1 else codes[0]
 
     @property
     def languages(self) -> tuple[str, ...]:
+        """Those that were named: none for `auto`."""
+        if self.language == "auto":
+            return ()
         return (self.language,) if isinstance(self.language, str) else self.language
 
     @field_validator("stop_words", "keep_words", mode="before")
@@ -99,7 +105,7 @@ class TextOptions(BaseModel):
 
     @model_validator(mode="after")
     def _stemmer_exists(self) -> Self:
-        if self.stem and not stemmers(self.languages):
+        if self.stem and self.languages and not stemmers(self.languages):
             names = " or ".join(LANGUAGES[code].name for code in self.languages)
             raise InvalidOptionsError(f"There is no stemmer for {names}. Set text.stem to false.")
         return self
@@ -108,6 +114,10 @@ class TextOptions(BaseModel):
     def names_a_file(word: str) -> bool:
         """Whether an entry of a word list looks like the path of one."""
         return bool(_FILE_NAME.fullmatch(word))
+
+    def in_languages(self, codes: tuple[str, ...]) -> Self:
+        """With the languages that `auto` found, and `stem` only if one of them has a stemmer."""
+        return self.merged(type(self)(language=codes or "auto", stem=self.stem and bool(stemmers(codes))))
 
     def merged(self, changes: Self) -> Self:
         """These options, with whatever `changes` sets in their place."""

@@ -1,5 +1,6 @@
 """Joins neighbouring words into the phrases that a pipeline has learned, or that a vocabulary was given."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,12 @@ DROPPED = -1
 
 Phrase = tuple[str, str]
 
+_CHINESE = re.compile("[\u3400-\u9fff]+")
+
+
+def is_chinese(term: str) -> bool:
+    return bool(_CHINESE.fullmatch(term))
+
 
 def pair_keys(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray[np.int64]:
     """One number for each pair of ids; `divmod(key, 2**32)` gives them back."""
@@ -20,10 +27,13 @@ def pair_keys(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArra
 
 class PhraseJoiner:
     def __init__(
-        self, phrases: Sequence[Phrase], token_parts: Mapping[str, Sequence[str]], id_of: Callable[[str], int]
+        self,
+        phrases: Mapping[Phrase, str],
+        token_parts: Mapping[str, Sequence[str]],
+        id_of: Callable[[str], int],
     ) -> None:
-        """`phrases` come strongest first. `id_of` numbers phrases, tokens and the words of both."""
-        ids = np.array([[*map(id_of, (*phrase, " ".join(phrase)))] for phrase in phrases], np.int32)
+        """`phrases` has the term of each, the strongest first. `id_of` numbers terms and tokens."""
+        ids = np.array([[*map(id_of, (*phrase, term))] for phrase, term in phrases.items()], np.int32)
         ids = ids.reshape(-1, 3)
         keys = pair_keys(ids[:, 0], ids[:, 1])
         self._ranks = np.argsort(keys)

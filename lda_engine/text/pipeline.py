@@ -1,9 +1,8 @@
-"""Everything that a model must remember to read text as its training did, and checks that it fits."""
+"""Everything that a model must remember to read text as its training did."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -15,18 +14,13 @@ from lda_engine.text.analyzer import WordAnalyzer, WordRules
 from lda_engine.text.breaking import fold
 from lda_engine.text.languages import LANGUAGES, function_words, stemmer_and_language, stop_list
 from lda_engine.text.options import FREQUENCY_FILTERS, TextOptions
-from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner
+from lda_engine.text.phrases import Phrase, is_chinese
 from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
-from lda_engine.text.word_table import unpack
 
-PIPELINE_VERSION = 2
+PIPELINE_VERSION = 3
 """Raise it with any change to a saved pipeline's tokens, and keep the old behaviour for the old number."""
 
 Analyzer = WordAnalyzer | VectorizerAnalyzer
-
-# English topics may well hold "die", "war" and "man", but not as this much of their top words.
-_FOREIGN_SHARE = 0.1
-_FOREIGN_WORDS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +36,10 @@ class TextPipeline:
     """The terms that `max_df` removed, which an update must not bring back."""
 
     @classmethod
-    def for_text(cls, options: TextOptions | None = None) -> Self:
+    def for_text(cls, options: TextOptions | None = None, found: Sequence[str] = ()) -> Self:
+        """`found` has the corpus's languages, for `auto`."""
         options = options or TextOptions()
-        return cls(options=options, rules=WordRules.resolve(options, "words"))
+        return cls(options=options, rules=WordRules.resolve(options, "words", found))
 
     @classmethod
     def for_tokens(cls, options: TextOptions | None = None) -> Self:
@@ -84,9 +79,7 @@ class TextPipeline:
             ) from None
 
     def to_dict(self) -> dict[str, Any]:
-        saved = _SCHEMA.dump_python(self, mode="json")
-        is_new = "drop_handles_and_masks" in saved["rules"] or "join_tokens" in saved["rules"]
-        return {"version": PIPELINE_VERSION if is_new else 1, **saved}
+        return {"version": PIPELINE_VERSION, **_SCHEMA.dump_python(self, mode="json")}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The cached analyzer holds thread-local stemmers, which cannot be copied.
@@ -97,16 +90,22 @@ class TextPipeline:
             return VectorizerAnalyzer(self.rules)
         return WordAnalyzer(self.rules, self.options, vocabulary)
 
-    def tokenize(self, text: str) -> list[str]:
-        """The terms of a text, in order."""
-        analyzer, joiner, phrase_ids = self._tokenizer
-        terms = [analyzer.term(word) for word in unpack(analyzer.words([text])[0])]
-        ids = np.array([phrase_ids.get(term or "", DROPPED) for term in terms], np.int32)
-        joined = ids.copy()
-        joiner.join(joined, np.array([len(ids)], np.int64))
-        for at in np.flatnonzero((joined != ids) & (joined != DROPPED)):
-            terms[at], terms[at + 1] = f"{terms[at]} {terms[at + 1]}", None
-        return [term for term in terms if term]
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Those that the options name or, for `auto`, that the corpus showed."""
+        return self.options.languages or (self.rules.languages if isinstance(self.rules, WordRules) else ())
+
+    @property
+    def joins_chinese(self) -> bool:
+        return isinstance(self.rules, WordRules) and self.rules.join_chinese
+
+    @property
+    def phrase_terms(self) -> dict[Phrase, str]:
+        """The term that each phrase counts as."""
+        return {
+            phrase: ("" if self.joins_chinese and all(map(is_chinese, phrase)) else " ").join(phrase)
+            for phrase in self.phrases
+        }
 
     def display(self, term: str) -> str:
         """The word to show for a term: "companies" for the stem "compani"."""
@@ -122,6 +121,8 @@ class TextPipeline:
         """Refuse options that would turn text into other words than this pipeline does."""
         for name in sorted(options.model_fields_set.difference(FREQUENCY_FILTERS)):
             old, new = getattr(self.options, name), getattr(options, name)
+            if name == "language":
+                old, new = self.languages, options.languages or self.languages
             if set(old) != set(new) if isinstance(old, tuple) else old != new:
                 raise InvalidOptionsError(
                     f"An update keeps the model's text pipeline, but text.{name} differs from the model's. "
@@ -129,23 +130,21 @@ class TextPipeline:
                     code="pipeline_changed",
                 )
 
-    @cached_property
-    def _tokenizer(self) -> tuple[Analyzer, PhraseJoiner, dict[str, int]]:
-        ids: dict[str, int] = {}
-        joiner = PhraseJoiner(self.phrases, {}, lambda term: ids.setdefault(term, len(ids)))
-        return self.analyzer(), joiner, ids
-
 
 _SCHEMA = TypeAdapter(TextPipeline)
+
+# English topics may well hold "die", "war" and "man", but not as this much of their top words.
+_FOREIGN_SHARE = 0.1
+_FOREIGN_WORDS = 4
 
 
 def language_notices(pipeline: TextPipeline, top_words: Sequence[Sequence[str]]) -> list[Notice]:
     """A warning if `top_words`, about ten for each topic, are full of another language's function words."""
     if pipeline.rules.kind != "words":
         return []
-    chosen = ",".join(pipeline.options.languages)
+    chosen = ",".join(pipeline.languages)
     seen = Counter(fold(pipeline.display(word)) for words in top_words for word in words)
-    expected = stop_list("default", pipeline.options.languages).union(map(fold, pipeline.options.keep_words))
+    expected = stop_list("default", pipeline.languages).union(map(fold, pipeline.options.keep_words))
     foreign = [word for word, _ in seen.most_common() if word not in expected]
     matches = {code: [word for word in foreign if word in function_words(code)] for code in LANGUAGES}
     code = max(matches, key=lambda code: sum(seen[word] for word in matches[code]))

@@ -11,12 +11,17 @@ from itertools import accumulate, chain
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.kernels.compiler import kernel
+from lda_engine.kernels.compiler import inline, kernel
 from lda_engine.text.breaking import JOINERS, normalise
 from lda_engine.text.word_table import END_OF_WORD, Packed
 
 # Unicode's word-break classes, as far as needed. DOT includes the apostrophe, COMMA the semicolon.
-_PUNCTUATION, _JOINER, _UNDERSCORE, _DIGIT, _LETTER, _DOT, _COMMA, _INVISIBLE, _OTHER_SCRIPT = range(9)
+# SIGN is the end of "C#" and "C++".
+_PUNCTUATION, _JOINER, _UNDERSCORE, _DIGIT, _LETTER, _DOT, _COMMA, _SIGN, _INVISIBLE, _OTHER_SCRIPT = range(
+    10
+)
+_HASH, _PLUS, _FULL_STOP = b"#+."
+_NET = tuple(b"net")
 _MARKS = {**dict.fromkeys(JOINERS, _JOINER), ".": _DOT, "'": _DOT, ",": _COMMA, ";": _COMMA, "_": _UNDERSCORE}
 _BLOCKS = (
     range(0x0000, 0x0250),  # Latin
@@ -35,13 +40,13 @@ _BLOCKS = (
 _NEED_CONTEXT = "Σ·‧‿⁀⁄⁔"
 
 
-def scan(texts: Sequence[str], *, lower: bool) -> tuple[Packed, NDArray[np.int64], list[int]]:
+def scan(texts: Sequence[str], *, lower: bool, names: bool) -> tuple[Packed, NDArray[np.int64], list[int]]:
     """Returns all words and gaps, the byte at which each text's end, and which texts were left out."""
-    characters = np.frombuffer("".join(texts).encode("utf-32", "surrogatepass"), np.uint32, offset=4)
+    characters = np.frombuffer("".join(texts).encode("utf-32"), np.uint32, offset=4)
     ends = np.array([*accumulate(map(len, texts))], np.int64)
     # A character gives at most three bytes, a word's end and a gap.
     words = np.empty(5 * len(characters), np.uint8)
-    size, complete = _scan(characters, _character_table(lower), ends, words)
+    size, complete = _scan(characters, _character_table(lower), names, ends, words)
     if complete:
         return words[:size], ends, []
     return words[:size], np.where(ends < 0, ~ends, ends), np.flatnonzero(ends < 0).tolist()
@@ -66,6 +71,8 @@ def _class_of(character: str) -> int:
     category = unicodedata.category(character)
     if character in _MARKS:
         return _MARKS[character]
+    if character in "#+":
+        return _SIGN
     if category in ("Lu", "Ll", "Lo"):
         return _LETTER
     if category == "Nd":
@@ -73,9 +80,37 @@ def _class_of(character: str) -> int:
     return _PUNCTUATION if category[0] in "PSZ" or category == "Cc" else _OTHER_SCRIPT
 
 
+@inline
+def _next_visible(
+    characters: NDArray[np.uint32], table: NDArray[np.uint32], at: np.uint64, stop: np.uint64
+) -> tuple[int, np.uint64]:
+    """The table's entry for the next character that shows, and the position after that."""
+    while at < stop:
+        entry = int(np.int64(table[min(np.uint64(characters[at]), np.uint64(len(table) - 1))]))
+        at += np.uint64(1)
+        if entry & 0xFF != _INVISIBLE:
+            return entry, at
+    return _PUNCTUATION, at
+
+
+@inline
+def _net_follows(
+    characters: NDArray[np.uint32], table: NDArray[np.uint32], at: np.uint64, stop: np.uint64
+) -> bool:
+    for letter in _NET:
+        entry, at = _next_visible(characters, table, at, stop)
+        if entry >> 8 | 0x20 != letter:
+            return False
+    return _next_visible(characters, table, at, stop)[0] & 0xFF != _LETTER
+
+
 @kernel
 def _scan(
-    characters: NDArray[np.uint32], table: NDArray[np.uint32], ends: NDArray[np.int64], out: Packed
+    characters: NDArray[np.uint32],
+    table: NDArray[np.uint32],
+    names: bool,
+    ends: NDArray[np.int64],
+    out: Packed,
 ) -> tuple[int, bool]:
     """`ends` goes in as characters and comes out as bytes, inverted for a text with another script."""
     # Unsigned indices spare each access numba's test for a negative one.
@@ -96,12 +131,23 @@ def _scan(
                 if kind == _OTHER_SCRIPT:
                     previous = _OTHER_SCRIPT
                     break
-                ahead, following = at, _INVISIBLE
-                while ahead < stop and following == _INVISIBLE:
-                    following = int(np.int64(table[min(np.uint64(characters[ahead]), last_code)])) & 0xFF
-                    ahead += one
-                joins = previous == _DIGIT or (previous == _LETTER and kind == _DOT)
-                kind = previous if joins and following == previous else _PUNCTUATION
+                following, ahead = _next_visible(characters, table, at, stop)
+                if kind == _SIGN:
+                    kind = _PUNCTUATION
+                    is_letter = (
+                        names
+                        and previous == _LETTER
+                        and (size == one or out[size - one - one] == END_OF_WORD)
+                    )
+                    if is_letter and (code == _HASH or following >> 8 == _PLUS):
+                        out[size] = out[size + one] = code
+                        size, at = (size + one, at) if code == _HASH else (size + one + one, ahead)
+                        kind = _JOINER
+                elif names and previous <= _JOINER and code == _FULL_STOP:
+                    kind = _LETTER if _net_follows(characters, table, at, stop) else _PUNCTUATION
+                else:
+                    joins = previous == _DIGIT or (previous == _LETTER and kind == _DOT)
+                    kind = previous if joins and following & 0xFF == previous else _PUNCTUATION
             elif code >= 0x80:
                 if code >= 0x800:
                     out[size] = 0xE0 | code >> 12

@@ -1,6 +1,5 @@
 """The tokens of a scikit-learn CountVectorizer, for models that were trained with one."""
 
-import re
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +17,6 @@ from lda_engine.text.word_table import Packed, pack
 
 # A model file sets the range, and the memory for n-grams grows with the square of the longest.
 _LONGEST_NGRAM = 10
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class VectorizerRules(BaseModel):
@@ -93,14 +91,14 @@ class VectorizerAnalyzer:
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         paced = self._pattern.paced(texts) if self._pattern else texts
-        tokens = (self._analyze(_UNSTORABLE.sub("\ufffd", text)) for text in paced)
+        tokens = (self._analyze(text.replace("\0", "\ufffd")) for text in paced)
         pieces = [pack(dict.fromkeys(words) if self._rules.binary else words) for words in tokens]
         return np.concatenate(pieces), np.array([*accumulate(map(len, pieces))], np.int64)
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Single words only, as n-grams overlap."""
         if self._pattern:
-            text = _UNSTORABLE.sub("\ufffd", text)
+            text = text.replace("\0", "\ufffd")
             # Words are found after preprocessing, which drops and expands characters: "don’t" may be "dont".
             prepared = self._preprocess(text)
             sizes = {character: len(self._preprocess(character)) for character in set(text)}

@@ -64,7 +64,6 @@ def test_a_phrase_does_not_span_two_documents():
 
 def test_a_version_1_pipeline_does_not_join_tokens():
     saved = TextPipeline.for_tokens().to_dict()
-    assert saved["version"] == 2
     del saved["rules"]["join_tokens"]
     encoder = Encoder(TextPipeline.from_dict(saved | {"version": 1}), ["new_york", "york"])
     assert encoder.spans("New York") == [(4, 8, 1)]

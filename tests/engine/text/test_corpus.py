@@ -22,6 +22,7 @@ from lda_engine.corpus.collocations import PairCounter
 from lda_engine.corpus.storage import DiskShards
 from lda_engine.counts import Counts
 from lda_engine.text import Encoder
+from tests.support.text import terms_of
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +195,7 @@ def test_phrases_are_learned_shown_and_applied(build):
     corpus = build(texts, phrases=True, stem=True)
     shown = [corpus.pipeline.display(term) for term in corpus.vocabulary]
     assert [word for word in shown if " " in word and not any(map(str.isdigit, word))] == ["united states"]
-    assert corpus.pipeline.tokenize("the United States") == ["unit state"]
+    assert terms_of(corpus.pipeline, "the United States") == ["unit state"]
     assert build(zipf_texts(500), phrases=True).pipeline.phrases == ()
 
 

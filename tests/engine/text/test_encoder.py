@@ -13,6 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from lda_engine import InvalidModelError, TextOptions, as_document
 from lda_engine.text import Encoder, TextPipeline
 from lda_engine.text.encoder import _BATCH_CHARACTERS
+from tests.support.text import terms_of
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
@@ -20,9 +21,22 @@ VOCABULARY = ["wall street", "street", "run", "running", "café", "c++", "北京
 PIECES = [
     *["Wall", "wall", "Street", "street's", "running", "runs", "the", "zebra", "x", "42", "Café"],
     *["cafe\u0301", "Straße", "c++", "U.S.", "北京", "टीम"],
-    *["<b>", "&eacute;", "a@b.org", "http://", "\u00ad", "\ud800", "\0", "🙂", *"    .,-'’_\n"],
+    *[
+        "<b>",
+        "&eacute;",
+        "a@b.org",
+        "http://",
+        "\u00ad",
+        "\\n",
+        "c#",
+        ".NET",
+        "dont",
+        "\0",
+        "🙂",
+        *"    .,-'’_\n",
+    ],
 ]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(exclude_categories=()), max_size=25).map("".join)
+TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=25).map("".join)
 OPTIONS = st.sampled_from(
     [
         TextOptions(),
@@ -46,9 +60,9 @@ def bags(encoder, vocabulary, documents):
 
 @seeded
 @given(st.lists(TEXTS, max_size=4), OPTIONS)
-def test_counts_are_those_of_tokenize(texts, options):
+def test_counts_are_those_of_the_plain_way(texts, options):
     pipeline, encoder = parts(options)
-    tokens = [pipeline.tokenize(text) for text in texts]
+    tokens = [terms_of(pipeline, text) for text in texts]
     known = [Counter(token for token in each if token in VOCABULARY) for each in tokens]
     encoded = encoder.encode([as_document(text) for text in texts])
     assert bags(encoder, VOCABULARY, texts) == known
@@ -62,7 +76,7 @@ def test_spans_are_the_known_tokens_in_order(text, options):
     pipeline, encoder = parts(options)
     spans = encoder.spans(text)
     assert [VOCABULARY[word] for _, _, word in spans] == [
-        t for t in pipeline.tokenize(text) if t in VOCABULARY
+        t for t in terms_of(pipeline, text) if t in VOCABULARY
     ]
     bounds = [0, *(bound for start, end, _ in spans for bound in (start, end)), len(text)]
     assert bounds == sorted(bounds)
@@ -90,7 +104,7 @@ def test_a_phrase_spans_no_punctuation_stop_word_or_document():
 
 def test_of_overlapping_phrases_the_stronger_is_joined():
     pipeline = replace(TextPipeline.for_text(), phrases=(("wall", "street"), ("big", "wall")))
-    assert pipeline.tokenize("big wall street, big wall") == ["big", "wall street", "big wall"]
+    assert terms_of(pipeline, "big wall street, big wall") == ["big", "wall street", "big wall"]
 
 
 def test_tokens_and_counts_are_taken_as_they_are():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lda_engine import TextOptions, TrainOptions, loads, train
-from lda_engine.text import TextPipeline, language_notices
+from lda_engine.corpus import build_corpus
 from lda_engine.text.languages import function_words
 
 # language: (sentence, words of sport, words of money)
@@ -50,31 +50,66 @@ def documents(language):
 @pytest.mark.parametrize("language", THEMES)
 def test_topics_are_the_themes(language):
     sentence, *themes = THEMES[language]
-    text = TextOptions(language=language, stem=language in ("de", "hi"), stop_words=["gesprochen"])
+    text = TextOptions(stem=language in ("de", "hi"), stop_words=["gesprochen"])
     model = loads(train(documents(language), TrainOptions(n_topics=2, text=text)).to_bytes())
     results = list(model.infer([sentence.format(*theme.split()) for theme in themes]))
     topics = model.topics(top_n=6)
     for theme, result in zip(themes, results, strict=True):
         assert (result.n_tokens, result.n_known) == (4, 4)
         assert {word.word for word in topics[result.topic_id].words} == set(theme.lower().split())
-    assert "language_mismatch" not in {notice.code for notice in model.info.warnings}
+    assert model.info.options.text.language == language
 
 
-@pytest.mark.parametrize("language", THEMES)
-def test_training_in_the_wrong_language_warns(language):
-    model = train(documents(language), TrainOptions(n_topics=2))
-    (notice,) = (notice for notice in model.info.warnings if notice.code == "language_mismatch")
-    assert f'Set it to "{language}"' in notice.detail
+def test_a_corpus_that_is_sorted_by_language_shows_both(tmp_path):
+    texts = documents("de") * 150 + documents("hi") * 20
+    corpus = build_corpus(texts, TextOptions(), scratch=tmp_path)
+    assert corpus.options.language == ("de", "hi")
+    assert not set(corpus.vocabulary) & (function_words("de") | function_words("hi"))
 
 
-def test_a_mixed_corpus_is_told_its_languages():
-    mixed = documents("de") + documents("hi")
-    warnings = train(mixed, TrainOptions(n_topics=4, text={"language": "hi"})).info.warnings
-    assert any('"hi,de" if the corpus mixes' in notice.detail for notice in warnings)
+@pytest.mark.parametrize(
+    ("expected", "texts"),
+    [
+        ("en", ["Man dies in war", "Troops die", "The hat of the king"]),
+        ("en", ["apple banana", "engine wheel"]),
+        ("en", ["The card is lost", "Where is my refund?"] * 20 + ["Ich habe die Karte nicht"]),
+        ("en", ["The menu of the 北京 branch is not in English"]),
+        ("de", ["Karte ist weg", "Wo bleibt die Rechnung?", "Passwort vergessen"]),
+        ("es", ["No llega el pedido", "Problema con la tarjeta", "Quiero un reembolso"]),
+        ("pt", ["O pedido não chegou", "Problema com o cartão", "Quero um reembolso"]),
+        ("fr", ["Le colis est perdu", "Ma carte ne marche pas"]),
+        ("ru", ["Карта не работает", "Проблема с заказом"]),
+        ("ja", ["カードが届かない", "返金してください", "配送が遅い", "注文確認"]),
+        ("zh", ["iPhone 降价", "快递太慢"]),
+        # Czech and Thai have no list, and English rules do them no harm.
+        ("en", ["Karta se ztratila a nevím, co mám dělat", "Zásilka je na cestě už týden"]),
+        ("en", ["ฉันทำงานที่โรงเรียน"]),
+    ],
+)
+def test_the_language_of_a_few_short_texts(tmp_path, expected, texts):
+    assert build_corpus(texts, TextOptions(), scratch=tmp_path).options.language == expected
 
-    model = loads(train(mixed, TrainOptions(n_topics=4, text={"language": "hi,de"})).to_bytes())
-    assert not set(model.vocabulary) & (function_words("de") | function_words("hi"))
-    assert "language_mismatch" not in {notice.code for notice in model.info.warnings}
+
+def test_a_language_or_stop_list_that_is_set_keeps_its_meaning():
+    for options in ({"language": "en"}, {"stop_list": "none"}):
+        assert (
+            "und" in train(documents("de"), TrainOptions(n_topics=2, text=options | {"max_df": 1})).vocabulary
+        )
+
+
+def test_stemming_asks_nothing_of_a_found_language_that_has_no_stemmer():
+    model = loads(train(documents("zh"), TrainOptions(n_topics=2, text={"stem": True})).to_bytes())
+    assert model.info.options.text.language == "zh"
+
+
+def test_chinese_characters_that_belong_together_are_one_word():
+    rng = np.random.default_rng(0)
+    frames = ["{}的态度很好", "联系{}没有回复", "这个{}速度太慢", "喜欢{}，价格便宜", "手机质量问题，投诉{}"]
+    texts = [rng.choice(frames).format(rng.choice(["客服", "商城"])) for _ in range(60)]
+    model = loads(train(texts, TrainOptions(n_topics=2)).to_bytes())
+    assert {"客服", "商城", "态度", "价格"} <= set(model.vocabulary)
+    assert not set("客服商城") & set(model.vocabulary)
+    assert model.infer(["客服"]).n_known.tolist() == [1]
 
 
 def test_a_korean_noun_that_ends_like_a_particle_is_shown_whole():
@@ -82,15 +117,3 @@ def test_a_korean_noun_that_ends_like_a_particle_is_shown_whole():
         ["매크로 매크로 매크로를 파일이 파일이 파일"], TrainOptions(n_topics=1, text={"language": "ko"})
     )
     assert {word.word for word in model.topic(0).words} == {"매크로", "파일"}
-
-
-def test_english_words_that_are_foreign_function_words_do_not_warn():
-    war = ["war", "die", "man", "army", "troops"]
-    others = [[f"word{topic}{rank}" for rank in range(10)] for topic in range(5)]
-    assert language_notices(TextPipeline.for_text(), [war]) == []
-    assert language_notices(TextPipeline.for_text(), [[*war, "hat"], *others]) == []
-
-
-def test_keeping_ones_own_function_words_does_not_warn():
-    pipeline = TextPipeline.for_text(TextOptions(stop_list="none"))
-    assert language_notices(pipeline, [sorted(function_words("en") & function_words("nl"))]) == []

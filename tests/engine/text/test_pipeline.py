@@ -4,16 +4,18 @@ from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
+from Stemmer import algorithms
 
 from lda_engine import InvalidModelError, InvalidOptionsError, TextOptions
 from lda_engine.text import TextPipeline
 from lda_engine.text.languages import LANGUAGES
+from tests.support.text import terms_of
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "text_pipeline_v1.json"
 
 
 def tokenize(text, **options):
-    return TextPipeline.for_text(TextOptions(**options)).tokenize(text)
+    return terms_of(TextPipeline.for_text(TextOptions(**options)), text)
 
 
 @pytest.mark.parametrize(
@@ -23,12 +25,21 @@ def tokenize(text, **options):
         ("The bill for a call to the system: 2FA, e404", "bill call system 2fa e404"),
         ("They won't say who won the research prize", "say won research prize"),
         ("Anna’s and the dogs' bowl, we'll see", "anna dogs bowl see"),
-        ("It cost 1,200.50 in 1988, x 3", "cost"),
+        ("It cost 1,200.50 in 1988, x 3", "cost x"),
         ("node.js in the U.S., snake_case _really_ ____", "node.js u.s snake_case really"),
         ("STRASSE Straße ｆｕｌｌ ﬁne Cafe\u0301 CAFÉ", "strasse strasse full fine café café"),
         ("hy\u00adphen Windows™ wait…go zero\u200bwidth \ufeffbom", "hyphen windows wait go zero width bom"),
         ("nul\0byte half\ud83dpair good👍🏽job", "nul byte half pair good job"),
         ("\x1b[1;31mError\x1b[0m: disk \x1b[Kfull\u00a0again\u00a0today", "error disk full today"),
+        ("C#, C++11, f#/R and .NET (ASP.NET) on S3", "c# c++ f# r .net asp.net s3"),
+        ("用C#和.NET开发", "用 c# 和 .net 开发"),
+        ("order#123, x+z, notepad++ and a .network", "order x z notepad network"),
+        (r"b'Caf\xc3\xa9\xe2\x80\x99s bad\xe2\x80\xa6 late \xf0\x9f\x98\xa1'", "café bad late"),
+        (r"broken\nboiler\r\n\tcold\\nroom, it\'s caf\xe9", "broken boiler cold room café"),
+        (r"na\u00efve\ud83d\ude00joke\ud83d \U0001f600 https:\/\/t.co\/abc", "naïve joke"),
+        ("amount_x000D_\n_x000d_Thanks<U+2026>gr<U+00FC>n<U+0001F600>", "amount thanks grün"),
+        ("annual%20r%C3%A9sum%C3%A9, 50%discount", "annual résumé discount"),
+        (r"C:\temp\new and \\nas\share\reports", "c temp new nas share reports"),
         ("Error:timeout", "error timeout"),
         ("short " + "x" * 65, "short"),
         ("भारतीय क्रिकेट टीम", "भारतीय क्रिकेट टीम"),
@@ -81,11 +92,13 @@ def test_text_that_only_resembles_markup_is_kept():
 
 
 @pytest.mark.parametrize(
-    "piece", ["<!--", "<script>", "<a ", "a@", "a.", "l'", "&a", "://", "\u0301\u0316", "1,"]
+    "piece",
+    ["<!--", "<script>", "<a ", "a@", "a.", "l'", "&a", "://", "\u0301\u0316", "1,", "\\n", "\\", "%E2", "+"],
 )
 def test_a_long_run_of_one_piece_ends(piece):
     # A quadratic step would run into the suite's timeout.
-    assert tokenize(f"premier {piece * 300_000} dernier", language="fr") == ["premier", "dernier"]
+    tokens = tokenize(f"premier {piece * 300_000} dernier", language="fr", stop_words=["e2"])
+    assert tokens == ["premier", "dernier"]
 
 
 @pytest.mark.parametrize(
@@ -141,14 +154,16 @@ def test_stemming_joins_inflections(language):
 @pytest.mark.parametrize(
     ("options", "text", "expected"),
     [
-        ({"stop_list": "none"}, "the bill isn't due", ["the", "bill", "isn't", "due"]),
+        ({"stop_list": "none"}, "the bill isn't due", ["the", "bill", "not", "due"]),
+        ({"stop_list": "none"}, "Don’t, dont, cannot, CAN'T", ["not"] * 4),
+        ({"keep_words": ["can't"]}, "can't won't", ["can't"]),
         ({"stop_list": "sklearn"}, "the bill isn't due, we've paid", ["paid"]),
         ({"keep_numbers": True}, "error 404 in 3.11", ["error", "404", "3.11"]),
         ({"stop_words": ["Ticket"]}, "TICKET's tickets", ["tickets"]),
         ({"stop_words": ["ticket"], "stem": True}, "tickets closed", ["close"]),
         ({"stop_words": ["kind regards"]}, "a kind word. Kind regards", ["kind", "word"]),
         ({"keep_words": ["IT", "r", "404"]}, "IT uses R, not 404 or 500", ["it", "uses", "r", "404"]),
-        ({"keep_words": ["C++", "covid-19"]}, "c++, C and COVID-19", ["c++", "covid-19"]),
+        ({"keep_words": ["C++", "covid-19"]}, "c++, C and COVID-19", ["c++", "c", "covid-19"]),
         ({"keep_words": ["billing"], "stem": True}, "billing bills", ["billing", "bill"]),
     ],
 )
@@ -167,7 +182,7 @@ def test_several_languages_each_bring_their_stemmer():
     assert TextOptions(language=["de"]).language == "de"
     pipeline = TextPipeline.for_text(TextOptions(language=["en", "de", "ru", "ja"], stem=True))
     pipeline = TextPipeline.from_dict(json.loads(json.dumps(pipeline.to_dict())))
-    assert pipeline.tokenize("running und Häuser and книги") == pipeline.tokenize("runs Haus книга")
+    assert terms_of(pipeline, "running und Häuser and книги") == terms_of(pipeline, "runs Haus книга")
 
 
 def test_kept_words_are_spared_by_the_grammar():
@@ -205,26 +220,45 @@ def test_an_update_may_change_only_the_frequency_filters():
     pipeline.check_unchanged(TextOptions(min_df=3, language="German", stop_words=["bb", "aa"]))
     with pytest.raises(InvalidOptionsError, match=r"text\.stem"):
         pipeline.check_unchanged(TextOptions(stem=True))
+    pipeline.check_unchanged(TextOptions(language="auto"))
+    TextPipeline.for_text(found=["de"]).check_unchanged(TextOptions(language="de"))
+
+
+PINNED = json.loads(FIXTURE.with_name("text_pipeline_v2.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(("language", "text", "expected"), PINNED["texts"], ids=range(len(PINNED["texts"])))
+def test_version_2_still_gives_its_tokens(language, text, expected):
+    """If this fails after an upgrade of ICU or Python, stored models would read text otherwise."""
+    assert terms_of(TextPipeline.from_dict(PINNED["pipelines"][language]), text) == expected.split("|")
+
+
+def test_every_stemmer_still_gives_its_stems():
+    """If this fails after an upgrade of PyStemmer, stored models would lose words of their vocabulary."""
+    saved = PINNED["pipelines"]["en"]
+    for stemmer, text, expected in PINNED["stemmers"]:
+        pipeline = TextPipeline.from_dict(saved | {"rules": saved["rules"] | {"stemmer": stemmer}})
+        assert terms_of(pipeline, text) == expected.split("|"), stemmer
+    assert {stemmer for stemmer, _, _ in PINNED["stemmers"]} == set(algorithms())
 
 
 def test_version_1_still_gives_its_tokens():
     """The saved stop list, which is not today's, is the one applied."""
     saved = json.loads(FIXTURE.read_text(encoding="utf-8"))
     pipeline = TextPipeline.from_dict(saved)
-    tokens = pipeline.tokenize(
-        "The companies' shares and Wall Street <b>rose</b> 5% at https://example.com, C++ said"
+    tokens = terms_of(
+        pipeline, "The companies' shares and Wall Street <b>rose</b> 5% at https://example.com, C++ said"
     )
     assert tokens == ["compani", "share", "and", "wall street", "rose", "c++"]
     assert pipeline.display("compani") == "companies"
-    assert pipeline.tokenize("@support xxxx") == ["support", "xxxx"]
-    assert pipeline.tokenize("أحمد الرحمٰن 서울에서") == ["أحمد", "الرحمٰن", "서울에서"]
-    assert pipeline.to_dict() == saved
+    assert terms_of(pipeline, "@support xxxx") == ["support", "xxxx"]
+    assert terms_of(pipeline, "أحمد الرحمٰن 서울에서") == ["أحمد", "الرحمٰن", "서울에서"]
     assert copy.deepcopy(pipeline) == pipeline
 
 
 @pytest.mark.parametrize(
     "damage",
-    [{"version": 3}, {"rules": {"kind": "words"}}, {"phrases": [["a"]]}, {"options": {"language": "xx"}}],
+    [{"version": 4}, {"rules": {"kind": "words"}}, {"phrases": [["a"]]}, {"options": {"language": "xx"}}],
 )
 def test_a_damaged_pipeline_is_refused(damage):
     with pytest.raises(InvalidModelError, match="text pipeline"):

@@ -17,12 +17,12 @@ from lda_engine.text.word_table import WordTable, pack, unpack
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
 
-def assert_agrees_with_icu(texts, *, lower=True):
+def assert_agrees_with_icu(texts, *, lower=True, names=True):
     """Returns the texts that the scanner took on."""
-    words, ends, left_out = scan(texts, lower=lower)
+    words, ends, left_out = scan(texts, lower=lower, names=names)
     left_out = set(left_out)
     for at, (text, start, end) in enumerate(zip(texts, [0, *ends], ends, strict=False)):
-        expected = [] if at in left_out else break_words(normalise(text), Compounds())
+        expected = [] if at in left_out else break_words(normalise(text), Compounds(), names=names)
         assert unpack(words[start:end]) == [word.lower() if lower else word for word, _ in expected], text
     return [text for at, text in enumerate(texts) if at not in left_out]
 
@@ -32,10 +32,17 @@ def test_every_short_arrangement_of_character_classes():
     assert assert_agrees_with_icu(texts) == texts
 
 
+@pytest.mark.parametrize("names", [True, False])
+def test_every_short_arrangement_around_a_name(names):
+    pieces = ["C", "é", "1", "_", "#", "+", "++", ".", "NeT", "'", " ", "\u00ad"]
+    texts = ["".join(each) for each in product(pieces, repeat=4)]
+    assert assert_agrees_with_icu(texts, names=names) == texts
+
+
 @pytest.mark.parametrize("lower", [True, False])
 def test_every_character_that_the_scanner_accepts(lower):
-    characters = [chr(code) for code in range(0x20100)]
-    left_out = set(scan(characters, lower=lower)[2])
+    characters = [chr(code) for code in range(0x20100) if not 0xD800 <= code <= 0xDFFF]
+    left_out = set(scan(characters, lower=lower, names=True)[2])
     accepted = [character for at, character in enumerate(characters) if at not in left_out]
     assert set("éßñøżğőệжω’“—…€©\u00a0🙂") | set(map(chr, range(128))) < set(accepted)
     texts = [f"{c} a{c}b 1{c}2 {c}{c}.a _{c}, 1,{c} a'{c}" for c in accepted]
@@ -49,7 +56,7 @@ def test_ascii(texts):
 
 
 @seeded
-@given(st.lists(st.text("aB1.'’,_ -éİßΣσжế\u0301\u00ad\u200d\ufe0f…™🙂語\ud800"), min_size=1, max_size=4))
+@given(st.lists(st.text("aB1.'’,_ -éİßΣσжế\u0301\u00ad\u200d\ufe0f…™🙂語#+"), min_size=1, max_size=4))
 def test_mixed_scripts(texts):
     assert_agrees_with_icu(texts)
 

@@ -43,7 +43,7 @@ const OPTIONS = {
   ],
   max_iter: [number("Automatic", 1)],
   seed: [number("0", 0, 0)],
-  "text.language": [text("en", "en"), "One, or several: “de” or “en, fr”."],
+  "text.language": [text("auto", "auto"), "Found in the documents. Or name it: “de” or “en, fr”."],
   "text.stop_list": [
     choice("default", { default: "The language's", sklearn: "scikit-learn's", none: "None" }),
   ],
