@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 # The client's timeout covers a whole request, so a file travels in parts, one at a time: a slow link then
 # needs to carry only this much in that time. S3 takes no smaller part.
 _PART_BYTES = 5 * 2**20
+_LEAST_READ_BYTES = 2**16  # Arrow asks for exactly what it needs, so reading far ahead is waste
 _S3_ERROR = re.compile(r"<Code>(\w+)</Code>(?:\s*<Message>([^<]*))?")
 
 
@@ -103,7 +104,8 @@ class Blobs:
         with _named_failures(may_be_missing=True):
             # Not HEAD, whose answer has no body to name an error in. This one's body is left unread.
             size = self._store.get(key).meta["size"]
-            return cast(IO[bytes], _Reader(obstore.open_reader(self._store, key, size=size)))
+            reader = obstore.open_reader(self._store, key, buffer_size=_LEAST_READ_BYTES, size=size)
+            return cast(IO[bytes], _Reader(reader))
 
     def _parts(self, key: str) -> Iterator[bytes]:
         file = self.open(key)
