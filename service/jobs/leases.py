@@ -147,9 +147,8 @@ class Leases:
             )
         )
         options = dict(row.options)
-        keep = keeps_documents(
-            options.pop("keep_documents", None), options.get("mode"), parent and parent.record
-        )
+        asked = options.pop("keep_documents", None)
+        keep = keeps_documents(asked, options.get("mode"), parent.record if parent else None)
         return Lease(
             job_id=row.id,
             attempt=row.attempts + 1,

@@ -70,8 +70,7 @@ class Corpora:
             connection.execute(
                 insert(corpora).values(
                     id=corpus_id,
-                    # A lone surrogate could not be served back as JSON.
-                    filename=filename and filename.encode(errors="replace").decode(),
+                    filename=filename,
                     n_documents=written.n_documents,
                     read=read and asdict(read),
                     temporary=temporary,

@@ -134,8 +134,8 @@ class Registry:
         with self._changed:
             # A load that is under way may have read the database before the change.
             references = {reference for reference in self._loading if reference.name == name}
-            for reference, entry in self._entries.items():
-                if reference == name:
+            for key, entry in self._entries.items():
+                if key == name:
                     references.add(Reference(name))
                 elif entry.loaded.name == name:
                     entry.set_aside, entry.failing = True, False
