@@ -91,7 +91,7 @@ def main() -> None:
                 theirs, again = np.argmax(runs, axis=2)
                 model = convert(stemmer=stemmer)
                 found = [again, *(model.infer(given[n_train:]).topic_id for given in (tokens, texts))]
-                found += [convert().infer(texts[n_train:]).topic_id] if stemmer else []
+                found += [convert(stemmer="none").infer(texts[n_train:]).topic_id] if stemmer else []
             shares = "".join(f"{(ours == theirs).mean():>12.1%}" for ours in found)
             print(f"{tool:<9}{name:<9}{shares}", flush=True)
 

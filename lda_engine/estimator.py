@@ -206,12 +206,10 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Release 1's pickles hold an `EStep`, its `Topics`, a `Learner` and its `Estimate` as objects.
-        # So those classes stay in their modules, and the last two keep their attributes.
         super().__setstate__(state)
         if "beta_" in state:
             self._e_step = EStep(self.beta_, self.alpha_)
-        if isinstance(learner := state.get("_learner"), dict):
+        if learner := state.get("_learner"):
             self._learner = Learner.from_dict(learner)
 
     def __sklearn_tags__(self) -> Any:

@@ -1,7 +1,7 @@
 """How well a model's categories agree with those that documents are known to have."""
 
 import pickle
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,13 +17,16 @@ from lda_engine.model.results import Inference
 from lda_engine.spelling import category_key, one_spelling
 
 _THRESHOLDS = np.arange(20) / 20  # finer steps would show the sample's noise
+_FOLDS = 10  # each is scored by nine tenths of the documents, so the figure is hardly too low
 _MOST_CONFUSIONS = 1_000  # the pairs grow with the square of the categories
 # A batch ends at either: its gamma or its text is then some megabytes.
 _BATCH_DOCUMENTS = 1_024
 _BATCH_LENGTH = 2**20
 
-Infer = Callable[[Sequence[Document], Mapping[str, str]], Inference]
-"""Answers a batch, with confidence, as the model would under these categories."""
+Infer = Callable[[Sequence[Document]], Inference]
+
+_Votes = defaultdict[int, Counter[tuple[str, ...]]]
+"""By topic id, how many of its documents have each set of categories."""
 
 
 class CategoryScore(FrozenRecord):
@@ -71,7 +74,7 @@ class Evaluation(FrozenRecord):
     confusions: list[Confusion] = Field(description=f"The commonest first; at most {_MOST_CONFUSIONS:,}.")
     thresholds: list[Threshold] = Field(description="From 0 in steps of 0.05, while any document is covered.")
     suggested_categories: list[SuggestedCategory] | None = Field(
-        description="For a model without categories: one for each topic. The figures are as if they were set."
+        description="For a model without categories: one for each topic. The figures assume them."
     )
     warnings: list[Notice] = Field(description="What to bear in mind, each with a stable `code`.")
 
@@ -109,32 +112,56 @@ class _Sample:
 
 
 def evaluate(
-    infer: Infer,
+    infer_under: Callable[[Mapping[str, str]], Infer],
     topic_keys: Sequence[str],
     categories: Mapping[str, str],
     documents: Iterable[Document],
     limits: Limits,
     scratch: Path | None,
 ) -> Evaluation:
-    sample = _Sample(documents, limits)
+    """`infer_under` gives the model's `infer` as it would be with these categories."""
+    sample, infer = _Sample(documents, limits), infer_under(categories)
     if categories:
-        return _compare(infer, categories, sample, sample, None)
+        answered = ((batch, infer(batch)) for batch in sample)
+        return _compare(answered, categories, sample, None)
 
     # The suggestions need every document, and the answers need the suggestions: two passes, through a file.
-    votes: list[Counter[tuple[str, ...]]] = [Counter() for _ in topic_keys]
+    votes: list[_Votes] = [defaultdict(Counter) for _ in range(_FOLDS)]
     with TemporaryFile(dir=scratch) as spool:
-        n_batches = 0
-        for batch in sample:
-            pickle.dump(batch, spool)
-            n_batches += 1
-            for document, topic_id in zip(batch, infer(batch, {}).topic_id.tolist(), strict=True):
-                if topic_id >= 0:
-                    votes[topic_id][document.categories] += 1
+        n_parts = 0
+        for fold, part in _in_folds(sample):
+            pickle.dump((fold, part), spool)
+            n_parts += 1
+            for document, topic_id in zip(part, infer(part).topic_id.tolist(), strict=True):
+                votes[fold][topic_id][document.categories] += 1
         names = one_spelling(sample.spellings)
-        suggested = [_suggest(k, key, votes[k], names) for k, key in enumerate(topic_keys)]
-        adopted = {one.topic_key: one.category for one in suggested if one.category}
+
+        def suggest(among: list[_Votes]) -> list[SuggestedCategory]:
+            return [
+                _suggest(k, key, sum((each[k] for each in among), Counter()), names)
+                for k, key in enumerate(topic_keys)
+            ]
+
+        # No document is scored under categories that it had a vote on.
+        without = [infer_under(_adopted(suggest(votes[:fold] + votes[fold + 1 :]))) for fold in range(_FOLDS)]
         spool.seek(0)
-        return _compare(infer, adopted, (pickle.load(spool) for _ in range(n_batches)), sample, suggested)
+        parts = (pickle.load(spool) for _ in range(n_parts))
+        answered = ((part, without[fold](part)) for fold, part in parts)
+        suggested = suggest(votes)
+        return _compare(answered, _adopted(suggested), sample, suggested)
+
+
+def _in_folds(batches: Iterable[list[Document]]) -> Iterator[tuple[int, list[Document]]]:
+    """Dealt out evenly, and at random, since a file's categories may come in turns."""
+    rng = np.random.default_rng(0)
+    for batch in batches:
+        order = rng.permutation(len(batch)).tolist()
+        for start, fold in enumerate(rng.permutation(_FOLDS).tolist()[: len(batch)]):
+            yield fold, [batch[at] for at in order[start::_FOLDS]]
+
+
+def _adopted(suggested: list[SuggestedCategory]) -> dict[str, str]:
+    return {one.topic_key: one.category for one in suggested if one.category}
 
 
 def _suggest(
@@ -155,24 +182,22 @@ def _suggest(
 
 
 def _compare(
-    infer: Infer,
+    batches: Iterable[tuple[list[Document], Inference]],
     categories: Mapping[str, str],
-    batches: Iterable[list[Document]],
     sample: _Sample,
     suggested: list[SuggestedCategory] | None,
 ) -> Evaluation:
     outcomes: Counter[tuple[str, str | None, bool]] = Counter()
     answered: Counter[str | None] = Counter()
     covered, right = np.zeros((2, len(_THRESHOLDS)), np.int64)
-    for batch in batches:
-        inference = infer(batch, categories)
+    for batch, inference in batches:
         answers = inference.category or [None] * len(batch)
         answered.update(answers)
         is_right = np.zeros(len(batch), np.bool_)
         for at, (document, got) in enumerate(zip(batch, answers, strict=True)):
             is_right[at] = got is not None and category_key(got) in map(category_key, document.categories)
             outcomes.update((has, got, is_right.item(at)) for has in document.categories)
-        passes = np.less_equal.outer(_THRESHOLDS, np.asarray(inference.confidence))
+        passes = np.less_equal.outer(_THRESHOLDS, inference.confidence)
         passes &= np.array(answers, object).astype(bool)
         covered += passes.sum(axis=1)
         right += (passes & is_right).sum(axis=1)
@@ -211,22 +236,15 @@ def _compare(
             if n_covered
         ],
         suggested_categories=suggested,
-        warnings=list(_warnings(sorted(support.keys() - categories.values()), optimistic=bool(suggested))),
+        warnings=list(_warnings(sorted(support.keys() - categories.values()), suggested=bool(suggested))),
     )
 
 
-def _warnings(missing: list[str], *, optimistic: bool) -> Iterator[Notice]:
-    if optimistic:
-        yield Notice(
-            "categories_suggested",
-            "The model has no categories, so each topic stands for the commonest among its documents. The "
-            "figures are optimistic, as those same documents are scored. "
-            "Set the categories, and evaluate other documents.",
-        )
+def _warnings(missing: list[str], *, suggested: bool) -> Iterator[Notice]:
     if missing:
         cure = (
             "Train with more topics, or on these documents."
-            if optimistic
+            if suggested
             else "Check the spelling, or set them."
         )
         yield Notice(

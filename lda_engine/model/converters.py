@@ -13,7 +13,10 @@ from lda_engine.inference import as_probabilities
 from lda_engine.limits import Limits
 from lda_engine.model.mallet import read_state
 from lda_engine.model.parameters import Parameters, check_parameters, sparse_counts
+from lda_engine.model.stems import refuse_stems
 from lda_engine.text import TextPipeline
+
+_NO_STEMS = "none"
 
 
 def from_arrays(
@@ -48,6 +51,10 @@ def from_arrays(
         pipeline=TextPipeline.for_tokens(),
     )
     check_parameters(parameters, limits)
+    if stemmer is None:
+        refuse_stems(parameters.vocabulary)
+    elif stemmer.strip().lower() == _NO_STEMS:
+        stemmer = None
     return replace(parameters, pipeline=TextPipeline.for_import(parameters.vocabulary, stemmer))
 
 
@@ -60,7 +67,7 @@ def from_sklearn(lda: Any, vectorizer: Any, limits: Limits) -> Parameters:
     except NotFittedError:
         raise InvalidModelError("The vectoriser is not fitted. Give the one that made the counts.") from None
     if hasattr(lda, "beta_"):
-        return replace(from_arrays(lda.beta_, lda.alpha_, vocabulary, None, limits), pipeline=pipeline)
+        return replace(from_arrays(lda.beta_, lda.alpha_, vocabulary, _NO_STEMS, limits), pipeline=pipeline)
     if not hasattr(lda, "exp_dirichlet_component_"):
         raise InvalidModelError(f"This {type(lda).__name__} is not a fitted LatentDirichletAllocation.")
 
@@ -74,20 +81,29 @@ def from_sklearn(lda: Any, vectorizer: Any, limits: Limits) -> Parameters:
     heard = weights.max(axis=0) > np.finfo(np.float64).eps
     weights, eta = np.maximum(weights[:, heard], 1e-300), lda.topic_word_prior_
     counts = lda.components_[:, heard] - eta
-    parameters = _variational(weights, counts, lda.doc_topic_prior_, eta, vocabulary[heard], None, limits)
+    parameters = _variational(
+        weights, counts, lda.doc_topic_prior_, eta, vocabulary[heard], _NO_STEMS, limits
+    )
     return replace(parameters, pipeline=pipeline)
 
 
 def from_gensim(lda: Any, stemmer: str | None, limits: Limits) -> Parameters:
+    if hasattr(lda, "stable_topics"):
+        lda = lda.classic_model_representation or lda.generate_gensim_representation()
+        if lda is None:
+            raise InvalidModelError(
+                "The EnsembleLda has no stable topic. Call its recluster with a larger eps."
+            )
     if not hasattr(lda, "expElogbeta") or hasattr(lda, "author2doc"):
-        raise _wrong_class(lda, "gensim's LdaModel or LdaMulticore")
+        raise _wrong_class(lda, "gensim's LdaModel, LdaMulticore or EnsembleLda")
     if lda.state is None or lda.id2word is None or lda.expElogbeta is None:
         raise InvalidModelError(
             "The gensim model was loaded in part. Keep its .state, .id2word and .npy files beside it."
         )
     if type(lda.id2word).__name__ in ("FakeDict", "HashDictionary"):
         raise InvalidModelError("The gensim model has no words. Set its id2word to the corpus's Dictionary.")
-    if not lda.num_updates:
+    # An ensemble hands out its topics in a model that is set to make no passes.
+    if lda.passes and not lda.num_updates:
         raise InvalidModelError("The gensim model is not trained.")
     # A plain dict may leave ids out.
     ids = sorted(lda.id2word.keys())

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -49,6 +49,7 @@ class Model(Contents):
 
         `beta` is K x V, with probabilities or counts in its rows; `alpha` is K numbers, or one for all.
         If the words are stems, `stemmer` names the Snowball stemmer that made them: "porter", "german".
+        Words that seem to be stems are refused without it; "none" says that they are not.
         """
         parameters = converters.from_arrays(beta, alpha, vocabulary, stemmer, limits)
         return cls.with_new_keys(parameters, ModelInfo(source="arrays"))
@@ -61,7 +62,7 @@ class Model(Contents):
 
     @classmethod
     def from_gensim(cls, lda: Any, *, stemmer: str | None = None, limits: Limits = DEFAULT_LIMITS) -> Self:
-        """From a trained `LdaModel` or `LdaMulticore`. `stemmer` is as for `from_arrays`."""
+        """From an `LdaModel`, `LdaMulticore` or `EnsembleLda`. `stemmer` is as for `from_arrays`."""
         parameters = converters.from_gensim(lda, stemmer, limits)
         return cls.with_new_keys(parameters, ModelInfo(source="gensim"))
 
@@ -193,11 +194,11 @@ class Model(Contents):
         A model without categories gets suggestions, for which the documents are spooled under `scratch`.
         """
 
-        def infer(batch: Iterable[DocumentLike], categories: Mapping[str, str]) -> Inference:
-            return replace(self, categories=categories).infer(batch, limits=limits)
+        def infer_under(categories: Mapping[str, str]) -> accuracy.Infer:
+            return partial(replace(self, categories=categories).infer, limits=limits)
 
         checked = as_documents(unframed(documents, limits), limits)
-        return accuracy.evaluate(infer, self.topic_keys, self.categories, checked, limits, scratch)
+        return accuracy.evaluate(infer_under, self.topic_keys, self.categories, checked, limits, scratch)
 
     def explain(
         self,

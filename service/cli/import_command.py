@@ -1,10 +1,10 @@
-"""`import`. Only this command unpickles, and only the file that its user names."""
+"""`import`. Only this command unpickles, and only when `--from` says so."""
 
 import zlib
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,7 +15,7 @@ from service.cli.terminal import check_destination, say, write_output
 from service.settings import Settings
 from service.storage.references import Promote
 
-_LOADERS = {"gensim": "gensim.models", "tomotopy": "tomotopy"}
+Library = Literal["gensim", "tomotopy"]
 
 
 def import_model(
@@ -27,8 +27,15 @@ def import_model(
             help="MALLET's --output-state, a saved gensim or tomotopy model, or a model file.",
         ),
     ],
+    library: Annotated[
+        Library | None,
+        typer.Option(
+            "--from", help="Load the file with this library, which can run code in it. Trust it first."
+        ),
+    ] = None,
     stemmer: Annotated[
-        str | None, typer.Option(help="If the model's words are stems: porter, english, german and so on.")
+        str | None,
+        typer.Option(help="If the model's words are stems: porter, english, german and so on. Or none."),
     ] = None,
     model: Annotated[str | None, typer.Option(help="The name to publish under. Default: default.")] = None,
     output: Annotated[
@@ -36,13 +43,13 @@ def import_model(
     ] = None,
     promote: Annotated[Promote, typer.Option(help="When the new version goes live.")] = "if_stable",
 ) -> None:
-    """Bring in a model from MALLET, gensim or tomotopy. The last two can run code: load only your own."""
+    """Bring in a model from MALLET, gensim or tomotopy."""
     if model and output:
         raise InvalidOptionsError("Give --model to publish a version or --output to write a file, not both.")
     settings = Settings()
     if output:
         check_destination(output, file)
-    imported = _convert(file, stemmer, settings.limits)
+    imported = _convert(file, library, stemmer, settings.limits)
     if output:
         write_output([imported.to_bytes()], output)
         outcome = f"Wrote {output}."
@@ -60,14 +67,23 @@ def import_model(
     say(f"{imported.n_topics} topics and {len(imported.vocabulary):,} words. {outcome}")
 
 
-def _convert(file: Path, stemmer: str | None, limits: Limits) -> Model:
+def _convert(file: Path, library: Library | None, stemmer: str | None, limits: Limits) -> Model:
     head = _head(file)
+    maker = _maker(head)
+    if maker and library != maker:
+        raise InvalidOptionsError(
+            f"{file} seems to be a {maker} model, and loading one can run any code that it holds. "
+            f"If you trust the file, give --from {maker}."
+        )
+    if library and library != maker:
+        raise InvalidModelError(f"{file} is not a model that {library} saved. Leave --from out.")
+    if library == "tomotopy":
+        return Model.from_tomotopy(_load("tomotopy", "LDAModel", file), stemmer=stemmer, limits=limits)
+    if library == "gensim":
+        kind = "EnsembleLda" if b"EnsembleLda" in head else "LdaModel"
+        return Model.from_gensim(_load("gensim.models", kind, file), stemmer=stemmer, limits=limits)
     if head.startswith(b"#doc"):
         return Model.from_mallet(file, stemmer=stemmer, limits=limits)
-    if head.startswith(b"LDA\0"):
-        return Model.from_tomotopy(_load("tomotopy", "LDAModel", file), stemmer=stemmer, limits=limits)
-    if head.startswith(b"\x80") and b"gensim.models" in head:
-        return Model.from_gensim(_load("gensim", "LdaModel", file), stemmer=stemmer, limits=limits)
     if head[8:10] == b'{"':
         if stemmer:
             raise InvalidOptionsError("A model file already says how it reads text. Leave --stemmer out.")
@@ -77,6 +93,12 @@ def _convert(file: Path, stemmer: str | None, limits: Limits) -> Model:
         "file that gensim's LdaModel.save or tomotopy's LDAModel.save was given, or a model file. "
         "For scikit-learn, use Model.from_sklearn in Python."
     )
+
+
+def _maker(head: bytes) -> Library | None:
+    if head.startswith(b"LDA\0"):
+        return "tomotopy"
+    return "gensim" if head.startswith(b"\x80") and b"gensim.models" in head else None
 
 
 def _head(file: Path) -> bytes:
@@ -90,10 +112,10 @@ def _head(file: Path) -> bytes:
         return b""
 
 
-def _load(library: str, kind: str, file: Path) -> object:
-    if not find_spec(library):
+def _load(module: str, kind: str, file: Path) -> object:
+    if not find_spec(library := module.partition(".")[0]):
         raise InvalidModelError(f"{file} is a {library} model. To read it, run `pip install {library}` here.")
     try:
-        return getattr(import_module(_LOADERS[library]), kind).load(str(file))
+        return getattr(import_module(module), kind).load(str(file))
     except Exception as error:  # unpickling can raise anything
         raise InvalidModelError(f"{library} cannot load {file}: {error}") from None

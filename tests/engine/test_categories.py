@@ -138,7 +138,7 @@ def test_an_answer_is_right_if_it_is_one_of_a_documents_categories_however_spell
     assert (found.n_documents, found.accuracy) == (3, 2 / 3)
     assert rows(found.categories) == [("Cards", 0.5, 1, 1), ("Fees", None, 0, 2), ("Loans", 1, 0.5, 2)]
     assert rows(found.confusions) == [("Fees", "Cards", 1), ("Loans", "Cards", 1)]
-    assert PLAIN.evaluate(documents).accuracy == 1
+    assert PLAIN.evaluate(documents * 10).accuracy == 1
 
 
 def test_suggestions_are_scored_as_if_adopted_from_one_reading_of_many_batches():
@@ -148,8 +148,17 @@ def test_suggestions_are_scored_as_if_adopted_from_one_reading_of_many_batches()
     assert [one.n_documents for one in found.suggested_categories] == [500, 500, 1000, 0]
     assert (found.n_documents, found.n_skipped) == (2500, 500)
     assert (found.accuracy, found.thresholds) == (0.6, SORTED.evaluate(KNOWN).thresholds)
-    assert "optimistic" in found.warnings[0].detail
     assert PLAIN.evaluate(KNOWN[4:]).accuracy == 0
+
+
+def test_suggestions_get_no_credit_for_categories_that_are_noise():
+    words, rng = [f"w{n}" for n in range(100)], np.random.default_rng(0)
+    documents = [{"text": word, "category": f"c{rng.integers(10)}"} for word in words * 3]
+    model = Model.from_arrays(np.eye(100), 0.01, words)
+    found = model.evaluate(documents)
+    adopted = model.with_categories({each.topic_key: each.category for each in found.suggested_categories})
+
+    assert found.accuracy < 0.17 < 0.35 < adopted.evaluate(documents).accuracy
 
 
 @pytest.mark.parametrize("model", [PLAIN, SORTED])

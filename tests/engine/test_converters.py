@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from Stemmer import Stemmer
 
-from lda_engine import InvalidModelError, Model, TrainOptions, loads, train
+from lda_engine import InvalidModelError, InvalidOptionsError, Model, TrainOptions, loads, train
 from tests.support.planted import Planted, topic_of
 
 PLANTED = Planted.with_topics(4)
@@ -125,3 +126,28 @@ def test_a_huge_word_opens_and_counts_but_is_cut_wherever_it_is_shown():
     assert model.infer([[huge]])[0].topic_id == 0
     assert model.infer(["small"])[0].label == "small, " + "x" * 192 + "…"
     assert [len(word.word) for word in model.topic(0).words] == [1000, 5]
+
+
+SENTENCES = {
+    "porter": "The company will provide the service and include a message for people in the city",
+    "german": "Die Regierung sucht eine Lösung für die Frage, und die Entscheidung ist wichtig",
+    "spanish": "El gobierno tiene un proyecto para el trabajo y el desarrollo de la ciudad",
+    "russian": "Компания ищет решение, и эта работа — большая проблема",
+}
+
+
+@pytest.mark.parametrize("stemmer", SENTENCES)
+def test_stems_without_their_stemmer_are_noticed_and_whole_words_are_not(stemmer):
+    def convert(words, **options):
+        return Model.from_arrays(np.eye(len(set(words))), 0.1, sorted(set(words)), **options)
+
+    words = SENTENCES[stemmer].lower().replace(",", "").split()
+    stems = Stemmer(stemmer).stemWords(words)
+    with pytest.raises(InvalidOptionsError, match="seem to be stems") as raised:
+        convert(stems)
+
+    assert raised.value.choices == {"stemmer": [stemmer, "none"]}
+    told, untold = (convert(stems, stemmer=name).infer([SENTENCES[stemmer]])[0] for name in (stemmer, "none"))
+    assert told.n_known == told.n_tokens
+    assert untold.n_known < untold.n_tokens
+    assert convert(words + stems).n_topics > convert(words).n_topics

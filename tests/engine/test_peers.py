@@ -61,6 +61,21 @@ def test_a_gensim_model_gives_its_own_topics(by_gensim):
     ]
 
 
+@pytest.fixture(scope="module")
+def ensemble(gensim, by_gensim):
+    corpus = [*map(by_gensim.id2word.doc2bow, TRAINING)]
+    options = {"num_topics": 6, "passes": 3, "num_models": 3, "topic_model_class": "lda", "random_state": 0}
+    return gensim.models.EnsembleLda(corpus=corpus, id2word=by_gensim.id2word, **options)
+
+
+def test_a_gensim_ensemble_gives_its_own_topics(ensemble):
+    theirs, _ = ensemble.inference([*map(ensemble.id2word.doc2bow, HELD_OUT)])
+    assert theirs.shape[1] > 1
+
+    for given in (ensemble, ensemble.generate_gensim_representation()):
+        assert (Model.from_gensim(given).infer(HELD_OUT).topic_id == theirs.argmax(axis=1)).mean() >= 0.95
+
+
 def test_a_word_that_gensim_rounds_away_counts_for_nothing(gensim):
     lda = gensim.models.LdaModel([[(0, 1)]], 2, {0: "light", 1: "faint"}, alpha=[0.1, 0.1], random_state=0)
     lda.expElogbeta[:] = [[1e-4, 1e-20], [1e-20, 1e-10]]
@@ -96,16 +111,26 @@ def test_what_cannot_be_converted_is_refused_with_the_cause(gensim, tomotopy, by
             convert(lda)
 
 
-def test_the_command_imports_saved_models(by_gensim, by_tomotopy, tmp_path, capsys):
+def test_the_command_imports_saved_models(by_gensim, ensemble, by_tomotopy, tmp_path, capsys):
     def run(name):
         with pytest.raises(SystemExit) as ended:
-            main(["import", str(tmp_path / name), "--output", str(tmp_path / "imported")])
+            main(
+                [
+                    "import",
+                    str(tmp_path / name),
+                    "--from",
+                    name.split(".")[0],
+                    "--output",
+                    str(tmp_path / "imported"),
+                ]
+            )
         return ended.value.code
 
-    for name, lda in {"gensim": by_gensim, "gensim.gz": by_gensim, "tomotopy": by_tomotopy}.items():
+    saved = {"gensim": by_gensim, "gensim.gz": by_gensim, "gensim.all": ensemble, "tomotopy": by_tomotopy}
+    for name, lda in saved.items():
         lda.save(str(tmp_path / name))
         assert not run(name)
-        assert load(tmp_path / "imported").info.source == name.removesuffix(".gz")
+        assert load(tmp_path / "imported").info.source == name.split(".")[0]
     (tmp_path / "gensim.state").unlink()
     assert run("gensim") == 1
     assert "Keep its .state" in capsys.readouterr().err

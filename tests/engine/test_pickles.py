@@ -1,4 +1,4 @@
-"""Pickles that release 1 wrote, against the answers that it gave, and what new pickles hold."""
+"""A pickle outlasts the engine's inner classes."""
 
 import io
 import json
@@ -11,45 +11,29 @@ import pytest
 from lda_engine import LDA
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-ANSWERS = json.loads((FIXTURES / "pickle-answers-v1.json").read_text())
-each_estimator = pytest.mark.parametrize("name", ["lda-v1", "lda-partial-v1"])
-
-
-def unpickled(name):
-    return pickle.loads((FIXTURES / f"{name}.pickle").read_bytes())
 
 
 def test_a_model_of_release_1_gives_its_answers():
-    model, wanted = unpickled("model-v1"), ANSWERS["model-v1"]
+    model = pickle.loads((FIXTURES / "model-v1.pickle").read_bytes())
+    wanted = json.loads((FIXTURES / "pickle-answers-v1.json").read_text())["model-v1"]
     assert (list(model.topic_keys), model.labels) == (wanted["topic_keys"], wanted["labels"])
     np.testing.assert_allclose(model.infer(wanted["texts"]).gamma, wanted["gamma"], atol=1e-3)
 
 
-@each_estimator
-def test_an_estimator_of_release_1_gives_its_answers_and_goes_on_learning(name):
-    lda, wanted = unpickled(name), ANSWERS[name]
-    np.testing.assert_allclose(lda.transform(ANSWERS["counts"]), wanted["theta"], atol=1e-4)
-
-    lda.partial_fit(ANSWERS["next_batch"])
-
-    np.testing.assert_allclose(lda.transform(ANSWERS["counts"]), wanted["theta_after_batch"], atol=1e-4)
-    np.testing.assert_allclose(lda.alpha_, wanted["alpha_after_batch"], rtol=1e-3)
-    np.testing.assert_allclose(lda.components_.sum(axis=1), wanted["tokens_after_batch"], rtol=1e-3)
-
-
-@each_estimator
-def test_a_new_pickle_names_no_inner_class_and_loses_nothing(name):
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_pickled_estimator_names_no_inner_class_and_loses_nothing(method):
     class OnlyArrays(pickle.Unpickler):
         def find_class(self, module, name):
             found = super().find_class(module, name)
             assert found is LDA or module.partition(".")[0] == "numpy"
             return found
 
-    lda = unpickled(name)
+    counts, next_batch = np.random.default_rng(0).poisson(1, (2, 30, 12))
+    lda = getattr(LDA(3, random_state=0), method)(counts)
     copy = OnlyArrays(io.BytesIO(pickle.dumps(lda))).load()
 
-    np.testing.assert_array_equal(copy.transform(ANSWERS["counts"]), lda.transform(ANSWERS["counts"]))
+    np.testing.assert_array_equal(copy.transform(counts), lda.transform(counts))
     for each in (lda, copy):
-        each.partial_fit(ANSWERS["next_batch"])
+        each.partial_fit(next_batch)
     np.testing.assert_array_equal(copy.components_, lda.components_)
     np.testing.assert_array_equal(copy.alpha_, lda.alpha_)

@@ -115,6 +115,17 @@ def test_import_publishes_a_mallet_state_or_a_model_file(run, tmp_path):
     assert "not a model that can be imported" in run("import other.pickle", status=1).err
 
 
+@pytest.mark.parametrize(
+    ("start", "library"), [(b"\x80\x02cgensim.models\nLdaModel\n.", "gensim"), (b"LDA\0", "tomotopy")]
+)
+def test_import_unpickles_nothing_unasked(run, tmp_path, start, library):
+    (tmp_path / "m.safetensors").write_bytes(start)
+    (tmp_path / "state.gz").write_bytes(gzip.compress(start))
+
+    for name in ("m.safetensors", "state.gz"):
+        assert f"If you trust the file, give --from {library}." in run(f"import {name}", status=1).err
+
+
 def test_a_model_file_needs_no_data_folder(run, tmp_path):
     run("train tickets.csv --topics 2 --output m.safetensors")
     run("infer tickets.csv --model m.safetensors --include text --include gamma --output scores.jsonl")
@@ -283,18 +294,16 @@ def test_the_welcome_gives_an_address_that_can_be_opened():
 
 def test_evaluate_and_uncertain_answers(run, tmp_path):
     model_of("baking", "space").save(tmp_path / "m.safetensors")
-    (tmp_path / "known.csv").write_text("text,queue\noven,Food\norbit zzz yyy,Science\nmoon,\n")
+    (tmp_path / "known.csv").write_text("text,queue\n" + "oven,Food\norbit zzz yyy,Science\n" * 2 + "moon,\n")
     given = "known.csv --model m.safetensors"
 
     report = run(f"evaluate {given} --category-column queue")
-    assert report.out.startswith("Accuracy 100.0% on 2 documents; skipped 1 without a category.")
-    assert "optimistic" in report.err
+    assert report.out.startswith("Accuracy 100.0% on 4 documents; skipped 1 without a category.")
     assert json.loads(run(f"evaluate {given} --category-column queue --json").out)["accuracy"] == 1
     assert "--category-column" in run(f"evaluate {given}", status=1).err
     rows = run(f"infer {given} --min-confidence 0.5 --include n_tokens").rows
     assert [(row["status"], row["n_tokens"]) for row in rows] == [
-        ("ok", "1"),
-        ("uncertain", "3"),
+        *[("ok", "1"), ("uncertain", "3")] * 2,
         ("ok", "1"),
     ]
 
