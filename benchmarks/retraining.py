@@ -118,7 +118,7 @@ def refit(bench: Bench) -> Iterator[Figure]:
     size, held_out = bench.args.size, bench.held_out
     first, second = bench.pool[:size], bench.pool[size : 2 * size]
     before = bench.train("refit", first.texts)
-    fresh = bench.train("refit", second.texts, seed=1, promote="never")
+    fresh = bench.train("refit", second.texts, seed=1, mode="fresh", promote="never")
     after = bench.train("refit", second.texts, seed=1, mode="refit")
     ids = before.ids(held_out)
     kept = np.mean(ids == after.ids(held_out))

@@ -12,6 +12,7 @@ from lda_engine.errors import (
     LDAError,
     LimitExceededError,
     Notice,
+    OutageError,
     TrainingError,
     UnreadableFileError,
 )
@@ -73,6 +74,7 @@ __all__ = [
     "Model",
     "ModelInfo",
     "Notice",
+    "OutageError",
     "Progress",
     "ProgressCallback",
     "ReadOptions",

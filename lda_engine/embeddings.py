@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.errors import TrainingError
+from lda_engine.errors import InvalidOptionsError, OutageError, TrainingError, listed
 from lda_engine.threads import run_tasks
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-"""The ONNX export of sentence-transformers/all-MiniLM-L6-v2: English, 23 MB, and quick on a CPU."""
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
+"""The ONNX export of sentence-transformers/all-MiniLM-L6-v2: English, 23 MB, and quick on a CPU.
+
+The revision is fixed, so that a push to the hub cannot change what a seed gives.
+"""
 
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # the quickest first
 _MOST_PIECES = 128  # what the usual encoders were trained on; a text's subject shows by then
@@ -23,7 +26,8 @@ class SentenceEncoder:
     """A transformer in ONNX form, with mean pooling."""
 
     def __init__(self, model: str | None = None) -> None:
-        """`model` is a folder or a name on the Hugging Face hub. By default, `LDA_EMBEDDING_MODEL`."""
+        """`model` is a folder, or a hub's `name` or `name@revision`. By default, `LDA_EMBEDDING_MODEL`."""
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read as onnxruntime is imported
         try:
             import onnxruntime
             import tokenizers
@@ -34,19 +38,24 @@ class SentenceEncoder:
                 "embeddings_unavailable",
             ) from error
         model = model or os.environ.get("LDA_EMBEDDING_MODEL") or DEFAULT_MODEL
+        self._knows_only_english = model == DEFAULT_MODEL
+        folder, network = _locate(model)
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = 1  # batches run side by side, so threads cannot change a result
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(_find(model, "tokenizer.json")).compile()
-            self._session = onnxruntime.InferenceSession(_find(model, *_NETWORKS), settings)
-        except Exception as error:  # the three libraries have no narrower class in common
-            raise TrainingError(
-                f"The sentence encoder {model!r} cannot be loaded ({str(error).strip()[:200]}). Set "
-                "LDA_EMBEDDING_MODEL to a hub model that this machine can reach, or to a folder, with "
-                "tokenizer.json and onnx/model.onnx.",
-                "embeddings_unavailable",
-            ) from error
+            self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self._session = onnxruntime.InferenceSession(str(folder / network), settings)
+        except Exception as error:  # the two libraries have no narrower class in common
+            raise _unusable(model, error) from error
         self._padding, self._truncation = tokenizers.Padding(), tokenizers.Truncation(_MOST_PIECES)
+
+    def check_language(self, languages: Sequence[str]) -> None:
+        if self._knows_only_english and (others := [code for code in languages if code != "en"]):
+            raise InvalidOptionsError(
+                'The default encoder of `"guide": "embeddings"` knows English only, and the documents have '
+                f"the language {listed(others)}. Set LDA_EMBEDDING_MODEL to a multilingual encoder, "
+                "or leave `guide` out."
+            )
 
     def embed(
         self,
@@ -82,18 +91,38 @@ class SentenceEncoder:
         return sums
 
 
-def _find(model: str, *names: str) -> str:
-    """The path of the first of these files that the model has."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
+def _locate(model: str) -> tuple[Path, str]:
+    """The folder that has the model's files, and the quickest of its networks."""
+    for network in _NETWORKS:
+        # A large network keeps its weights beside it, as in model.onnx_data.
+        folder = Path(model) if Path(model).is_dir() else _download(model, ["tokenizer.json", f"{network}*"])
+        if not (folder / "tokenizer.json").is_file():
+            raise _unusable(model, "found no tokenizer.json")
+        if (folder / network).is_file():
+            return folder, network
+    raise _unusable(model, f"found no {' or '.join(_NETWORKS)}")
 
-    cause = None
-    for name in names:
-        if (path := Path(model, name)).is_file():
-            return str(path)
-        if not Path(model).is_dir():
-            try:
-                return str(hf_hub_download(model, name))
-            except EntryNotFoundError as error:
-                cause = error
-    raise FileNotFoundError(f"found no {' or '.join(names)}") from cause
+
+def _download(model: str, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
+
+    name, _, revision = model.partition("@")
+    try:
+        return Path(snapshot_download(name, revision=revision or None, allow_patterns=patterns))
+    except (HFValidationError, RepositoryNotFoundError, RevisionNotFoundError) as error:
+        raise _unusable(model, error) from error
+    except Exception as error:  # the hub's client passes on those of its HTTP library
+        raise OutageError(
+            f"The sentence encoder {model!r} could not be fetched from the Hugging Face hub "
+            f"({type(error).__name__}). Try again, or set LDA_EMBEDDING_MODEL to a folder that holds it.",
+            "embeddings_unavailable",
+        ) from error
+
+
+def _unusable(model: str, cause: object) -> TrainingError:
+    return TrainingError(
+        f"The sentence encoder {model!r} cannot be loaded ({str(cause).strip()[:200]}). Set "
+        "LDA_EMBEDDING_MODEL to a hub model or a folder with tokenizer.json and onnx/model.onnx.",
+        "embeddings_unavailable",
+    )

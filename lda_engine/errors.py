@@ -52,6 +52,10 @@ class TrainingError(LDAError):
     code = "training_failed"
 
 
+class OutageError(TrainingError):
+    """Something that training needs is out of reach. The same call may succeed later."""
+
+
 @with_config(use_attribute_docstrings=True)
 @dataclass(frozen=True, slots=True)
 class Notice:

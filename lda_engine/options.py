@@ -37,7 +37,7 @@ class TrainOptions(BaseModel):
     )
     algorithm: Literal["vem", "gibbs", "online"] = Field(
         "vem",
-        description="`vem` is a Gibbs warm-up finished by variational EM; "
+        description="How to fit for likelihood. `vem` is a Gibbs warm-up finished by variational EM; "
         "`gibbs` is collapsed Gibbs sampling; `online` is stepwise EM on mini-batches.",
     )
     fit_for: Literal["topic_id", "likelihood"] | None = Field(
@@ -76,10 +76,11 @@ class TrainOptions(BaseModel):
     holdout: float = Field(
         0.0, ge=0, lt=1, strict=True, description="The share of documents set aside for held-out perplexity."
     )
-    mode: Literal["fresh", "refit", "update"] = Field(
-        "fresh",
+    mode: Literal["fresh", "refit", "update"] | None = Field(
+        None,
         description="`fresh` starts at random; `refit` trains on this corpus from the live topics; "
-        "`update` adds these documents to what the live version knows.",
+        "`update` adds these documents to what the live version knows. "
+        "Omitted: `refit` if there is a live version, else `fresh`.",
     )
     decay: float | None = Field(
         None,

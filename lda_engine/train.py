@@ -16,12 +16,12 @@ from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.embeddings import SentenceEncoder
 from lda_engine.errors import InvalidModelError, Notice, TrainingError
 from lda_engine.evaluation import measures
-from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
 from lda_engine.fitting import Cluster, FittedTopics
 from lda_engine.fitting.fresh import Seeds, fit_fresh
 from lda_engine.fitting.run import TrainingRun, families_of
 from lda_engine.fitting.selection import choose_n_topics
 from lda_engine.fitting.topic_id.categories import Categories
+from lda_engine.inference import as_probabilities
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.confidence import calibrated
 from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
@@ -35,7 +35,6 @@ from lda_engine.retraining.matching import align
 from lda_engine.retraining.notices import with_notices
 from lda_engine.retraining.rerouting import DocumentSample, Routes
 from lda_engine.retraining.start import fit_refit, fit_update, following
-from lda_engine.text import language_notices
 
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
@@ -54,12 +53,13 @@ def train(
 ) -> Model:
     """Train a model. `documents` is read once and spooled under `scratch` (default: the temporary folder).
 
-    With a `parent`, surviving topics keep their keys, labels and ids, and `changes` says what happened.
+    With a `parent` it refits, unless `mode` says otherwise. Surviving topics keep their keys, labels and ids,
+    and `changes` says what happened.
     `embedding_model` is the hub name or folder of the encoder for `guide`; by default, `LDA_EMBEDDING_MODEL`.
     """
     given = (options or TrainOptions()).model_fields_set
     options = resolve_options(options or TrainOptions(), parent, limits)
-    extend = None
+    followed, extend = parent if options.mode != "fresh" else None, None
     if parent and options.mode == "update":
         extend = parent.parameters.pipeline, parent.parameters.vocabulary
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
@@ -71,12 +71,14 @@ def train(
             options.text,
             scratch=Path(folder),
             extend=extend,
+            parent=followed.parameters.pipeline if followed else None,
             limits=limits,
             progress=progress,
         )
+        if encoder:
+            encoder.check_language(corpus.pipeline.languages)
         # Held out by content, so that a refit does not score itself on what its parent has learned.
         chosen, held, notices = choose_documents(corpus, options.holdout, notes.fingerprints)
-        followed = parent if options.mode != "fresh" else None
         taught = [*map(followed.categories.get, followed.topic_keys)] if followed else []
         categories = Categories.among(notes, chosen, taught if extend else [])
         corpus.notices += notices + (categories.notices if categories else [])
@@ -194,18 +196,23 @@ def _quality(run: TrainingRun, parameters: Parameters, held_out: Shards, updated
         coherence=coherence.mean(),
         topic_coherence=tuple(coherence.tolist()),
         diversity=measures.diversity(words),
-        perplexity=measures.perplexity(parameters.beta, parameters.alpha, held_out, run.n_threads),
+        perplexity=_perplexity(run, parameters, held_out) if len(held_out) else None,
     )
+
+
+def _perplexity(run: TrainingRun, parameters: Parameters, held_out: Shards) -> float | None:
+    predictions = parameters.beta
+    if run.for_topic_id:
+        # Such a beta is shaped to tell topics apart, so the counts predict, smoothed by the corpus's.
+        frequency = parameters.term_frequency + 1
+        predictions = as_probabilities(parameters.word_counts(0) + frequency / frequency.mean())
+    return measures.perplexity(parameters.beta, parameters.alpha, held_out, run.n_threads, predictions)
 
 
 def _warnings(
     run: TrainingRun, parameters: Parameters, found: FittedTopics, topic_ids: NDArray[np.intp]
 ) -> list[Notice]:
-    # Another language's function words are filler, and so may be no topic's top words.
-    commonest = [parameters.word(word) for word in top_indices(parameters.term_frequency, 2 * TOP_WORDS)]
-    pipeline = parameters.pipeline
-    notices = language_notices(pipeline, parameters.top_words) or language_notices(pipeline, [commonest])
-    notices += parameters.topic_warnings()
+    notices = parameters.topic_warnings()
     if run.options.mode != "update":  # an update's documents may well be on one subject
         notices += measures.dominance_warnings(topic_ids, parameters.default_labels, _cure_for_dominance(run))
     if not found.converged:

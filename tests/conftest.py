@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 from tests.support.server import Server
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # also where a library of the tests imports onnxruntime
 
 
 def pytest_collection_modifyitems(items):

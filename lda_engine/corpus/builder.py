@@ -125,7 +125,8 @@ def build_corpus(
         if extend:
             selection = _select_for_update(frequencies, options, pipeline, always, banned_terms)
         else:
-            selection = select(frequencies, options, always=always, may_be_empty=False)
+            inherited = parent.options if parent else None
+            selection = select(frequencies, options, always=always, may_be_empty=False, inherited=inherited)
         vocabulary, term_ids = _vocabulary(lexicon, selection, old_vocabulary)
         if not frequencies.tokens[term_ids].any():
             raise EmptyVocabularyError(

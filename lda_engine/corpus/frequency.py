@@ -53,11 +53,19 @@ class Selection:
     """With the filters that were applied in place of those left open."""
 
 
-def select(frequencies: Frequencies, options: TextOptions, *, always: Mask, may_be_empty: bool) -> Selection:
+def select(
+    frequencies: Frequencies,
+    options: TextOptions,
+    *,
+    always: Mask,
+    may_be_empty: bool,
+    inherited: TextOptions | None = None,
+) -> Selection:
     """Apply `min_df`, `max_df` and `max_features` in turn, to all terms but those marked `always`.
 
     A filter that was asked for applies to every term, and may leave none, which is an error. A default
     applies only to terms from text, and is given up rather than leave none.
+    So is a filter that is the same in `inherited`, a parent's options.
     """
     n, df = frequencies.n_documents, frequencies.documents
     kept = df > 0
@@ -69,12 +77,10 @@ def select(frequencies: Frequencies, options: TextOptions, *, always: Mask, may_
     too_common = np.zeros_like(kept)
     for name, default in defaults.items():
         asked: float | None = getattr(options, name)
+        if asked and asked == getattr(inherited, name, None) and _fails(name, asked, df[kept], n).all():
+            asked = None
         value = default if asked is None else asked
-        # Shares are compared as shares: 0.07 * 100 is a little more than 7.
-        if name == "min_df":
-            fails = (df / n if value < 1 else df) < value
-        else:
-            fails = (df / n if value <= 1 else df) > value
+        fails = _fails(name, value, df, n)
         fails &= kept & ~always
         if asked is None:
             fails &= ~frequencies.given
@@ -93,6 +99,13 @@ def select(frequencies: Frequencies, options: TextOptions, *, always: Mask, may_
         room = max(0, most - int(np.count_nonzero(kept & always)))
         kept[ranked[np.argsort(-frequencies.tokens[ranked], kind="stable")[room:]]] = False
     return Selection(kept, too_common, options.model_copy(update=resolved))
+
+
+def _fails(name: str, value: float, df: NDArray[np.int64], n: int) -> Mask:
+    # Shares are compared as shares: 0.07 * 100 is a little more than 7.
+    if name == "min_df":
+        return (df / n if value < 1 else df) < value
+    return (df / n if value <= 1 else df) > value
 
 
 def _emptied(

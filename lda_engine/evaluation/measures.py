@@ -86,15 +86,23 @@ def word_probabilities(
 
 
 def perplexity(
-    beta: NDArray[np.float32], alpha: NDArray[np.float64], held_out: Shards, n_threads: int | None = None
+    beta: NDArray[np.float32],
+    alpha: NDArray[np.float64],
+    held_out: Shards,
+    n_threads: int | None = None,
+    predictions: NDArray[np.float32] | None = None,
 ) -> float | None:
     """Document completion: infer theta from a random half of each document's tokens, and predict the rest.
 
     Unlike the variational bound, it is comparable across numbers of topics. None if no token is left.
+    `predictions` are the topics' word probabilities, if those are not beta.
     """
     if not len(held_out):
         return None
-    e_step, beta_by_word = EStep(beta, alpha), np.ascontiguousarray(beta.T)
+    e_step, beta_by_word = (
+        EStep(beta, alpha),
+        np.ascontiguousarray((beta if predictions is None else predictions).T),
+    )
     rng = np.random.default_rng(0)
     log_likelihood = n_predicted = 0.0
     for piece in pieces(held_out):

@@ -1,28 +1,29 @@
 """Options left out of a retraining, and every check that needs no documents."""
 
-import json
-from collections.abc import Iterable
+import math
 from typing import Any
 
-from lda_engine.errors import InvalidOptionsError, listed
+from lda_engine.errors import InvalidOptionsError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
+from lda_engine.text import TextOptions
 
 _NEVER_INHERITED = ("mode", "n_topics", "candidates", "text")
-_OF_ONE_RUN = ("mode", "candidates", "decay", "seed")  # nobody misses these in the next
 _ALTERNATIVES = (("alpha", "alpha_sum"), ("eta", "eta_sum"))
 
 
 def resolve_options(
     options: TrainOptions, parent: Model | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> TrainOptions:
-    """The options with what `refit` and `update` inherit from `parent`. Refuses what cannot work."""
+    """The options with `mode`, and with what `refit` and `update` inherit from `parent`. Refuses bad ones."""
     if options.decay is not None and options.mode != "update":
         raise InvalidOptionsError('`decay` applies only to `"mode": "update"`. Remove it, or set that mode.')
     if options.candidates and "n_topics" not in options.model_fields_set:
         options = options.model_copy(update={"n_topics": "auto"})
-    if options.mode != "fresh":
+    if options.mode == "fresh" or (options.mode is None and parent is None):
+        options = options.model_copy(update={"mode": "fresh"})
+    else:
         if parent is None:
             raise InvalidOptionsError(
                 f"`{options.mode}` continues from a live model, and there is none. "
@@ -55,53 +56,34 @@ def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
     if given.get("fit_for") == "likelihood":
         dropped.add("guide")
     inherited |= {name: value for name, value in parent.info.requested.items() if name not in dropped}
-    guided = given.get("guide") == "embeddings"
-    inherited["fit_for"] = "topic_id" if guided else fitted_for(parent)
+    inherited["fit_for"] = "topic_id" if given.get("guide") == "embeddings" else fitted_for(parent)
+    if options.mode is None and given.get("algorithm") == "gibbs":
+        del inherited["fit_for"]  # whoever names only the sampler wants it to run
+
+    # What was given for the parent's number of topics yields to another number.
+    n_topics = given.get("n_topics", parent.n_topics)
     if isinstance(inherited.get("alpha"), list):
-        inherited["alpha"] = parent.parameters.alpha.tolist()  # in the order of the final ids
-    text = parent.parameters.pipeline.options.merged(options.text)
-    return TrainOptions.model_validate(inherited | given | {"text": text})
+        # In the order of the final ids.
+        inherited["alpha"] = parent.parameters.alpha.tolist() if n_topics == parent.n_topics else None
+    if n_topics == "auto":
+        n_topics = min(options.candidates or [math.inf])
+    if len(inherited.get("seed_topics") or ()) > n_topics:
+        del inherited["seed_topics"]
+    # And the number yields to what is given for another.
+    if isinstance(options.alpha, list):
+        inherited["n_topics"] = len(options.alpha)
+    inherited["n_topics"] = max(inherited["n_topics"], len(options.seed_topics or ()))
+
+    text, asked = parent.parameters.pipeline.options, TrainOptions.model_validate(parent.info.requested).text
+    if options.mode != "update" and parent.info.options and "language" not in asked.model_fields_set:
+        text = text.merged(TextOptions(language="auto"))  # an older file has "en" here, though nobody asked
+    text = text.merged(options.text)
+    return TrainOptions.model_validate(inherited | given | {"mode": options.mode or "refit", "text": text})
 
 
 def fitted_for(model: Model) -> str:
     """A model that does not say, an import or one from before the option, was fitted for likelihood."""
     return (model.info.options and model.info.options.fit_for) or "likelihood"
-
-
-def dropped_options(asked: TrainOptions, model: Model, parent: Model) -> tuple[list[str], list[str]]:
-    """In words: the parent's options that `model` lost by leaving them out, and what its lists lost."""
-    assert model.info.options is not None
-    earlier: dict[str, Any] = {
-        name: value for name, value in parent.info.requested.items() if name not in _OF_ONE_RUN
-    }
-    if "n_topics" in earlier or not model.categories:  # else categories chose it then, and do so now
-        earlier["n_topics"] = parent.n_topics
-    earlier = _flat(earlier, parent)
-    now = _flat(model.info.options.model_dump(mode="json"), model)
-    given = asked.model_fields_set | {f"text.{name}" for name in asked.text.model_fields_set}
-    given |= {name for names in _ALTERNATIVES if given.intersection(names) for name in names}
-    left_out, replaced = [], []
-    for name, value in earlier.items():
-        if value is None or value == now[name]:
-            continue
-        is_list = isinstance(value, list | dict) and name != "alpha"
-        lost = [repr(entry) for entry in _missing(value, now[name])] if is_list else []
-        if name in given and lost:
-            replaced.append(f"{listed(lost)} from `{name}`")
-        elif name not in given and asked.mode == "fresh":
-            left_out.append(f"`{name}` ({listed(lost) if lost else json.dumps(value)})")
-    return left_out, replaced
-
-
-def _flat(options: dict[str, Any], model: Model) -> dict[str, Any]:
-    """With the text options as they were asked for, each under its dotted name."""
-    text = model.parameters.pipeline.options.model_dump(mode="json")
-    others = {name: value for name, value in options.items() if name != "text"}
-    return others | {f"text.{name}": value for name, value in text.items()}
-
-
-def _missing(entries: Iterable[str], kept: Iterable[str] | None) -> list[str]:
-    return sorted(set(entries).difference(kept or ()))
 
 
 def _check_update(options: TrainOptions, parent: Model) -> None:
@@ -128,7 +110,7 @@ def _check_topic_counts(options: TrainOptions, limits: Limits) -> None:
         )
     if isinstance(options.alpha, list) and len(options.alpha) != options.n_topics:
         raise InvalidOptionsError(
-            f"`alpha` (given or inherited) has {len(options.alpha)} values, "
+            f"`alpha` has {len(options.alpha)} values, "
             f"and `n_topics` is {options.n_topics}. "
             "Give one value a topic, one number for all, or null to learn it."
         )

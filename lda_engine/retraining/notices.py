@@ -14,9 +14,8 @@ from lda_engine.evaluation.top_words import TOP_WORDS, top_indices
 from lda_engine.fitting.run import TrainingRun
 from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
-from lda_engine.retraining.inheritance import dropped_options
 
-_MANY_REROUTED = 0.25  # a refit moves about a tenth of the documents, and a fresh fit a third or more
+_MANY_REROUTED = 0.25  # a refit on like documents moves about a tenth of them
 _RISE = 3  # times as frequent as before
 _MOST_REPEATS = 5  # counted in one document, so that no table or listing makes a word rise
 _SURPRISE, _SOME_SURPRISE = 10, 3
@@ -36,34 +35,37 @@ def with_notices(model: Model, parent: Model, run: TrainingRun, asked: TrainOpti
 
 
 def _options_reset(model: Model, parent: Model, asked: TrainOptions) -> Iterator[Notice]:
-    left_out, replaced = dropped_options(asked, model, parent)
-    sentences = []
-    if left_out:
-        sentences.append(
-            f"A `fresh` run inherits nothing, so these options of the version before were dropped: "
-            f'{", ".join(left_out)}. To keep them, train with `"mode": "refit"`.'
+    before, now = _lists(parent), _lists(model)
+    lost = [
+        f"{listed([repr(entry) for entry in sorted(missing)])} from `{name}`"
+        for name in before
+        if (missing := before[name] - now[name])
+    ]
+    if lost and asked.mode != "fresh":
+        yield Notice(
+            "options_reset",
+            f"These entries of the version before were dropped: {'; '.join(lost)}. "
+            "To keep them, give the whole list.",
         )
-    if replaced:
-        sentences.append(
-            f"A list that you give replaces the earlier one, so these were dropped: {'; '.join(replaced)}. "
-            "To keep them, give the whole list."
-        )
-    if sentences:
-        yield Notice("options_reset", " ".join(sentences))
+
+
+def _lists(model: Model) -> dict[str, set[str]]:
+    options, text = model.info.options or TrainOptions(), model.parameters.pipeline.options
+    return {
+        "seed_topics": set(options.seed_topics or ()),
+        "text.stop_words": set(text.stop_words),
+        "text.keep_words": set(text.keep_words),
+    }
 
 
 def _many_rerouted(model: Model, asked: TrainOptions) -> Iterator[Notice]:
     share = model.changes and model.changes.rerouted
     # An update's documents may all be on the subject that it is meant to add.
     if share and share > _MANY_REROUTED and asked.mode != "update":
-        cure = (
-            'To keep documents where they were, train with `"mode": "refit"`.'
-            if asked.mode == "fresh"
-            else "Check the topics that are new or gone before you route on this version."
-        )
         yield Notice(
             "many_rerouted",
-            f"{share:.0%} of the documents get another topic than in the version before. {cure}",
+            f"{share:.0%} of the documents get another topic than in the version before. "
+            "Check the topics that are new or gone before you route on this version.",
         )
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from lda_engine import LDAError, Notice
+from lda_engine import LDAError, Notice, OutageError
 from service.errors import UnavailableError
 from service.logs import describe_exception
 from service.processes.children import Child, ChildDied
@@ -29,7 +29,9 @@ def failure_from_exception(error: Exception) -> Failed:
         case LDAError():
             # A message may quote a lone surrogate, which could not be served as JSON.
             detail = error.detail.encode(errors="replace").decode()
-            return Failed(Notice(error.code, detail), may_pass=isinstance(error, UnavailableError))
+            return Failed(
+                Notice(error.code, detail), may_pass=isinstance(error, UnavailableError | OutageError)
+            )
         case MemoryError():
             return _out_of_memory("The trainer ran out of memory.")
         case ChildDied():

@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -140,7 +141,7 @@ def test_an_upload_cannot_bring_back_a_key_for_another_topic():
 
 
 def test_keys_are_not_reused_by_siblings_after_a_rollback_or_by_the_same_seed(parent):
-    siblings = [retrain(parent, [0, 1, 2, newcomer], n_topics=4) for newcomer in (4, 5)]
+    siblings = [retrain(parent, [0, 1, 2, newcomer], n_topics=4, mode="fresh") for newcomer in (4, 5)]
     stranger = retrain(None, range(6, 10), n_topics=4, data=0)
 
     keys = [*parent.topic_keys, *stranger.topic_keys, *(t.topic_key for m in siblings for t in m.changes.new)]
@@ -183,7 +184,7 @@ def test_topics_are_recognised_after_stemming_is_switched_on():
     texts = ["judges ruling appeals courts", "rockets orbiting launches satellites"] * 10
     before = named(train(texts, TrainOptions(n_topics=2)))
     stemmed = train(texts, TrainOptions(mode="refit", text={"stem": True}), parent=before)
-    plain = train(texts, TrainOptions(n_topics=2, seed=3), parent=stemmed)
+    plain = train(texts, TrainOptions(n_topics=2, seed=3, mode="fresh"), parent=stemmed)
 
     assert "judg" in stemmed.vocabulary
     assert plain.topic_keys == stemmed.topic_keys == before.topic_keys
@@ -238,7 +239,8 @@ def test_options_are_inherited_as_they_were_given():
     other = resolved(mode="refit", algorithm="gibbs", alpha=0.3)
     assert (other.max_iter, other.alpha, other.alpha_sum) == (None, 0.3, None)
     assert resolved(mode="refit", max_iter=None).max_iter is None
-    assert resolved().seed == 0
+    assert resolved() == resolved(mode="refit")
+    assert resolved(mode="fresh").seed == 0
 
 
 @pytest.mark.parametrize("mode", ["refit", "update"])
@@ -255,7 +257,7 @@ def test_warnings_name_topics_by_their_final_ids():
     documents = [["a", "b"] * 20, ["c", "d"] * 20] * 5
     for seed in range(4):
         before = Model.from_arrays(np.eye(6)[::-1] + np.eye(6)[[4, 5, 2, 3, 0, 1]], 0.1, list("abcdef"))
-        model = train(documents, TrainOptions(n_topics=6, seed=seed), parent=before)
+        model = train(documents, TrainOptions(n_topics=6, seed=seed, mode="fresh"), parent=before)
 
         expected = model.parameters.topic_warnings()
         assert expected
@@ -321,11 +323,54 @@ def test_words_that_were_stop_words_are_no_new_subject():
     assert "'acme', 'london', 'ltd' from `text.stop_words`" in warning(model, "options_reset")
 
 
-def test_a_fresh_run_says_what_it_dropped_and_rerouted(router):
-    documents = texts(range(5), seed=1)
-    model = loads(train(documents, parent=router).to_bytes())
+def test_a_plain_second_training_is_a_refit(router):
+    model = train(texts(range(5), seed=1), parent=router)
 
-    assert "`n_topics` (5), `text.stop_words` ('acme', 'ltd')" in warning(model, "options_reset")
+    assert (router.info.options.mode, model.info.options.mode) == ("fresh", "refit")
+    assert (model.topic_keys, model.info.options.text.stop_words) == (router.topic_keys, ("acme", "ltd"))
+    assert model.info.warnings == ()
+
+
+PARENTS = {
+    "plain": {},
+    "likelihood": {"fit_for": "likelihood", "holdout": 0.3},
+    "options for its corpus": {
+        "alpha": [0.1] * 5,
+        "seed_topics": {f"seed {k}": [word(k, 0)] for k in range(3)},
+        "text": {"min_df": 10},
+    },
+}
+
+
+@pytest.mark.parametrize("kind", [*PARENTS, "import"])
+def test_a_plain_second_training_takes_any_corpus_and_number_of_topics(kind):
+    if kind == "import":
+        before = made_of(*range(5))
+    else:
+        before = loads(train(texts(range(5)), TrainOptions(n_topics=5, **PARENTS[kind])).to_bytes())
+    corpora = [["hello"], texts([0], 3), texts(range(6, 9), 40), [["a", "b"], ["c"]], texts(range(5), 40)]
+    for documents, options in product(corpora, [{}, {"n_topics": 1}, {"n_topics": 2}, {"n_topics": 9}]):
+        model = train(documents, TrainOptions(**options), parent=before)
+        assert model.n_topics == options.get("n_topics", 5)
+        assert model.infer(documents)[0].status == "ok"
+
+
+def test_options_given_for_more_topics_than_the_parent_has_get_them(router):
+    seeds = {f"seed {k}": [word(k, 0)] for k in range(7)}
+    assert resolve_options(TrainOptions(seed_topics=seeds), router).n_topics == 7
+    assert resolve_options(TrainOptions(alpha=[0.1] * 10), router).n_topics == 10
+
+
+def test_naming_the_sampler_in_a_second_training_runs_it(router):
+    model = train(texts(range(5)), TrainOptions(algorithm="gibbs", max_iter=8), parent=router)
+    assert model.info.history[-1].perplexity > 1
+
+
+def test_rerouted_is_the_share_of_documents_whose_key_changed(router):
+    documents = texts(range(5), seed=1)
+    model = loads(train(documents, TrainOptions(mode="fresh", n_topics=10), parent=router).to_bytes())
+
+    assert warning(model, "options_reset") is None
     before, after = (np.array(m.topic_keys)[m.infer(documents).topic_id] for m in (router, model))
     assert model.changes.rerouted == pytest.approx(np.mean(before != after))
     assert align(model, router).changes.rerouted is None
@@ -337,7 +382,6 @@ def test_options_that_are_given_anew_are_not_reported(router):
 
     assert [notice.code for notice in model.info.warnings] == ["many_rerouted"]
     assert (model.changes.rerouted, dict(model.labels)) == (1, {})
-    assert '`"mode": "refit"`' in warning(model, "many_rerouted")
 
 
 @pytest.mark.parametrize(("subject", "kept"), [(0, True), (7, False)])

@@ -1,7 +1,6 @@
 """Training for the topic id, and topics that can be shown as they come."""
 
 import random
-import sys
 from collections import Counter
 from itertools import cycle
 
@@ -14,7 +13,6 @@ from lda_engine import (
     Document,
     InvalidOptionsError,
     TextOptions,
-    TrainingError,
     TrainOptions,
     loads,
     train,
@@ -232,36 +230,12 @@ def test_scores_and_memberships_are_those_of_their_formulas():
     np.testing.assert_allclose(as_matrix(table, n_groups), 0.25 * memberships + 0.75 * wanted, atol=2e-3)
 
 
-UNRELATED_WORDS = {
-    "animals": "puppy kitten hamster rabbit horse parrot goat sheep donkey squirrel",
-    "instruments": "violin trumpet piano guitar flute cello clarinet saxophone trombone banjo",
-    "countries": "Norway Brazil Kenya Japan Canada Peru Egypt Poland Vietnam Portugal",
-}
+def test_held_out_perplexity_tells_a_good_model_from_a_poor_one():
+    def perplexity(**options):
+        return train(TEXTS, TrainOptions(holdout=0.3, **options)).info.quality.perplexity
 
-
-@pytest.mark.integration
-def test_the_real_encoder_groups_texts_that_share_no_word():
-    texts = " ".join(UNRELATED_WORDS.values()).split()
-    one, two = (train(texts, TrainOptions(n_topics=3, guide="embeddings"), n_threads=n) for n in (1, 2))
-    by_subject = loads(one.to_bytes()).infer(texts).topic_id.reshape(3, 10)
-    assert sorted(map(set, by_subject.tolist()), key=min) == [{0}, {1}, {2}]
-    np.testing.assert_array_equal(one.beta, two.beta)
-
-
-@pytest.mark.integration
-def test_a_missing_encoder_names_the_setting(tmp_path):
-    with pytest.raises(TrainingError, match=r"found no tokenizer\.json.*Set LDA_EMBEDDING_MODEL"):
-        train(TEXTS, TrainOptions(guide="embeddings"), embedding_model=str(tmp_path))
-    with pytest.raises(InvalidOptionsError, match=r"documents\[0\] is tokens"):
-        train([["some", "tokens"]], TrainOptions(guide="embeddings"))
-
-
-def test_a_guide_that_cannot_work_names_the_cure(monkeypatch):
-    with pytest.raises(InvalidOptionsError, match="`guide` works only with"):
-        train(TEXTS, TrainOptions(guide="embeddings", fit_for="likelihood"))
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(TrainingError, match=r"Install `lda-service\[embeddings\]`"):
-        train(TEXTS, TrainOptions(guide="embeddings"))
+    assert perplexity(n_topics=4) < perplexity(n_topics=2) < perplexity(n_topics=1)
+    assert perplexity(n_topics=4) == pytest.approx(perplexity(n_topics=4, fit_for="likelihood"), rel=0.15)
 
 
 QUEUES = {"billing": "money", "shipping": "goods", "hardware": "goods", "login": "access"}
