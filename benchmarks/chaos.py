@@ -6,11 +6,11 @@
 Two replicas and a worker, all of which train, share a private PostgreSQL and S3 server on loopback. Needs
 Linux, PostgreSQL and the `integration` group. It ends with status 1 unless every count is zero.
 
-Lost jobs        accepted, but with no version in the end. A trainer's SIGKILL excuses one `out_of_memory`
+Lost jobs        accepted, but with no version in the end, as when one fails
 Published twice  further versions from one submission, which is repeated under its key until it is accepted
 Wrong answers    unlike those of the downloaded version that the answer names
-Failed requests  to a replica that was ready and was not killed. A helper's kill excuses `helper_died`,
-                 and a pause excuses a 503 from the job routes, but never from /infer
+Failed requests  to a replica that was ready and was not killed. Killing a helper or its warm process
+                 excuses `helper_died`, and a pause a 503 from the job routes, but never from /infer
 Orphans          alive ten seconds after their parent was killed
 """
 
@@ -19,7 +19,6 @@ import itertools
 import json
 import math
 import random
-import signal
 import subprocess
 import sys
 import tempfile
@@ -40,7 +39,7 @@ import psutil
 from lda_engine import Model, loads
 from tests.durability.processes import WORKER, descendants, frozen, is_dead, warm_child
 from tests.support.infrastructure import S3, Postgres
-from tests.support.server import ROOT, Server, wait_until
+from tests.support.server import ROOT, Server, children_named, wait_until
 from tests.support.stored import documents_on
 
 NAMES = ("north", "south", "west")
@@ -48,7 +47,7 @@ THEMES = ("sea", "law", "art", "war")
 PROBES = [["seaa", "seab", "lawc"], ["lawa", "arta", "wara"], ["artb"]]
 HELPER_COPIES = 100  # of the probes: a batch this long goes to a helper
 # Whatever is slow to start again is killed less often, or little would be running at any time.
-VICTIMS = {"trainer": 50, "helper": 18, "warm process": 12, "worker": 10, "server": 10}
+VICTIMS = {"trainer": 55, "helper": 24, "warm process": 7, "worker": 7, "server": 7}
 SETTINGS = {
     "LDA_LEASE_SECONDS": "2",  # so that some pauses outlast a lease, and jobs are taken over from the living
     "LDA_MAX_ATTEMPTS": "1000",
@@ -56,6 +55,7 @@ SETTINGS = {
     "LDA_CLEANUP_SECONDS": "5",
 }
 ORPHAN_SECONDS = 10
+NOTICING_SECONDS = 1  # for which a helper may outlive its warm process
 LONGEST_PAUSE_SECONDS = 4
 
 
@@ -68,11 +68,11 @@ class Spells:
     def begin(self) -> None:
         self.spans.append([time.monotonic(), math.inf])
 
-    def end(self) -> None:
-        self.spans[-1][1] = time.monotonic()
+    def end(self, after: float = 0) -> None:
+        self.spans[-1][1] = time.monotonic() + after
 
     def since(self, moment: float) -> bool:
-        return bool(self.spans) and self.spans[-1][1] >= moment
+        return any(end >= moment for _, end in self.spans)
 
 
 class Node:
@@ -104,12 +104,10 @@ class Node:
     def victims(self, kind: str) -> list[psutil.Process]:
         own, warm = psutil.Process(self.process.pid), warm_child(self.process.pid)
         match kind:
-            case "trainer":
-                return warm.children() if warm else []
+            case "trainer" | "helper":
+                return children_named(f"lda-{kind}", self.process.pid)
             case "warm process":
                 return [warm] if warm else []
-            case "helper":
-                return [child for child in own.children() if self.serves and child != warm]
             case "worker":
                 return [own] if warm and not self.serves else []
         return [own] if self.serves else []
@@ -125,7 +123,6 @@ class Run:
     pauses: Spells = field(default_factory=Spells)
     seeds: Iterator[int] = field(default_factory=itertools.count)
     kills: Counter[str] = field(default_factory=Counter)
-    trainer_sigkills: int = 0
     jobs: dict[int, str] = field(default_factory=dict)
     """By seed, which is each submission's own."""
     answers: list[tuple[str, int, int, str]] = field(default_factory=list)
@@ -210,19 +207,16 @@ class Run:
     def kill(self, kind: str, node: Node, victim: psutil.Process) -> None:
         if kind in ("server", "worker") and node.is_up:
             node.down.begin()
-        # A trainer's SIGKILL is read as lack of memory and fails its job. After another signal it is retried.
-        number = random.choice([signal.SIGKILL, signal.SIGUSR1]) if kind == "trainer" else signal.SIGKILL
-        if number == signal.SIGKILL:
-            victim.suspend()  # so that it starts no child after they are listed
+        victim.suspend()  # so that it starts no child after they are listed
         family = descendants(victim)
-        if kind == "helper":
+        takes_helpers = kind in ("helper", "warm process")
+        if takes_helpers:
             node.helper_kills.begin()
-        victim.send_signal(number)
+        victim.kill()
         wait_until(lambda: is_dead(victim))
-        if kind == "helper":
-            node.helper_kills.end()
+        if takes_helpers:
+            node.helper_kills.end(after=NOTICING_SECONDS if family else 0)
         self.kills[kind] += 1
-        self.trainer_sigkills += kind == "trainer" and number == signal.SIGKILL
         self.orphans.append(self.pool.submit(count_survivors, family))
 
     def tend(self) -> None:
@@ -270,9 +264,8 @@ def sabotage(run: Run) -> None:
     wait_until(lambda: run.has_ended(again), seconds=240)
     run.infer(node, 1, PROBES[::-1])
     run.request(node, "POST", "/infer", json={"model": "absent", "documents": PROBES})
-    run.infer(node, HELPER_COPIES)
     with run.tending:
-        node.victims("helper")[0].suspend()  # and so cannot notice its parent's death
+        node.victims("warm process")[0].suspend()  # and so cannot notice its parent's death
         run.kill("server", node, psutil.Process(node.process.pid))
 
 
@@ -297,9 +290,6 @@ def audit(run: Run) -> dict[str, int]:
     }
     seeds = {version: model.info.options.seed for version, model in models.items()}
     unpublished = [job for seed, job in jobs.items() if seeds.get((job["model"], job["version"])) != seed]
-    for_memory = sum(
-        job["status"] == "failed" and job["error"]["code"] == "out_of_memory" for job in unpublished
-    )
     answers, attempts = Counter(run.answers), sum(job["attempts"] for job in jobs.values())
 
     print(f"{run.kills.total()} kills: {dict(run.kills)}. {len(run.pauses.spans)} pauses.")
@@ -314,7 +304,7 @@ def audit(run: Run) -> dict[str, int]:
     for failure, count in Counter(run.failures).most_common(10):
         print(f"{count} x {failure}")
     return {
-        "Lost jobs": len(unpublished) - min(for_memory, run.trainer_sigkills),
+        "Lost jobs": len(unpublished),
         "Published twice": len(seeds) - len(set(seeds.values())),
         "Wrong answers": sum(
             count
@@ -329,7 +319,7 @@ def audit(run: Run) -> dict[str, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--interval", type=float, default=1.2, help="mean seconds between kills")
+    parser.add_argument("--interval", type=float, default=0.6, help="mean seconds between kills")
     parser.add_argument("--minutes", type=float, default=math.inf, help="stop killing after this long")
     parser.add_argument("--sabotage", action="store_true", help="add one fault for each count to find")
     parser.add_argument("--folder", type=Path, help="where to keep the logs (default: nowhere)")

@@ -20,6 +20,7 @@ import numpy as np
 import psutil
 
 from benchmarks.http_infer import latencies
+from tests.support.api import helpers_of
 from tests.support.server import Server
 
 BREAKDOWN = "/models/default/breakdown?by="
@@ -68,7 +69,9 @@ def megabytes(server: Server) -> str:
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
     main = psutil.Process(server.process.pid)
-    return f"server {peak(main):.0f} MB, largest helper {max(map(peak, main.children()), default=0):.0f} MB"
+    return (
+        f"server {peak(main):.0f} MB, largest helper {max(map(peak, helpers_of(server)), default=0):.0f} MB"
+    )
 
 
 def infer_meanwhile(server: Server, texts: list[str], seconds: int) -> np.ndarray:

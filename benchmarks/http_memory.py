@@ -1,27 +1,43 @@
-"""The memory that one request adds to a server and its helpers, for bodies of the costliest shapes.
+"""The memory and time that one request takes, for input of the costliest shapes, and what others feel of it.
 
-    python -m benchmarks.http_memory [--mib 8] [PATTERN]
+    python -m benchmarks.http_memory files [PATTERN]              # costly files, then honest large ones
+    python -m benchmarks.http_memory bodies [--mib 8] [PATTERN]   # shapes of JSON
 
-Needs Linux. With a pattern, only the cases that match it run. "Excess" is what a request takes beyond ten
-times its body and its answer; the manual states an allowance for it.
+Needs Linux. With a pattern, only the cases that match it run. "Peak" is what all the server's processes hold
+together, and "small" is the longest that a small /infer waited meanwhile. No kernel enforces the cap: the
+server must stay under it by itself. The exit status is 1 if a case passes the cap, or ends in an error of the
+server's, or is honest and is refused.
 """
 
 import argparse
 import gzip
+import io
 import itertools
 import json
 import re
 import string
+import sys
 import tempfile
+import threading
+import time
+import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
+import httpx
 import numpy as np
 
 from lda_engine import Model
-from tests.support.api import added_memory
-from tests.support.server import Server
+from tests.support.api import helpers_of, watching_memory
+from tests.support.server import Server, wait_until
+
+Case = tuple[str, str, str | tuple[str, bytes] | None]
+"""A route and a name, and the JSON or the file to post, if any."""
 
 MIB = 2**20
+CAP = 1024 * MIB
+FILE_ROUTES = ("/corpora", "/corpora/preview", "/infer/file")
 EVERYWHERE = ("articles", "one nest of lists", "one object of counts")  # the others go to /infer alone
 
 
@@ -54,14 +70,13 @@ def documents(size: int) -> Iterator[tuple[str, str]]:
     yield "one text of markup", token % ("a@b.c " * (length // 6))
 
 
-def cases(size: int) -> Iterator[tuple[str, str, str | tuple[str, bytes]]]:
-    """Each case's route and name, and its JSON or its file."""
+def bodies(size: int) -> Iterator[Case]:
     for name, items in documents(size):
         yield "/infer", name, f'{{"documents":[{items}]}}'
         if name in EVERYWHERE:
             for route in ("/evaluate", "/train"):
                 yield route, name, f'{{"documents":[{items}]}}'
-            for route in ("/corpora", "/corpora/preview", "/infer/file"):
+            for route in FILE_ROUTES:
                 yield route, name, ("a.json", f"[{items}]".encode())
     explained = json.dumps(
         {"documents": ["語" + "ab " * (min(size, 10**6) // 3 - 1)], "include": ["explain"]}
@@ -89,37 +104,105 @@ def cases(size: int) -> Iterator[tuple[str, str, str | tuple[str, bytes]]]:
         yield f"/models/{name}/versions", f"a {name} model, matched to the last", file
 
 
+def word_file(paragraph: str, size: int) -> bytes:
+    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    body = f"<w:p>{paragraph}</w:p>" * (size // (len(paragraph) + 11))
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(
+            "word/document.xml", f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
+        )
+    return file.getvalue()
+
+
+def files() -> Iterator[Case]:
+    names = ",\n ".join(f"=?utf-8?q?N=C3=A9_{n}?= <user{n}@example.com>" for n in range(10_000))
+    ligatures, sentence = "\ufdfa" * 3_000_000, "ab cd efg " * 30
+    run = '<w:r><w:rPr><w:rFonts w:ascii="Arial"/><w:sz w:val="22"/></w:rPr><w:t>ab cd efg ab </w:t></w:r>'
+    mail = f"From a@example.com Mon Jan  1 00:00:00 2024\nFrom: a@example.com\nSubject: ab\n\n{sentence}\n\n"
+    for name, filename, content in (
+        ("10,000 encoded names", "a.eml", f"From: a@example.com\nTo: {names}\nSubject: ab\n\ncd efg\n"),
+        ("unclosed font tags", "a.html", "".join(f"<p><font size={n}>ab" for n in range(3300))),
+        ("5 MB of Word XML", "a.docx", word_file("<w:r><w:t>ab</w:t></w:r>", 5_000_000)),
+        ("a long text of U+FDFA", "a.txt", ligatures),
+        ("20,000 options", "a.html", "<p>ab<select>" + "<option>cd</option>" * 20_000),
+        ("deeply nested HTML", "a.html", "<div>" * 200_000 + "ab"),
+        ("honest: the longest text", "a.txt", "語" + "ab " * 3_333_000),
+        (
+            "honest: 50 MB of rows",
+            "a.csv.gz",
+            gzip.compress(f"text\n{f'{sentence}{chr(10)}' * 170_000}".encode()),
+        ),
+        ("honest: 5,000 mails", "a.mbox", mail * 5000),
+        ("honest: a book in HTML", "a.html", f"<p>{sentence}<i>ab</i></p>" * 25_000),
+        ("honest: a book in Word", "a.docx", word_file(run * 10, 10_000_000)),
+    ):
+        for route in FILE_ROUTES:
+            yield route, name, (filename, content.encode() if isinstance(content, str) else content)
+    for name, items in (
+        ("a long text of U+FDFA", [{"text": ligatures, "category": "ab"}]),
+        ("honest: 50 MB of articles", [{"text": sentence * 10, "category": "ab"}] * 17_000),
+    ):
+        for route in ("/infer", "/evaluate", "/train"):
+            yield route, name, json.dumps({"documents": items}, ensure_ascii=False)
+    yield "/models/wide/versions", "mostly vocabulary", ("m", model(2, 2_000_000).to_bytes())
+    yield "/models/many/versions", "honest: 1,000 topics", ("m", model(1000, 10_000).to_bytes())
+    for route in ("/topics?model=many&top_n=500", "/models/many/map"):
+        yield route, "honest: 1,000 topics", None
+
+
 def model(n_topics: int, n_words: int) -> Model:
     vocabulary = ["ab", "cd", "efg", *distinct("%s", 5 * n_words).split(",")]
     return Model.from_arrays(np.random.default_rng(0).random((n_topics, len(vocabulary))), 0.1, vocabulary)
 
 
+def longest_wait(url: str, over: threading.Event) -> float:
+    waits = [0.0]
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+        while not over.wait(0.02):
+            waits.append(
+                client.post("/infer", json={"documents": ["ab"]}).raise_for_status().elapsed.total_seconds()
+            )
+    return max(waits)
+
+
+def passes(server: Server, case: Case) -> bool:
+    route, name, body = case
+    request: dict[str, Any] = {"files": {"file": body}} if body else {}
+    if isinstance(body, str):
+        request = {"content": body.encode(), "headers": {"Content-Type": "application/json"}}
+    # Each case gets a new helper: memory that one has kept would hide what the next case takes.
+    for helper in helpers_of(server):
+        helper.kill()
+    wait_until(lambda: not helpers_of(server))
+    over, began = threading.Event(), time.monotonic()
+    with ThreadPoolExecutor(1) as pool, watching_memory(server) as totals:
+        waited = pool.submit(longest_wait, server.url, over)
+        try:
+            response = server.client.request("POST" if body else "GET", route, **request)
+        finally:
+            over.set()
+    outcome = response.status_code if response.is_success else response.json()["code"]
+    sizes = int(response.request.headers.get("content-length", 0)), max(totals) - totals[0], max(totals)
+    figures = "".join(f"{size / MIB:>7.0f}" for size in sizes)
+    times = f"{time.monotonic() - began:>9.1f}{waited.result() * 1000:>10.0f}"
+    print(f"{route:<30}{name:<38}{outcome:>17}{figures}{times}", flush=True)
+    return max(totals) < CAP and response.status_code < (400 if name.startswith("honest") else 500)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("scenario", choices=["files", "bodies"])
     parser.add_argument("pattern", nargs="?", default="", help="for a route, a space and a case's name")
     parser.add_argument("--mib", type=int, default=8, help="the size of a body")
     args = parser.parse_args()
-    # Memory that the allocator keeps from one case would hide what the next one takes.
-    env = {"LDA_RUN_JOBS": "false", "MALLOC_MMAP_THRESHOLD_": "131072"}
-    with tempfile.TemporaryDirectory() as folder, Server(folder, env=env) as server:
-        post = server.client.post
-        post(
-            "/models/default/versions", files={"file": ("m", model(100, 1000).to_bytes())}
-        ).raise_for_status()
-        post("/infer/file", files={"file": ("a.txt", "ab\ncd")}).raise_for_status()
-        print(f"{'MiB':<66}{'status':>6}{'body':>7}{'answer':>7}{'taken':>7}{'excess':>7}")
-        for route, name, body in cases(args.mib * MIB):
-            if not re.search(args.pattern, f"{route} {name}"):
-                continue
-            if isinstance(body, str):
-                request = {"content": body.encode(), "headers": {"Content-Type": "application/json"}}
-            else:
-                request = {"files": {"file": body}}
-            response, taken = added_memory(server, route, **request)
-            sent, answer = int(response.request.headers["content-length"]), len(response.content)
-            figures = (sent, answer, taken, max(0, taken - 10 * sent - answer))
-            row = "".join(f"{figure / MIB:>7.0f}" for figure in figures)
-            print(f"{route:<24}{name:<42}{response.status_code:>6}{row}", flush=True)
+    cases = files() if args.scenario == "files" else bodies(args.mib * MIB)
+    with tempfile.TemporaryDirectory() as folder, Server(folder, env={"LDA_RUN_JOBS": "false"}) as server:
+        file = {"file": ("m", model(100, 1000).to_bytes())}
+        server.client.post("/models/default/versions", files=file).raise_for_status()
+        print(f"{'Sizes in MiB':<85}   body  taken   peak  seconds  small ms")
+        passed = [passes(server, case) for case in cases if re.search(args.pattern, " ".join(case[:2]))]
+    print(f"{sum(passed)} of {len(passed)} cases pass, under a cap of {CAP // MIB:,} MiB.")
+    sys.exit(not all(passed))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ OUT_OF_TIME = -signal.SIGPROF
 DOCUMENT_BYTES = 100
 """What a document counts for beside its text."""
 
-_MEMORY_A_BYTE = 20  # a long list of short tokens or counts, the costliest honest input, takes 17
+_MEMORY_A_BYTE = 30  # what one long text of mixed scripts takes, the costliest honest input
 _NEGLIGIBLE_BYTES = 32 * 2**20  # a request that takes no more is not what fills a container
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 256, 2**18
 _MIB = 2**20

@@ -103,7 +103,7 @@ class Attempt:
                 # A figure that is NaN or infinite becomes null, which the database and callers accept.
                 self._advance(_PROGRESS.validate_json(to_json(progress, inf_nan_mode="null")))
             if self._interrupted.is_set():
-                raise UnavailableError("The worker is stopping.")
+                raise UnavailableError("The worker is stopping.", "shutting_down")
             health.check(advanced=progress is not None)
 
         with closing(self._warm.fork("lda-trainer")) as child:
