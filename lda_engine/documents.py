@@ -1,7 +1,6 @@
 """The forms in which a document arrives, and their validation."""
 
 import math
-import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -53,7 +52,6 @@ class Document:
 DocumentLike = str | Sequence[str] | Mapping[str, Any] | Document
 
 _FIELDS = ("id", "text", "tokens", "counts", "category", "fields")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # Counts are held as float32, in which whole numbers are exact up to here.
 _MAX_COUNT = 2**24
 _CHARACTERS_AN_ITEM = 8  # a generous word and its space
@@ -182,7 +180,7 @@ def _text(value: object, limits: Limits) -> str:
         raise InvalidDocumentError(f"A document's text is a string, not {reprlib.repr(value)}.")
     if len(value) > limits.max_document_length:  # saves a call for each document
         limits.check("max_document_length", len(value), "A document's length in characters")
-    return _SURROGATE.sub("\ufffd", value) if _has_surrogate(value) else value
+    return well_formed(value)
 
 
 def _tokens(value: Any, limits: Limits) -> list[str]:
@@ -252,7 +250,7 @@ def _fields(value: object, limits: Limits) -> dict[str, FieldValue] | None:
             )
         if isinstance(each, str):
             length += len(each)
-            fields[name] = _SURROGATE.sub("\ufffd", each) if _has_surrogate(each) else each
+            fields[name] = well_formed(each)
         else:
             fields[name] = _field_value(name, each)
     limits.check("max_document_length", length + sum(map(len, fields)), "The length of a document's fields")
@@ -291,6 +289,13 @@ def _is_list(value: object) -> bool:
     if isinstance(value, np.ndarray):  # as pandas holds a column of token lists
         return value.ndim == 1
     return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
+def well_formed(text: str) -> str:
+    """With the two halves of a surrogate pair joined, and U+FFFD for a lone one."""
+    return (
+        text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if _has_surrogate(text) else text
+    )
 
 
 def _has_surrogate(text: str) -> bool:

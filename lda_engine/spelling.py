@@ -21,6 +21,6 @@ def one_spelling(counts: Mapping[str, int], settled: Iterable[str] = ()) -> dict
 
     A tie goes by the name, so that the documents' order does not matter.
     """
-    rarest_first = sorted(counts, key=lambda name: (-counts[name], len(name), name), reverse=True)
-    chosen = {category_key(name): name for name in (*rarest_first, *settled)}
+    ranked = sorted(counts, key=lambda name: (-counts[name], len(name), name.isupper(), name))
+    chosen = {category_key(name): name for name in (*reversed(ranked), *settled)}
     return {name: chosen[category_key(name)] for name in counts}

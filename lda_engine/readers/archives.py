@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,8 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import listing
+from lda_engine.readers.columns import listing, refusal
 from lda_engine.readers.formats import (
+    EXTENSIONS,
     FORMATS,
     GZIP_SIGNATURE,
     MEDIA_EXTENSIONS,
@@ -28,13 +28,12 @@ _SYSTEM_FILE = re.compile(
     r"\.[^.].*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|_(common_)?metadata|_(started|committed)_\w+",
     re.IGNORECASE,
 )
-_ABOUT = re.compile(r"read_?me|licen[cs]e|copying|citation|(md5|sha\d+|check)sums?", re.IGNORECASE)
-_INDEX = re.compile(
-    r"index|manifest|metadata|sitemap|toc|archive_browser|(org_)?users|channels|groups|dms|mpims",
+_ABOUT = re.compile(
+    r"read_?me|licen[cs]e|copying|citation|(md5|sha\d+|check)sums?"
+    r"|index|manifest|metadata|sitemap|toc|archive_browser|(org_)?users|channels|groups|dms|mpims",
     re.IGNORECASE,
 )
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _DEFLATE64 = 9
 
 
@@ -44,8 +43,8 @@ class Member(NamedTuple):
 
 
 def folder_members(folder: Path, parent: Source) -> list[Member]:
-    paths = filter(Path.is_file, folder.rglob("*"))
-    return _select(((path.relative_to(folder).as_posix(), opener(path)) for path in paths), parent)
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return _select(((name, opener(path)) for name, path in paths.items()), parent)
 
 
 def zip_members(archive: zipfile.ZipFile, parent: Source) -> list[Member]:
@@ -54,8 +53,12 @@ def zip_members(archive: zipfile.ZipFile, parent: Source) -> list[Member]:
     parent.check_unpacked(sum(entry.file_size for entry in entries))
     if any(entry.flag_bits & _ENCRYPTED for entry in entries):
         raise UnreadableFileError("The zip has a password. Pack the files again without one.")
-    files = [(_entry_name(entry), partial(_open_entry, archive, entry)) for entry in entries]
-    members = _select(files, parent)
+    if any(entry.compress_type == _DEFLATE64 for entry in entries):
+        raise UnreadableFileError(
+            "The zip is compressed with Deflate64, which cannot be read. Pack the files again with plain "
+            "Deflate (Windows chooses Deflate64 for large files, and 7-Zip does not), or unpack them."
+        )
+    members = _select(((_entry_name(entry), partial(archive.open, entry)) for entry in entries), parent)
     for member, _ in members:
         if member.head(2) == GZIP_SIGNATURE:
             raise UnreadableFileError(f"{member.name!r} is an archive inside the zip. Unpack it first.")
@@ -70,16 +73,6 @@ def zip_members(archive: zipfile.ZipFile, parent: Source) -> list[Member]:
 
 def opener(path: Path) -> Callable[[], IO[bytes]]:
     return lambda: path.open("rb")
-
-
-def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    if entry.compress_type not in _METHODS:
-        method = "Deflate64" if entry.compress_type == _DEFLATE64 else f"method {entry.compress_type}"
-        raise UnreadableFileError(
-            f"The zip is compressed with {method}, which cannot be read. Pack the files again with plain "
-            "Deflate (Windows chooses Deflate64 for large files, and 7-Zip does not), or unpack them."
-        )
-    return archive.open(entry)
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:
@@ -120,8 +113,8 @@ def _recognised(files: list[Source]) -> list[Member]:
     for file in files:
         copy = replace(file)  # so that the start that it caches is not kept for every file
         found = known_format(copy)
-        if (not found or _is_unsupported(file)) and (refusal := refusal_of(copy)):
-            refused[file.name] = refusal
+        if (not found or _is_unsupported(file)) and (cause := refusal_of(copy)):
+            refused[file.name] = cause
         members.append(Member(file, found or "document"))
     if refused:
         raise UnreadableFileError(
@@ -130,11 +123,8 @@ def _recognised(files: list[Source]) -> list[Member]:
         )
     formats = list(dict.fromkeys(member.file_format for member in members))
     if len(formats) > 1 and not all(FORMATS[name].is_one_document for name in formats):
-        raise AmbiguousFileError(
-            f"There are files of several formats. Set `file_format` to one of: {listing(formats)} "
-            "('document' takes each text file as one document).",
-            choices={"file_format": list(formats)},
-        )
+        cause = "There are files of several formats, where 'document' is a text file that is one document"
+        raise refusal(cause, "file_format", formats)
     return members
 
 
@@ -143,25 +133,29 @@ def _is_unsupported(file: Source) -> bool:
 
 
 def _without_indexes(files: list[Source]) -> list[Source]:
-    """Less the files at the top that describe or list the others."""
-    paths = [PurePosixPath(file.name) for file in files]
-    top = min((len(path.parts) for path in paths), default=0)
-    highest = [path for path in paths if len(path.parts) == top]
-    if len({path.parent for path in highest}) != 1:
+    """Less the files at the top that describe or list the others. A name alone could be an article's."""
+    paths = {file.name: PurePosixPath(file.name) for file in files}
+    top = min((len(path.parts) for path in paths.values()), default=0)
+    highest = [path for path in paths.values() if len(path.parts) == top]
+    suspects = {path for path in highest if _ABOUT.fullmatch(path.stem)}
+    others = [path for path in paths.values() if path not in suspects]
+    if not others or len({path.parent for path in highest}) != 1:
         return files
-
-    suffixes = Counter(path.suffix for path in paths)
+    tables = {path.suffix for path in others if _holds_many(path)}
 
     def is_index(file: Source, path: PurePosixPath) -> bool:
-        if len(path.parts) > top or not _INDEX.fullmatch(path.stem):
-            return len(path.parts) == top and bool(_ABOUT.fullmatch(path.stem))
-        # Among files of its own kind, index.md is as likely a document, unless it names the first of them.
-        start, others = replace(file).start, [each.name for each in paths[:4] if each != path]
-        return (
-            suffixes[path.suffix] == 1 or len(highest) < len(paths) or all(name in start for name in others)
-        )
+        if _holds_many(path):  # unless it is one of a row of such files
+            return path.suffix not in tables or len(highest) < len(paths)
+        is_apart = bool(tables) or len(suspects) == len(highest)
+        is_conventional = path.stem.isupper() or path.stem.lower().startswith("read")
+        return is_apart or is_conventional or all(each.name in replace(file).start for each in others[:3])
 
-    return [file for file, path in zip(files, paths, strict=True) if not is_index(file, path)] or files
+    return [file for file in files if not (paths[file.name] in suspects and is_index(file, paths[file.name]))]
+
+
+def _holds_many(path: PurePosixPath) -> bool:
+    file_format = EXTENSIONS.get(extension(path.name))
+    return not FORMATS[file_format].is_one_document if file_format else path.suffix == ".xml"
 
 
 def _natural_order(name: str) -> list[str]:

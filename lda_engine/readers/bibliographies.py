@@ -14,7 +14,7 @@ from lda_engine.readers.source import Source
 # Some databases write a few lines about themselves above the first reference.
 RIS_START = r"(?:.*\n){0,10}?TY {1,2}- .*\n\s*[A-Z][A-Z\d] {1,2}-"
 MEDLINE_START = r"PMID- *\d+\s*\n[A-Z ]{4}- "
-WEB_OF_SCIENCE_START = r"FN .*\nVR \d|PT [A-Z]\n[A-Z]{2} |PT(?:\t[A-Z][A-Z\d]){3}"
+WOS_START = r"FN .*\nVR \d|PT [A-Z]\n[A-Z]{2} |PT(?:\t[A-Z][A-Z\d]){3}"
 
 _COLUMNS = ("id", "title", "abstract", "keywords", "authors", "year", "journal", "doi")
 
@@ -33,6 +33,7 @@ _RIS = Tagging(
     r"([A-Z][A-Z\d])\s{1,2}[-–](?:\s|$)(.*)",
     "TY",
     ("AN ID", "TI T1 CT BT", "AB N2", "KW", "AU A1", "PY Y1 DA", "JF JO T2 JA", "DO"),
+    ("KW", "AU"),
 )
 _MEDLINE = Tagging(
     r"(?=.{4}-)([A-Z]{2,4}) *-(.*)",
@@ -52,7 +53,7 @@ def read_medline(source: Source) -> Tables:
     return _read(source, _MEDLINE)
 
 
-def read_web_of_science(source: Source) -> Tables:
+def read_wos(source: Source) -> Tables:
     return read_delimited(source) if source.start.startswith("PT\t") else _read(source, _WEB_OF_SCIENCE)
 
 
@@ -82,16 +83,5 @@ def _references(source: Source, tagging: Tagging) -> Iterator[list[str]]:
             for tags in tagging.columns
         )
         lists = (each.replace("\n", "; ") for each in (keywords, authors))
-        yield [
-            id.partition("\n")[0],
-            title,
-            abstract,
-            *lists,
-            _found(r"\d{4}", date),
-            journal,
-            _found(r"10\.\d+/\S+", doi),
-        ]
-
-
-def _found(pattern: str, text: str) -> str:
-    return found[0] if (found := re.search(pattern, text)) else ""
+        year, doi = ("".join(re.findall(*pair)[:1]) for pair in ((r"\d{4}", date), (r"10\.\d+/\S+", doi)))
+        yield [id.partition("\n")[0], title, abstract, *lists, year, journal, doi]

@@ -3,11 +3,12 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from lda_engine.errors import UnreadableFileError
+from lda_engine.errors import LimitExceededError, UnreadableFileError
 from lda_engine.readers.columns import SAMPLE_ROWS, Tables, reads_like_prose, recognised_names
 from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
 from lda_engine.readers.source import PREVIEW_LENGTH, Source
@@ -25,9 +26,8 @@ class Dialect(NamedTuple):
     escape: str | None = None
     quote: str = '"'
 
-    def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        # The module's own limit is 128 KiB for the whole process; documents have a limit of their own.
-        csv.field_size_limit(2**31 - 1)
+    def split(self, lines: Iterable[str], source: Source) -> Iterator[list[str]]:
+        csv.field_size_limit(source.max_record_length)  # else 128 KiB
         return csv.reader(
             lines,
             delimiter=self.delimiter,
@@ -51,6 +51,12 @@ class DialectFit(NamedTuple):
 
 def read_delimited(source: Source) -> Tables:
     dialect, _ = _best_dialect(source)
+    # Tab-separated text often has no quoting, which shows only where a cell starts with a quotation.
+    if dialect.delimiter == "\t" and source.options.quoted is None and not _n_enclosed(source, "\t", '"'):
+        try:
+            deque(_rows(source, dialect), 0)
+        except (UnreadableFileError, LimitExceededError):
+            dialect = dialect._replace(quoted=False)
     return table_below_header(_rows(source, dialect), source, delimited=True)
 
 
@@ -116,9 +122,8 @@ def _sample(source: Source, dialect: Dialect) -> tuple[list[Row], bool]:
     lines = io.StringIO(source.preview)
     sample: list[Row] = []
     try:
-        sample.extend(
-            islice(filled_rows(dialect.split(lines)), SAMPLE_ROWS + (source.options.header_row or 0))
-        )
+        rows = filled_rows(dialect.split(lines, source))
+        sample.extend(islice(rows, SAMPLE_ROWS + (source.options.header_row or 0)))
     except csv.Error:
         # The preview may well end inside a quoted cell.
         return sample, lines.tell() == PREVIEW_LENGTH
@@ -137,23 +142,14 @@ def _fit(source: Source, dialect: Dialect) -> DialectFit:
 
 
 def _rows(source: Source, dialect: Dialect) -> Iterator[Row]:
-    number = length = 0
-    longest = source.max_record_length
-
-    def lines() -> Iterator[str]:
-        nonlocal length
-        for line in source.lines():
-            length += len(line)
-            if length > longest:
-                raise source.too_long(f"Row {number + 1}, which may have an unclosed quote,")
-            yield line
-
+    number = 0
     try:
-        for number, cells in enumerate(dialect.split(lines()), 1):
-            length = 0
+        for number, cells in enumerate(dialect.split(source.lines(), source), 1):
             if any(map(str.strip, cells)) and not (number == 1 and _EXCEL_HINT.match(source.preview)):
                 yield Row(number, cells)
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise source.too_long(f"Row {number + 1}, which may have an unclosed quote,") from None
         raise UnreadableFileError(
             f"Row {number + 1} has a stray or unclosed quote, or the file is cut short ({error}). "
             "Mend the row, or set `quoted` to false if quotation marks are ordinary characters."

@@ -1,9 +1,12 @@
-"""Rows that stand among a table's documents and are none: descriptions of the columns, and totals."""
+"""Rows that stand among a table's documents and are none: descriptions of the columns, and totals.
+
+To take a row for one of these drops it, so each rule wants what no answer or ticket would have.
+"""
 
 import re
 from collections.abc import Sequence
 
-from lda_engine.readers.columns import is_id_name, reads_like_prose
+from lda_engine.readers.columns import column_cells, is_id_name
 
 # Qualtrics writes two and Orange two, and a row of units may follow.
 MAX_DESCRIPTION_ROWS = 3
@@ -14,10 +17,9 @@ _TYPE = re.compile(
     r"|nominal|ordinal|continuous|discrete|meta|class|ignore|id|uuid|[cdst])\d* ?([(\[][\w, ]*[)\]])?",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"[(\[<][^()\[\]]{1,20}[)\]>]|[#%$€£-]")
 _FIGURE = re.compile(r"[^\s\d]*+\d\S*+( \d\S*+)?( [AP]M)?")
-_MISSING = re.compile(
-    r"[-–—?.]+|#.*|n/?a|n\.a\.|nan|nat|null|none|-?inf(inity)?|unknown|missing|tb[cd]|\\N", re.I
-)
+_Rows = Sequence[Sequence[str]]
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|suma|итого|合计|合計):?", re.I)
 
 
@@ -26,18 +28,11 @@ def has_survey_mark(cells: Sequence[str]) -> bool:
     return any(map(_SURVEY_MARK.match, cells)) or (cells[0] == "" and set(cells) == {"", "Response"})
 
 
-def count_descriptions(names: Sequence[str], rows: Sequence[Sequence[str]], *, by_contrast: bool) -> int:
+def count_descriptions(names: Sequence[str], rows: _Rows, by_contrast: bool) -> int:
     """How many of the `rows` right below the header give the columns' questions, types or units."""
     count = 0
     for at, cells in enumerate(rows[:MAX_DESCRIPTION_ROWS]):
-        below = rows[at + 1 :]
-        if has_survey_mark(cells) or (
-            at == count
-            and (
-                _restates(names, cells, below)
-                or (by_contrast and (_gives_types(cells, below) or _labels_figures(names, cells, below)))
-            )
-        ):
+        if has_survey_mark(cells) or (at == count and _describes(names, cells, rows[at + 1 :], by_contrast)):
             count = at + 1
     return count
 
@@ -52,63 +47,33 @@ def is_total(cells: Sequence[str], texts: Sequence[int]) -> bool:
     )
 
 
-def _restates(names: Sequence[str], cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """As "Start Date" does below StartDate. A ticked box that is saved as its column's name recurs."""
-    again = [
-        at
-        for at, (name, cell) in enumerate(zip(names, cells, strict=False))
-        if name != cell and _letters(name) == _letters(cell) != "" and cell not in _column(below, at)
-    ]
-    has_figures = any(map(_FIGURE.fullmatch, cells))
-    return any(is_id_name(names[at]) for at in again) or (len(again) > 1 and not has_figures)
+def _describes(names: Sequence[str], row: Sequence[str], below: _Rows, by_contrast: bool) -> bool:
+    cells = {at: cell.strip() for at, cell in enumerate(row[: len(names)]) if cell.strip()}
+    # A ticked box may be saved as its column's name, and a column may hold the names of types.
+    new = {at for at, cell in cells.items() if cell not in column_cells(below, at)}
+    ids = {at for at, name in enumerate(names) if is_id_name(name)}
+    restated = {at for at in new if names[at] != row[at] and _letters(names[at]) == _letters(row[at]) != ""}
+    types = {at for at in new if _TYPE.fullmatch(cells[at].strip("()<>[]"))}
+    units = {at for at, cell in cells.items() if _UNIT.fullmatch(cell)}
+    has_figure = any(_FIGURE.fullmatch(cells[at]) for at in cells.keys() - types - units)
+    if restated & ids or (len(restated) > 1 and not has_figure):  # as "Start Date" below StartDate
+        return True
+    if has_figure or not by_contrast:
+        return False
+    figures = {at for at in range(len(names)) if _holds_figures(column_cells(below, at))}
+    unexplained = cells.keys() - types - figures
+    if (len(types) > 1 and unexplained <= units) or (units and not unexplained):
+        return True
+    # People answer a question about a number in words, but no one gives a record its number so.
+    numbered = ids & figures
+    if not numbered & cells.keys():
+        return bool(numbered) and cells.keys() <= figures
+    return len(figures & cells.keys()) > 1 or any(" " in cells.get(at, "") for at in numbered)
 
 
-def _gives_types(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """The names of types, perhaps with units above the columns of figures."""
-
-    def is_type(cell: str) -> bool:
-        return bool(_TYPE.fullmatch(cell[1:-1] if cell[0] in "(<[" else cell))
-
-    filled = {at: cell.strip() for at, cell in enumerate(cells) if cell.strip()}
-    types = [at for at, cell in filled.items() if is_type(cell)]
-    return (
-        len(filled) > 1
-        and all(at in types or (_holds_figures(below, at) and _is_label(cell)) for at, cell in filled.items())
-        # Unless such words are what the columns hold.
-        and any(not is_type(last) for at in types for last in _column(below, at)[-1:])
-    )
-
-
-def _labels_figures(names: Sequence[str], cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Words above columns that otherwise hold only numbers, dates or numbered ids."""
-    labels, has_more = {}, False
-    for at, cell in enumerate(map(str.strip, cells[: len(names)])):
-        if not cell or _MISSING.fullmatch(cell):
-            continue
-        if not _holds_figures(below, at):
-            has_more = True
-        elif _is_label(cell):
-            labels[cell] = names[at]
-        else:
-            return False
-    if not has_more:
-        return bool(labels) or set(map(str.strip, cells)) == {"", "-"}
-    # Beside what could be a document, a stray word among numbers is more likely an answer.
-    phrases = [name for label, name in labels.items() if " " in label]
-    return any(map(is_id_name, phrases)) or (len(labels) > 1 and bool(phrases))
-
-
-def _is_label(cell: str) -> bool:
-    return not re.search(r"\d", cell) or reads_like_prose(cell) or cell.startswith(("(", "["))
-
-
-def _holds_figures(rows: Sequence[Sequence[str]], at: int) -> bool:
-    cells = [cell for cell in _column(rows, at) if not (_MISSING.fullmatch(cell) or _TOTAL.fullmatch(cell))]
-    return len(cells) > 1 and all(map(_FIGURE.fullmatch, cells))
-
-
-def _column(rows: Sequence[Sequence[str]], at: int) -> list[str]:
-    return [cell for row in rows if at < len(row) and (cell := row[at].strip())]
+def _holds_figures(cells: list[str]) -> bool:
+    figures = [cell for cell in cells if _FIGURE.fullmatch(cell.strip())]
+    return len(figures) > 1 and 3 * len(figures) >= 2 * len(cells)
 
 
 def _letters(name: str) -> str:

@@ -12,7 +12,7 @@ from lda_engine.errors import UnreadableFileError
 from lda_engine.readers import bibliographies, messages
 from lda_engine.readers.columns import COUNTS_CURE, SAMPLE_ROWS, Table, Tables, one_document
 from lda_engine.readers.delimited import has_table_header, read_delimited
-from lda_engine.readers.json_files import looks_like_json, read_json, read_json_lines
+from lda_engine.readers.json_files import STARTS_LIKE_JSON, read_json, read_json_lines
 from lda_engine.readers.options import FileFormat
 from lda_engine.readers.pages import read_html, read_pdf, read_word
 from lda_engine.readers.parquet import read_parquet
@@ -26,8 +26,6 @@ class Format(NamedTuple):
     extensions: tuple[str, ...] = ()
     signatures: tuple[bytes, ...] = ()
     """First bytes that settle the format, whatever the file is called."""
-    zip_entry: str | None = None
-    """The entry that tells it from an ordinary zip."""
     start: str | None = None
     """A pattern for the start of a text file, which tells the format where the file's name does not."""
     is_one_document: bool = False
@@ -77,13 +75,11 @@ FORMATS: dict[FileFormat, Format] = {
     "tsv": Format(read_delimited, "TSV", (".tsv", ".tab")),
     "json": Format(read_json, "JSON", (".json",)),
     "jsonl": Format(read_json_lines, "JSON Lines", (".jsonl", ".ndjson")),
-    "xlsx": Format(read_workbook, "Excel", (".xlsx", ".xlsm"), zip_entry="xl/workbook.xml"),
+    "xlsx": Format(read_workbook, "Excel", (".xlsx", ".xlsm")),
     "parquet": Format(read_parquet, "Parquet", (".parquet", ".pq"), signatures=(b"PAR1\x15",)),
     "xls": Format(read_other_workbook, "Excel 97", (".xls",), signatures=(OLE_SIGNATURE,)),
-    "ods": Format(read_other_workbook, "OpenDocument spreadsheet", (".ods",), zip_entry="content.xml"),
-    "docx": Format(
-        read_word, "Word", (".docx", ".docm"), zip_entry="word/document.xml", is_one_document=True
-    ),
+    "ods": Format(read_other_workbook, "OpenDocument spreadsheet", (".ods",)),
+    "docx": Format(read_word, "Word", (".docx", ".docm"), is_one_document=True),
     "pdf": Format(read_pdf, "PDF", (".pdf",), signatures=(b"%PDF-",), is_one_document=True),
     "html": Format(read_html, "HTML", (".html", ".htm", ".xhtml"), start=_HTML_START, is_one_document=True),
     "eml": Format(messages.read_mail, "mail", (".eml",), start=messages.MAIL_START, is_one_document=True),
@@ -91,21 +87,18 @@ FORMATS: dict[FileFormat, Format] = {
     "whatsapp": Format(messages.read_chat, "WhatsApp chat", start=messages.CHAT_START),
     "ris": Format(bibliographies.read_ris, "RIS", (".ris",), start=bibliographies.RIS_START),
     "medline": Format(bibliographies.read_medline, "MEDLINE", (".nbib",), start=bibliographies.MEDLINE_START),
-    "wos": Format(
-        bibliographies.read_web_of_science,
-        "Web of Science",
-        (".ciw",),
-        start=bibliographies.WEB_OF_SCIENCE_START,
-    ),
+    "wos": Format(bibliographies.read_wos, "Web of Science", (".ciw",), start=bibliographies.WOS_START),
 }
 FILE_FORMATS: dict[str, str] = {name: each.title for name, each in FORMATS.items()}
 """What to call each value of `file_format`."""
 EXTENSIONS = {suffix: name for name, each in FORMATS.items() for suffix in each.extensions}
 GZIP_SIGNATURE = b"\x1f\x8b"
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 
 _UNSUPPORTED = f"This kind of file cannot be read. Save it as one of: {', '.join(FILE_FORMATS.values())}."
 _AS_IT_IS = "To read each line as a document all the same, set `file_format` to 'text'."
 _AS_TABLE = "Convert it to CSV or JSON, with a document a row"
+_AS_LABELLED_TABLE = "Save it as CSV, with a column of texts and one of labels, and set `category_column`"
 _AS_RIS = "Export the references as RIS"
 _COUNTS = "a file of word counts"
 _REFUSED = (
@@ -127,6 +120,13 @@ _REFUSED = (
         r"<(?!(?:a|p|h\d|div|span|img|br|center|picture|details|table|[ou]l|blockquote)\b)"
         r"[\w:]+(?:\s[^<>]*)?>(?:[ \t]*\n\s*<\w|<\w.*\s*\Z)",
     ),
+    Refused(
+        "Rasa's training data, or other YAML",
+        _AS_LABELLED_TABLE,
+        (".yml", ".yaml"),
+        r"(?:.*\n){0,50}?(?:(?:nlu|stories|rules): *\n\s*(?:#.*\s+)*- \w+:|## intent:)",
+    ),
+    Refused("fastText's labelled lines", _AS_LABELLED_TABLE, (), r"(?:.*[ \t])?__label__\S"),
     Refused("Weka's ARFF", _AS_TABLE, (".arff",), r"(?i)(?:%.*\n|\n)*@relation\s"),
     Refused("a calendar or an address book", _AS_TABLE, (".ics", ".vcf"), r"BEGIN:V(?:CALENDAR|CARD)"),
     Refused(f"{_COUNTS} (Matrix Market)", COUNTS_CURE, (".mm", ".mtx"), r"%%MatrixMarket"),
@@ -158,30 +158,28 @@ def read_tables(source: Source, file_format: FileFormat | None) -> tuple[FileFor
     if source.head(2) == GZIP_SIGNATURE:
         source = _gunzipped(source)
     file_format = file_format or _format_of(source)
-    each = FORMATS[file_format]
-    if each.zip_entry and source.head(4) == OLE_SIGNATURE:
+    if file_format in ("xlsx", "docx", "ods") and source.head(4) == OLE_SIGNATURE:
         raise UnreadableFileError(
             f"It has a password, or is older than its name says. Save it as .{file_format}, with no password."
         )
-    return file_format, each.read(source)
+    if source.head(4) in ZIP_SIGNATURES:
+        with source.open_bytes() as stream, ZipFile(stream) as archive:
+            source.check_unpacked(sum(part.file_size for part in archive.infolist()))
+    return file_format, FORMATS[file_format].read(source)
 
 
 def format_of_zip(archive: ZipFile) -> FileFormat | None:
     """The format of a file that is a zip inside, or None for an ordinary zip of files."""
     entries = archive.namelist()
-    for name, each in FORMATS.items():
-        if each.zip_entry in entries and (name != "ods" or _is_spreadsheet(archive)):
-            return name
-    if "[Content_Types].xml" in entries or "mimetype" in entries:
-        raise UnreadableFileError(_UNSUPPORTED)
-    return None
-
-
-def _is_spreadsheet(archive: ZipFile) -> bool:
-    if "mimetype" not in archive.namelist():
-        return False
-    with archive.open("mimetype") as kind:
-        return b"spreadsheet" in kind.read(100)
+    if "[Content_Types].xml" not in entries and "mimetype" not in entries:
+        return None
+    if "mimetype" in entries and b"spreadsheet" in archive.open("mimetype").read(100):
+        return "ods"
+    if "xl/workbook.xml" in entries:
+        return "xlsx"
+    if any(entry.startswith("word/") for entry in entries):
+        return "docx"
+    raise UnreadableFileError(_UNSUPPORTED)
 
 
 def known_format(source: Source) -> FileFormat | None:
@@ -203,7 +201,7 @@ def refusal_of(source: Source) -> str | None:
         if suffix in each.extensions or re.match(each.start, source.start):
             return f"This is {each.title}, which cannot be read. {each.cure}. {_AS_IT_IS}"
     head = source.first_bytes
-    is_container = head.startswith((b"PK\x03\x04", OLE_SIGNATURE)) or head[257:262] == b"ustar"
+    is_container = head.startswith((*ZIP_SIGNATURES, OLE_SIGNATURE)) or head[257:262] == b"ustar"
     return _UNSUPPORTED if is_container or suffix in UNSUPPORTED_EXTENSIONS | MEDIA_EXTENSIONS else None
 
 
@@ -212,7 +210,7 @@ def _format_of(source: Source) -> FileFormat:
         return found
     if refusal := refusal_of(source):
         raise UnreadableFileError(refusal)
-    if looks_like_json(source):
+    if STARTS_LIKE_JSON.match(source.preview):
         return "json"
     options = source.options
     is_table = options.delimiter or options.header_row is not None or has_table_header(source)

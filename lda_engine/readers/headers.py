@@ -9,9 +9,12 @@ from typing import NamedTuple
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import (
     SAMPLE_ROWS,
+    TEXT_NAMES,
     Columns,
     Table,
     Tables,
+    column_cells,
+    is_repetitive,
     plain_name,
     reads_like_prose,
     recognised_names,
@@ -23,6 +26,7 @@ from lda_engine.readers.source import Source
 # Room for a title and export details. Further down, a row that looks like a header is more likely data.
 MAX_ROWS_ABOVE_HEADER = 30
 _NUMBER = re.compile(r"[\d.,:/ -]*\d")
+_NAME_WORDS = TEXT_NAMES | {"id", "label", "category", "date", "title", "question", "answer", "response"}
 _IDENTIFIER = re.compile(r"[\w#][\w.#/:@-]*")
 
 
@@ -53,26 +57,18 @@ def header_position(sample: Sequence[Row], options: ReadOptions) -> int:
     usual_width = Counter(row.n_filled for row in sample).most_common(1)[0][0]
     after_gaps = [at for at in range(1, len(top)) if top[at].number > top[at - 1].number + 1]
 
-    evidence = {}
+    evidence = []
     for at, row in enumerate(top):
         recognised = recognised_names(row.cells, options)
         # A data cell may read "text" or "comment" too, so such a row must also stand out from those above.
         widest_yet = all(above.n_filled < row.n_filled for above in top[:at])
         stands_out = widest_yet or at in after_gaps or (at <= 3 and usual_width == 1)
-        if recognised == 2 or (
-            recognised and (options.text_names or (stands_out and row.n_filled + 1 >= usual_width))
-        ):
-            exact = len({"id", "text"}.intersection(map(plain_name, row.cells)))
-            leads_rows = at + 1 not in after_gaps
-            evidence[at] = (
-                recognised,
-                row.n_filled >= usual_width,
-                exact if recognised == 2 else 0,
-                leads_rows,
-                -at,
-            )
+        is_likely = options.text_names or (stands_out and row.n_filled + 1 >= usual_width)
+        if recognised == 2 or (recognised and is_likely):
+            exact = len({"id", "text"}.intersection(map(plain_name, row.cells))) if recognised == 2 else 0
+            evidence.append((recognised, row.n_filled >= usual_width, exact, at + 1 not in after_gaps, -at))
     if evidence:
-        return max(evidence, key=evidence.__getitem__)
+        return -max(evidence)[-1]
 
     # A survey's names are blank above all but the first of a question's choices.
     if _is_survey(sample):
@@ -102,13 +98,11 @@ def table_below_header(rows: Iterator[Row], source: Source, *, delimited: bool =
     width = len(sample[0].cells) if delimited else max(len(row.cells) for row in sample)
     names = [str(column + 1) for column in range(width)] if header is None else list(header)
     names += [""] * (width - len(names))
-    while header is None and above and _is_short_row(above[-1], body[0]):
+    # With no header, a row of several cells above the table is one of its own, with the last cells empty.
+    while header is None and above and above[-1].n_filled > 1 and any(map(reads_like_prose, above[-1].cells)):
         body.insert(0, above.pop())
-    titles = [row.number for row in above]
-    n_descriptions = 0
-    if header is not None:
-        cells = [row.cells for row in body]
-        n_descriptions = count_descriptions(names, cells, by_contrast=options.header_row is None)
+    titles, cells = [row.number for row in above], [row.cells for row in body]
+    n_descriptions = count_descriptions(names, cells, options.header_row is None) if header else 0
     descriptions, body = [row.number for row in body[:n_descriptions]], body[n_descriptions:]
 
     def full_rows(columns: Columns) -> Iterator[tuple[int, Sequence[str]]]:
@@ -136,18 +130,11 @@ def table_below_header(rows: Iterator[Row], source: Source, *, delimited: bool =
                 cells = [*cells, *[""] * (width - len(cells))]
             yield position, cells
 
-    yield Table(full_rows, names, [row.cells for row in body])
+    yield Table(full_rows, names, cells[n_descriptions:])
 
 
 def _is_survey(sample: Sequence[Row]) -> bool:
     return any(has_survey_mark(row.cells) for row in sample[1:MAX_DESCRIPTION_ROWS])
-
-
-def _is_short_row(row: Row, full: Row) -> bool:
-    """Whether a row above a table with no header is one of its own, with the last cells empty."""
-    filled = [pair for pair in zip(row.cells, full.cells, strict=False) if pair[0].strip()]
-    alike = all(bool(_NUMBER.fullmatch(a.strip())) == bool(_NUMBER.fullmatch(b.strip())) for a, b in filled)
-    return len(filled) > 1 and alike and any(reads_like_prose(cell) for cell, _ in filled)
 
 
 def _looks_like_names(row: Row) -> bool:
@@ -158,19 +145,32 @@ def _is_header(sample: Sequence[Row], options: ReadOptions) -> bool:
     first = sample[0]
     if options.header_row is not None:
         return options.header_row > 0
-    if recognised_names(first.cells, options) or _looks_like_names(first) or _is_survey(sample):
+    asks_by_name = any(not re.fullmatch(r"[\d, *]+", name) for name in options.column_names)
+    if asks_by_name or recognised_names(first.cells, options) or _is_survey(sample):
         return True
-    if options.text_names and not options.text_names[0].isdecimal():
-        return True
+    rows = [row.cells for row in sample[1:] if row.cells != first.cells]
+    columns = {cell.strip(): column_cells(rows, at) for at, cell in enumerate(first.cells) if cell.strip()}
     # Names above a column of numbers make a header, however long a survey's questions are.
-    for column, cell in enumerate(first.cells):
-        below = [row.cells[column].strip() for row in sample[1:] if column < len(row.cells)]
-        if below and cell.strip() and all(map(_NUMBER.fullmatch, below)):
-            return not _NUMBER.fullmatch(cell.strip())
+    for cell, below in columns.items():
+        if below and all(_NUMBER.fullmatch(each.strip()) for each in below):
+            return not _NUMBER.fullmatch(cell)
+    if _looks_like_names(first) and not _may_be_short_document(columns):
+        return True
     raise AmbiguousFileError(
         f"Row {first.number} could be column names, a title or a document. "
         "Set `header_row` to the row of column names, or to 0 if there is none."
     )
+
+
+def _may_be_short_document(columns: dict[str, list[str]]) -> bool:
+    """Given each cell of a first row of few words, with the cells below it."""
+    may_be = False
+    for cell, below in columns.items():
+        if re.sub(r"\d", "0", cell) in (re.sub(r"\d", "0", each.strip()) for each in below):
+            return True  # as a label recurs, or an id's pattern
+        may_be |= " " in cell and not cell.istitle() and any(map(reads_like_prose, below))
+    has_name = not _NAME_WORDS.isdisjoint(plain_name(" ".join(columns)).split())
+    return may_be and not has_name and not any(map(is_repetitive, columns.values()))
 
 
 def _check_fit(row: Row, width: int, text_at: int) -> None:

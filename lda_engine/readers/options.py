@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from lda_engine.errors import UnreadableFileError
 
@@ -16,6 +16,13 @@ class AmbiguousFileError(UnreadableFileError):
     """The file can be read in more than one way. The detail names the option that chooses."""
 
     code = "ambiguous_file"
+
+
+def is_text_encoding(name: str) -> bool:
+    try:
+        return isinstance(b"text".decode(name, "replace"), str)
+    except (LookupError, ValueError):
+        return False
 
 
 class ReadOptions(BaseModel):
@@ -39,15 +46,23 @@ class ReadOptions(BaseModel):
     category_column: str | None = Field(
         default=None, description="The column that holds each document's category. A blank cell means none."
     )
+    category_separator: str | None = Field(
+        default=None,
+        description="What stands between several categories in one cell, such as `;`. "
+        "Empty says that a cell is one category.",
+    )
+    no_category: list[str] | None = Field(
+        default=None,
+        description="The values of the category column that mean none, such as `NA,-1`. "
+        "Empty says that all are real.",
+    )
     keep_columns: list[str] = Field(
         default=[],
         description="Columns to keep as each document's `fields`, such as `date,product`; "
         "`*` keeps all but the text and the ids.",
     )
     encoding: str | None = Field(
-        default=None,
-        description="The text encoding, such as `cp1251` or `shift_jis`. "
-        "UTF-8, UTF-16 and Windows-1252 are recognised without it.",
+        default=None, description="The text encoding, such as `cp850`, if the detected one is wrong."
     )
     file_format: FileFormat | None = Field(
         default=None,
@@ -64,8 +79,7 @@ class ReadOptions(BaseModel):
         default=None, ge=0, le=1000, description="The row of column names, from 1; 0 if there is none."
     )
     sheet: str | None = Field(
-        default=None,
-        description="The worksheet of a workbook, or the key of a JSON object, that holds the documents.",
+        default=None, description="The worksheet, or the path of a JSON list, that holds the documents."
     )
     keep_blank_rows: bool = Field(
         default=False,
@@ -91,21 +105,23 @@ class ReadOptions(BaseModel):
             raise ValueError("give `text_column` or `text_columns`, not both")
         return self
 
-    @field_validator("text_columns", "keep_columns", mode="before")
+    @field_validator("text_columns", "keep_columns", "no_category", mode="before")
     @classmethod
-    def _as_list(cls, value: object) -> object:
+    def _as_list(cls, value: object, info: ValidationInfo) -> object:
         # Commas are left for when the columns are known, as a name may hold one.
-        names = [value] if isinstance(value, str) else [] if value is None else value
+        names = [value] if isinstance(value, str) else value
+        if names is None and info.field_name != "no_category":
+            return []
         return [name for name in names if name != ""] if isinstance(names, list | tuple) else names
 
     @field_validator(
         "text_column",
         "id_column",
         "category_column",
+        "sheet",
         "encoding",
         "file_format",
         "delimiter",
-        "sheet",
         mode="before",
     )
     @classmethod
@@ -115,12 +131,9 @@ class ReadOptions(BaseModel):
 
     @field_validator("encoding")
     @classmethod
-    def _is_text_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            if encoding is not None:
-                b"text".decode(encoding, "replace")
-        except (LookupError, ValueError):
-            raise ValueError("unknown encoding; use a name such as utf-8, cp1252 or shift_jis") from None
+    def _is_known(cls, encoding: str | None) -> str | None:
+        if encoding is not None and not is_text_encoding(encoding):
+            raise ValueError("unknown encoding; use a name such as utf-8, cp1252 or shift_jis")
         return encoding
 
     @field_validator("delimiter")

@@ -2,15 +2,20 @@
 
 import re
 import threading
-import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing
+from io import BytesIO
 
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import Tables, one_document
-from lda_engine.readers.source import Source
+from lda_engine.readers.source import Source, labelled_encoding
 
-_UNSEEN = ["nav", "noscript", "script", "style", "svg", "template"]
+_UNSEEN = ["nav", "noscript", "rp", "rt", "script", "style", "svg", "template"]
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+# A page that says UTF-16 in letters that can be read so is not in it.
+_META_CHARSET = re.compile(rb"""<meta[^<>]+charset=["' ]*(?!utf-16|unicode)([\w:.-]+)""", re.IGNORECASE)
+_SKIPPED_IN_WORD = {"altChunk": "embedded HTML", "fldSimple": "fields", "w:ruby": "ruby", "oMath": "formulas"}
 _BLOCKS = (
     "address,article,aside,blockquote,br,button,caption,dd,div,dt,figcaption,footer,form,h1,h2,h3,h4,h5,h6,"
     "header,hr,li,main,option,p,pre,section,summary,td,th,title"
@@ -20,38 +25,49 @@ _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)(?:\ufffe\s*|[-\u00ad\u2010] ?\n)([^\W\
 _PDFIUM = threading.Lock()  # it may not be entered from two threads, even for different files
 
 
-def html_text(html: str | bytes) -> str:
-    """What a browser shows, less the navigation. Bytes are in the encoding that the page declares."""
+def html_text(html: str) -> str:
+    """What a browser shows, less the navigation."""
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(html, encoding=True)
+    page = LexborHTMLParser(html)
     page.strip_tags(_UNSEEN)
+    for node in reversed(page.css("body [hidden], body [style]")):  # a child before its parent
+        if "hidden" in node.attributes or _HIDDEN.search(node.attributes["style"] or ""):
+            node.decompose()
     for block in page.css(_BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")
     return "\n".join(filter(None, (" ".join(line.split()) for line in page.text().splitlines())))
 
 
+def declared_encoding(html: bytes) -> str | None:
+    found = None if html.startswith(BOM_UTF8) else _META_CHARSET.search(html[:4096])
+    return labelled_encoding(found[1].decode() if found else None)
+
+
 def read_html(source: Source) -> Tables:
-    contents = source.whole()
-    if re.search(rb"(?i)<meta[^<>]+charset", contents[:1024]) and not source.options.encoding:
-        yield one_document(html_text(contents))
-    else:
-        with source.open_text() as text:
-            yield one_document(html_text(text.read()))
+    contents = source.head()
+    encoding = source.options.encoding or declared_encoding(contents) or source.encoding
+    yield one_document(html_text(contents.decode(encoding, "replace").lstrip("\ufeff")))
 
 
 def read_word(source: Source) -> Tables:
     import mammoth
 
-    with source.open_bytes() as stream:
-        with zipfile.ZipFile(stream) as archive:
-            source.check_held(
-                sum(part.file_size for part in archive.infolist() if "/media/" not in part.filename)
-            )
-        # Its plain text lacks the footnotes, and runs words together at a line break.
-        page = mammoth.convert_to_html(stream, convert_image=lambda _: [], include_embedded_style_map=False)
-    yield one_document(html_text(page.value))
+    # Its plain text lacks the footnotes, and runs words together at a line break.
+    page = mammoth.convert_to_html(
+        BytesIO(source.head()), convert_image=lambda _: [], include_embedded_style_map=False
+    )
+    skipped = [
+        name for tag, name in _SKIPPED_IN_WORD.items() if any(tag in each.message for each in page.messages)
+    ]
+    if not (text := html_text(page.value)):
+        raise UnreadableFileError(
+            f"The Word file has no text{f' outside its {skipped[0]}' if skipped else ''}. "
+            "Save it as PDF or plain text, or leave it out."
+        )
+    source.report.note_passed("embedded_text", skipped, source.id_prefix)
+    yield one_document(text)
 
 
 def read_pdf(source: Source) -> Tables:
@@ -70,21 +86,15 @@ def _pdf_pages(source: Source) -> Iterator[str]:
     import pypdfium2 as pdfium
 
     try:
-        pdf = pdfium.PdfDocument(source.whole())
+        pdf = pdfium.PdfDocument(source.head())
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise UnreadableFileError("The PDF has a password. Save a copy without one.") from None
         raise
-    length = 0
     with closing(pdf):
         for page in pdf:
             with closing(page), closing(page.get_textpage()) as characters:
-                length += characters.count_chars()
-                source.check_held(length)
-                if length > source.max_record_length:
-                    raise source.too_long("The PDF's text")
-                text = characters.get_text_range()
-            yield text.replace("\r\n", "\n").strip()
+                yield characters.get_text_range().replace("\r\n", "\n").strip()
 
 
 def _rejoined(text: str) -> str:

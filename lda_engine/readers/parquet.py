@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lda_engine.readers.columns import SAMPLE_ROWS, Tables, record_table
+from lda_engine.readers.columns import SAMPLE_ROWS, Tables
+from lda_engine.readers.records import record_table
 from lda_engine.readers.source import Source
 
 
@@ -11,19 +12,15 @@ def read_parquet(source: Source) -> Tables:
     from pyarrow.parquet import ParquetFile
 
     with source.open_bytes() as stream, ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        source.check_unpacked(sum(group.total_byte_size for group in groups))
         first = next(file.iter_batches(SAMPLE_ROWS, use_threads=False), None)
         if first is None:
             return
 
         def records(needed: set[str]) -> Iterator[dict[str, Any]]:
             columns = [name for name in first.schema.names if name in needed]
-            # The stated size leaves out what dictionary encoding saves.
             size = 0
             for batch in file.iter_batches(SAMPLE_ROWS, columns=columns, use_threads=False):
-                size += batch.nbytes
-                source.check_unpacked(size)
+                source.check_unpacked(size := size + batch.nbytes)
                 yield from _records(batch)
 
         yield record_table(_records(first), records, source.options)

@@ -6,9 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from lda_engine.readers.columns import Columns, Table, cell_text, choose_columns, column_titles, field_of
+from lda_engine.documents import well_formed
+from lda_engine.readers.choosing import choose_columns
+from lda_engine.readers.columns import Columns, Table, cell_text
 from lda_engine.readers.options import AmbiguousFileError, FileFormat
-from lda_engine.readers.source import Source
+from lda_engine.readers.records import field_of
+from lda_engine.readers.source import Source, mended
 
 _ROWS, _LONGEST_CELL = 5, 200
 
@@ -25,7 +28,7 @@ class FilePreview(BaseModel):
 
 
 def preview_table(table: Table, source: Source, _: FileFormat | None) -> Iterator[FilePreview]:
-    titles = column_titles(table.names)
+    titles = table.titles()
     try:
         chosen = choose_columns(table, source.options)
     except AmbiguousFileError:
@@ -34,8 +37,9 @@ def preview_table(table: Table, source: Source, _: FileFormat | None) -> Iterato
     def cells(row: Any) -> list[str]:
         if table.has_records:
             row = [field_of(row, name) for name in table.names] if titles and isinstance(row, dict) else [row]
-        shown = (cell_text(cell).strip()[:_LONGEST_CELL] for cell in islice(row, len(titles) or 1))
-        return [cell.encode(errors="replace").decode() for cell in shown]  # JSON may hold half an emoji
+        return [
+            well_formed(mended(cell_text(cell)).strip()[:_LONGEST_CELL]) for cell in row[: len(titles) or 1]
+        ]
 
     first = islice(table.rows(chosen._replace(kept=range(len(titles)))), _ROWS)
     if rows := [cells(row) for _, row in first]:

@@ -13,16 +13,14 @@ from lda_engine.documents import Document
 from lda_engine.errors import LDAError, UnreadableFileError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.readers.archives import Member, folder_members, opener, zip_members
-from lda_engine.readers.columns import Table, has_sentences, recognised_names
-from lda_engine.readers.formats import format_of_zip, read_tables
+from lda_engine.readers.columns import Table, recognised_names
+from lda_engine.readers.formats import ZIP_SIGNATURES, format_of_zip, read_tables
 from lda_engine.readers.frames import FrameDocuments, unframed
 from lda_engine.readers.options import FileFormat, ReadOptions
 from lda_engine.readers.picking import pick_documents
 from lda_engine.readers.preview import FilePreview, preview_table
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
-
-_NO_DOCUMENTS = "It holds no documents. Check that the export or copy is complete."
 
 _Item = TypeVar("_Item")
 _Pick = Callable[[Table, Source, FileFormat | None], Iterator[_Item]]
@@ -43,11 +41,7 @@ def read_documents(
     A file that cannot be read raises an `LDAError` during iteration, and so does one with no documents.
     """
     if isinstance(path, str | PathLike):
-        path = Path(path)
-        source = Source(
-            filename or path.name, opener(path), options or ReadOptions(), limits, report or ReadReport()
-        )
-        return _read_path(path, source)
+        return _read_path(path, pick_documents, filename, options, limits, report or ReadReport())
     if isinstance(documents := unframed(path, limits, options, report), FrameDocuments):
         return documents
     raise UnreadableFileError(f"Give a path or a DataFrame to read, not one {type(path).__name__}.")
@@ -61,37 +55,35 @@ def preview_file(
     limits: Limits = DEFAULT_LIMITS,
 ) -> FilePreview:
     """The start of the first table that `read_documents` would read."""
-    path = Path(path)
-    source = Source(filename or path.name, opener(path), options or ReadOptions(), limits, ReadReport())
-    with _failures_named(source.name):
-        for preview in _read(path, source, preview_table):
-            return preview
-        raise UnreadableFileError(_NO_DOCUMENTS)
+    return next(_read_path(path, preview_table, filename, options, limits, ReadReport()))
 
 
-def _read_path(path: Path, source: Source) -> Iterator[Document]:
-    limits = source.limits
+def _read_path(
+    path: str | PathLike[str],
+    pick: _Pick[_Item],
+    filename: str | None,
+    options: ReadOptions | None,
+    limits: Limits,
+    report: ReadReport,
+) -> Iterator[_Item]:
+    path, options = Path(path), options or ReadOptions()
+    source = Source(filename or path.name, opener(path), options, limits, report)
     with _failures_named(source.name):
-        for position, document in enumerate(_read(path, source, pick_documents), 1):
-            if document.text is not None and len(document.text) > limits.max_document_length:
-                limits.check("max_document_length", len(document.text), f"The length of document {position}")
-            yield document
-        if not source.report.n_documents:
-            raise UnreadableFileError(_NO_DOCUMENTS)
+        yield from _read(path, source, pick)
+        if not report.n_documents:
+            raise UnreadableFileError("It holds no documents. Check that the export or copy is complete.")
 
 
 def _read(path: Path, source: Source, pick: _Pick[_Item]) -> Iterator[_Item]:
     if path.is_dir():
         yield from _read_members(folder_members(path, source), pick)
-    elif not source.head(1):
-        return
-    elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06"):
+    elif source.head(4) in ZIP_SIGNATURES:
         with zipfile.ZipFile(path) as archive:
             if file_format := format_of_zip(archive):
                 yield from _read_file(source, file_format, pick)
             else:
                 yield from _read_members(zip_members(archive, source), pick)
-    else:
+    elif source.head(1):
         yield from _read_file(source, source.options.file_format, pick)
 
 
@@ -106,12 +98,10 @@ def _read_members(members: list[Member], pick: _Pick[_Item]) -> Iterator[_Item]:
     def names_text(table: Table, source: Source, _: FileFormat | None) -> Iterator[bool]:
         yield recognised_names(table.names, source.options) > 0
 
-    @cache
-    def any_names_text() -> bool:
-        return any(any(read(member, names_text, ReadReport())) for member in members)
+    any_names_text = cache(lambda: any(any(read(member, names_text, ReadReport())) for member in members))
 
     def pick_unless_index(table: Table, source: Source, file_format: FileFormat | None) -> Iterator[_Item]:
-        has_text = not table.names or recognised_names(table.names, source.options) or has_sentences(table)
+        has_text = not table.names or recognised_names(table.names, source.options) or table.has_sentences()
         is_one_column = len(table.names) == 1 and not table.has_records
         if has_text or is_one_column or not any_names_text():
             yield from pick(table, source, file_format)
@@ -138,6 +128,8 @@ def _failures_named(name: str) -> Iterator[None]:
         raise type(error)(f"{shown[:200]}: {error.detail}", error.code, error.choices) from None
     except (FileNotFoundError, PermissionError) as error:
         raise UnreadableFileError(f"{shown[:200]}: {error.strerror}. Check the path.") from None
+    except RecursionError:
+        raise UnreadableFileError(f"{shown[:200]}: It is nested too deeply. Flatten it.") from None
     except MemoryError:
         raise
     except Exception as error:

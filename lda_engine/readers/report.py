@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import with_config
 
+from lda_engine.documents import well_formed
 from lda_engine.readers.options import FileFormat
 
 # The report also travels in an HTTP header, of which proxies allow only a few kilobytes.
@@ -14,7 +15,7 @@ _LONGEST_NAME_BYTES = 48
 
 PassedKind = Literal[
     "title_rows", "description_rows", "blank_rows", "repeated_headers", "total_rows",
-    "sheets", "files", "attachments", "pages_without_text", "notices",
+    "sheets", "files", "attachments", "pages_without_text", "embedded_text", "notices",
 ]  # fmt: skip
 
 
@@ -25,7 +26,8 @@ class PassedOver:
 
     kind: PassedKind
     """`title_rows` stand above the header, and `description_rows` below it. `sheets` include the other lists
-    of a JSON object. `notices` are the lines of a chat that no one wrote."""
+    of a JSON object. `embedded_text` is a Word file's fields, ruby, formulas and embedded pages. `notices`
+    are the lines of a chat that no one wrote."""
     count: int
     """How many there are."""
     first: list[str]
@@ -56,6 +58,12 @@ class ReadReport:
     """What gave no documents. Long names are cut short, here and above."""
     other_formats: list[FileFormat] = field(default_factory=list)
     """Those of the later files, where they differ."""
+    encoding: str | None = None
+    """That of a text file. Of several, the first that is not UTF-8."""
+
+    def note_encoding(self, encoding: str) -> None:
+        if self.encoding is None or self.encoding.startswith("utf-8"):
+            self.encoding = _short(encoding)
 
     def note_sheet(self, sheet: str, others: Sequence[str]) -> None:
         self.sheet = self.sheet or _short(sheet)
@@ -83,6 +91,7 @@ class ReadReport:
         form = ", ".join([self.file_format or "a DataFrame", *self.other_formats])
         facts = [
             f"Read {self.n_documents:,} document{'s' * (self.n_documents != 1)} as {form}",
+            self.encoding and not self.encoding.startswith("utf-") and f"encoding {self.encoding}",
             self.sheet and f"sheet {self.sheet!r}",
             self.text_columns and f"text from {', '.join(map(repr, self.text_columns))}",
             f"ids from {self.id_column!r}" if self.id_column else self.text_columns and "no id column",
@@ -91,5 +100,5 @@ class ReadReport:
 
 
 def _short(name: str) -> str:
-    encoded = name.strip().encode(errors="replace")
+    encoded = well_formed(name.strip()).encode()
     return encoded[:_LONGEST_NAME_BYTES].decode(errors="ignore") + "…" * (len(encoded) > _LONGEST_NAME_BYTES)

@@ -1,6 +1,7 @@
 """One file's bytes, wherever they lie, and its text."""
 
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,19 +11,56 @@ from typing import IO
 
 from lda_engine.errors import LimitExceededError, UnreadableFileError
 from lda_engine.limits import Limits
-from lda_engine.readers.options import AmbiguousFileError, ReadOptions
+from lda_engine.readers.options import ReadOptions, is_text_encoding
 from lda_engine.readers.report import PassedKind, ReadReport
 
 # Large, because a file's only accent may come late.
-ENCODING_SAMPLE_BYTES = 32 * 2**20
+_ENCODING_SAMPLE_BYTES = 32 * 2**20
+# Those that programs still save in. Rarer ones would win on files with few accents, and garble them.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be mac-roman koi8-r koi8-u "  # noqa: SIM905
+    "cp874 cp932 cp949 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 "
+    "big5hkscs euc_jis_2004 gb18030 iso2022_jp_2".split()
+)
+# Two bytes of UTF-8, each shown as a character of Latin-1 or Windows-1252.
+_ENCODED_TWICE = re.compile("[\xc2-\xf4][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
 # Room for the sample's rows, at a few pages each.
 PREVIEW_LENGTH = 2**20
 # Room for the headers that a mail gathers on its way.
 _START_BYTES = 2**15
-# What is parsed whole takes many times its size in memory, and counts so against the limit on unpacked size.
-HELD_WEIGHT = 16
 PLACEHOLDER = 0
 """The number of a row that only holds a place. Documents count from 1."""
+
+
+def likeliest_encoding(contents: bytes) -> str:
+    import chardet
+
+    # chardet would take old Macs' line ends for proof of their code page.
+    sample = contents.replace(b"\r", b"\n")
+    found = chardet.detect(
+        sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    return "utf-8" if found["encoding"] in (None, "ascii") else found["encoding"]
+
+
+def labelled_encoding(label: str | None) -> str | None:
+    """What a mail or a page means by its charset: `iso-8859-1` is Windows-1252, and `gb2312` is GBK."""
+    import webencodings
+
+    if not label or label.lower() in ("ascii", "us-ascii"):  # a default, whatever the text is
+        return None
+    if (known := webencodings.lookup(label)) and known.name != "replacement":
+        return str(known.codec_info.name)
+    return label if is_text_encoding(label) else None  # such as UTF-7, which mail has and the web has not
+
+
+def mended(text: str) -> str:
+    """With `crÃ©dit` as `crédit`. The search spares nearly all text the library's far slower look."""
+    if text.isascii() or not _ENCODED_TWICE.search(text):
+        return text
+    from ftfy import fix_encoding
+
+    return fix_encoding(text)
 
 
 @dataclass
@@ -39,28 +77,9 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        import chardet
-
-        if self.options.encoding:
-            return self.options.encoding
-        sample = self.head(ENCODING_SAMPLE_BYTES)
-        verdict = chardet.detect(
-            sample,
-            max_bytes=ENCODING_SAMPLE_BYTES,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            compat_names=False,
-        )["encoding"]
-        if verdict is None or verdict == "ascii":
-            return "utf-8"
-        # Other code pages resemble one another too much to act on a guess, where it makes a difference.
-        if not verdict.startswith("utf-") and sample.decode(verdict, "replace") != sample.decode(
-            "cp1252", "replace"
-        ):
-            raise AmbiguousFileError(
-                f"The text is not UTF-8 throughout, and may be {verdict}. Set `encoding` to {verdict}, or to "
-                "the right one (cp1252 for Western European languages), or save the file as UTF-8."
-            )
-        return verdict
+        encoding = self.options.encoding or likeliest_encoding(self.head(_ENCODING_SAMPLE_BYTES))
+        self.report.note_encoding(encoding)
+        return encoding
 
     @cached_property
     def preview(self) -> str:
@@ -83,15 +102,9 @@ class Source:
         """Room for the longest document with its escapes and the fields beside it."""
         return 6 * self.limits.max_document_length + 2**20
 
-    def head(self, size: int) -> bytes:
+    def head(self, size: int = -1) -> bytes:
         with self.open_bytes() as stream:
             return stream.read(size)
-
-    def whole(self) -> bytes:
-        with self.open_bytes() as stream:
-            self.check_held(stream.seek(0, io.SEEK_END))
-            stream.seek(0)
-            return stream.read()
 
     @contextmanager
     def open_text(self) -> Iterator[IO[str]]:
@@ -120,15 +133,14 @@ class Source:
     def records(self, is_first: Callable[[str], object]) -> Iterator[tuple[int, list[str]]]:
         """The lines in runs that each start where `is_first` says, with the number of that line."""
         run: list[str] = []
-        first = size = 0
+        first = 0
         for number, line in enumerate(self.lines(), 1):
             if run and is_first(line):
                 yield first, run
-                run, size = [], 0
+                run = []
             if run or line.strip():
                 first = first if run else number
                 run.append(line)
-                self.check_held(size := size + len(line))
         if run:
             yield first, run
 
@@ -146,9 +158,6 @@ class Source:
 
     def check_unpacked(self, size: int, what: str = "The unpacked size in bytes") -> None:
         self.limits.check("max_unpacked_bytes", size, what)
-
-    def check_held(self, size: int) -> None:
-        self.check_unpacked(size * HELD_WEIGHT, "The estimated size in memory, in bytes,")
 
     def too_long(self, what: str) -> LimitExceededError:
         return LimitExceededError(

@@ -6,11 +6,11 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from io import BytesIO
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
+from lda_engine.documents import well_formed
 from lda_engine.errors import LimitExceededError, UnreadableFileError
 from lda_engine.readers.columns import (
     SAMPLE_ROWS,
@@ -18,18 +18,14 @@ from lda_engine.readers.columns import (
     Table,
     Tables,
     cell_text,
-    listing,
-    plain_name,
+    choose_sheet,
     recognised_names,
 )
 from lda_engine.readers.delimited import read_delimited
 from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
-from lda_engine.readers.options import AmbiguousFileError, ReadOptions
-from lda_engine.readers.source import HELD_WEIGHT, Source
+from lda_engine.readers.source import Source
 
-MAX_EXCEL_ROWS = 2**20
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_ENCRYPTED_PART = "EncryptedPackage".encode("utf-16-le")
 _STRICT_NAMESPACE = re.compile(rb"purl\.oclc\.org/ooxml/spreadsheetml")
 _FORMULA_WITHOUT_VALUE = re.compile(rb"</f>\s*(<v ?/>|<v></v>)?\s*</c>")
 _ZERO_PADDED = re.compile(r"0+")
@@ -43,13 +39,6 @@ class Sheet(NamedTuple):
 
 def read_workbook(source: Source) -> Tables:
     with source.open_bytes() as stream, zipfile.ZipFile(stream) as archive:
-        # Only the worksheets are streamed. The table of strings is held in memory.
-        size = sum(
-            part.file_size * (1 if part.filename.startswith("xl/worksheets/") else HELD_WEIGHT)
-            for part in archive.infolist()
-            if part.filename.endswith(".xml")
-        )
-        source.check_unpacked(size, "The workbook's estimated size in memory, in bytes,")
         if _holds(archive, "xl/workbook.xml", _STRICT_NAMESPACE):
             yield from read_other_workbook(source)
             return
@@ -58,7 +47,7 @@ def read_workbook(source: Source) -> Tables:
                 Sheet(each.title, each.sheet_state == "visible", partial(_rows, each))
                 for each in workbook.worksheets
             ]
-            sheet = _reported_sheet(sheets, source)
+            sheet = _chosen_sheet(sheets, source)
             may_lack_values = _holds(archive, "xl/worksheets/", _FORMULA_WITHOUT_VALUE)
             missing = _missing_values(stream, workbook[sheet.title]) if may_lack_values else {}
             for table in table_below_header(sheet.rows(), source):
@@ -66,24 +55,17 @@ def read_workbook(source: Source) -> Tables:
 
 
 def read_other_workbook(source: Source) -> Tables:
-    if source.head(4) == OLE_SIGNATURE:
-        contents = source.whole()
-        yield from _read_with_calamine(source, contents, "xlsx" if _ENCRYPTED_PART in contents else "xls")
-    elif source.head(2) == b"PK":
-        with source.open_bytes() as stream, zipfile.ZipFile(stream) as archive:
-            source.check_held(sum(part.file_size for part in archive.infolist()))
-            kind = "ods" if "content.xml" in archive.namelist() else "xlsx"
-        yield from _read_with_calamine(source, source.whole(), kind)
+    if source.first_bytes.startswith((OLE_SIGNATURE, b"PK")):
+        return _read_with_calamine(source)
     # Many a site's "export to Excel" is a web page or plain text that is named .xls.
-    elif source.start.startswith(("<", "MIME-Version")):
+    if source.start.startswith(("<", "MIME-Version")):
         raise UnreadableFileError(
             "This is HTML or XML under a workbook's name. Open it in a spreadsheet, and save it as .xlsx."
         )
-    else:
-        yield from read_delimited(source)
+    return read_delimited(source)
 
 
-def _read_with_calamine(source: Source, contents: bytes, kind: str) -> Tables:
+def _read_with_calamine(source: Source) -> Tables:
     import python_calamine as calamine
 
     def rows(title: str) -> Iterator[Row]:
@@ -93,27 +75,21 @@ def _read_with_calamine(source: Source, contents: bytes, kind: str) -> Tables:
         return filled_rows([*indent, *map(cell_text, row)] for row in cells)
 
     try:
-        with TemporaryDirectory(prefix="lda-") as folder:
-            # Only given a file whose name tells the format does it say why it fails.
-            (path := Path(folder, f"workbook.{kind}")).write_bytes(contents)
-            with calamine.load_workbook(path) as workbook:
-                sheets = [
-                    Sheet(
-                        each.name, each.visible == calamine.SheetVisibleEnum.Visible, partial(rows, each.name)
-                    )
-                    for each in workbook.sheets_metadata
-                    if each.typ == calamine.SheetTypeEnum.WorkSheet
-                ]
-                yield from table_below_header(_reported_sheet(sheets, source).rows(), source)
-    except calamine.PasswordError:
-        raise UnreadableFileError("It has a password. Save a copy without one.") from None
+        with calamine.load_workbook(BytesIO(source.head())) as workbook:
+            sheets = [
+                Sheet(each.name, each.visible == calamine.SheetVisibleEnum.Visible, partial(rows, each.name))
+                for each in workbook.sheets_metadata
+                if each.typ == calamine.SheetTypeEnum.WorkSheet
+            ]
+            yield from table_below_header(_chosen_sheet(sheets, source).rows(), source)
     except calamine.CalamineError as error:
         if "limit exceeded" in str(error):
             raise LimitExceededError(
                 "A worksheet spans too many cells. Delete any stray ones, or save it as .xlsx."
             ) from None
         raise UnreadableFileError(
-            "It is a damaged workbook, or another kind of Office file. Save it as .xlsx or .docx."
+            "It has a password, is damaged, or is another kind of Office file. "
+            "Save it as .xlsx or .docx, with no password."
         ) from error
 
 
@@ -159,47 +135,24 @@ def _rows_with_values(table: Table, missing: dict[int, str], columns: Columns) -
     return table.rows(columns)
 
 
-def _reported_sheet(sheets: list[Sheet], source: Source) -> Sheet:
-    sheet = _choose_sheet(sheets, source.options)
-    source.report.note_sheet(
-        sheet.title, [each.title for each in sheets if each is not sheet and any(each.rows())]
-    )
-    return sheet
-
-
-def _choose_sheet(sheets: list[Sheet], options: ReadOptions) -> Sheet:
-    if options.sheet:
-        for sheet in sheets:
-            if plain_name(sheet.title) == plain_name(options.sheet):
-                return sheet
-        titles = [sheet.title for sheet in sheets]
-        raise UnreadableFileError(
-            f"There is no worksheet {options.sheet!r}. Set `sheet` to one of: {listing(titles)}.",
-            choices={"sheet": titles},
-        )
-    evidence = {}
-    for sheet in sheets:
-        if sheet.is_visible and (sample := list(islice(sheet.rows(), SAMPLE_ROWS))):
-            evidence[sheet] = recognised_names(sample[header_position(sample, options)].cells, options) > 0
-    candidates = (
-        [sheet for sheet, names_text in evidence.items() if names_text] or list(evidence) or sheets[:1]
-    )
-    if len(candidates) != 1:
-        titles = [sheet.title for sheet in candidates]
-        raise AmbiguousFileError(
-            f"Several worksheets could hold the documents. Set `sheet` to one of: {listing(titles)}.",
-            choices={"sheet": titles},
-        )
-    return candidates[0]
+def _chosen_sheet(sheets: list[Sheet], source: Source) -> Sheet:
+    options = source.options
+    samples = {sheet: sample for sheet in sheets if (sample := list(islice(sheet.rows(), SAMPLE_ROWS)))}
+    headers = {
+        sheet.title: sample[header_position(sample, options)].cells
+        for sheet, sample in samples.items()
+        if sheet.is_visible
+    }
+    titles = [sheet.title for sheet in samples or sheets[:1]]
+    named = [title for title, cells in headers.items() if recognised_names(cells, options)]
+    title = choose_sheet(titles, named or list(headers) or titles[:1], source)
+    return next(sheet for sheet in sheets if sheet.title == title)
 
 
 def _cells(sheet: Any) -> Iterator[Any]:
     # Many programs write wrong dimensions, which would cut rows off.
     sheet.reset_dimensions()
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        if number > MAX_EXCEL_ROWS:
-            raise UnreadableFileError("The worksheet has more rows than Excel allows. Save it as CSV.")
-        yield row
+    yield from sheet.iter_rows()
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
@@ -213,9 +166,7 @@ def _shown(cell: Any) -> str:
     if value is None or cell.data_type == "e":
         return ""
     if isinstance(value, str):
-        if "_x" in value:  # an emoji is escaped as its two halves
-            value = unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return value.replace("\r\n", "\n")
+        return well_formed(unescape(value)).replace("\r\n", "\n")  # an emoji is escaped as its two halves
     # The id 007 is often the number 7 in the format 000.
     if isinstance(value, int) and _ZERO_PADDED.fullmatch(cell.number_format):
         return str(value).zfill(len(cell.number_format))

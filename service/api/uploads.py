@@ -60,7 +60,9 @@ class Upload(NamedTuple):
                     f"The form's field {name[:60]!r} belongs in the query, or is not sent as a file."
                 )
             value = _text(field.value)
-            fields[name] = [*fields.get(name, ()), value] if name.endswith("_columns") else value
+            fields[name] = (
+                [*fields.get(name, ()), value] if name.endswith(("_columns", "no_category")) else value
+            )
 
         def on_file(file: Any) -> None:
             opened.callback(file.close)

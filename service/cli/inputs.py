@@ -51,6 +51,7 @@ def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
     *parameters, _ = signature(command).parameters.values()
     for name, field in ReadOptions.model_fields.items():
         kinds: dict[Any, Any] = {int | None: int | None, list[str]: list[str] | None, bool: bool | None}
+        kinds[list[str] | None] = list[str] | None
         kind: Any = kinds.get(field.annotation, str | None)
         annotation = Annotated[kind, flag(ReadOptions, name)]
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))

@@ -13,16 +13,33 @@ import pyarrow.parquet as pq
 
 SAMPLES = Path(__file__).parents[1] / "engine/readers/samples"
 EXPORTS = json.loads((SAMPLES / "expected.json").read_text("utf-8"))
-"""For each exported file, its `options`, the words that each document `has`, and what each `lacks`."""
+"""For each exported file: its `options`, the words that each of the first documents `has`, what all `lacks`,
+and the `ids`, or else the number `n` of documents."""
+REFUSED = [
+    ("no-header.csv", {}, "header.row"),
+    ("label-NA.csv", {"category_column": "queue"}, "no.category.* to 'NA'"),
+    ("multi-label.csv", {"category_column": "tags"}, "category.separator.* to '#'"),
+    ("intents.yml", {}, "Rasa.*Save it as CSV"),
+    ("labelled-lines.txt", {}, "fastText.*Save it as CSV"),
+]
+THREE = {"Billing", "Delivery", "Login"}
+LABELLED = [
+    ("label-case.csv", {"category_column": "queue"}, {"Billing", "Delivery", "login"}),
+    ("label-float.csv", {"category_column": "code"}, {"1.0", "2.0", "3.0"}),
+    ("label-NA.csv", {"category_column": "queue", "no_category": "NA"}, THREE),
+    ("multi-label.csv", {"category_column": "tags", "category_separator": "#"}, THREE),
+    ("label-list-of-one.jsonl", {"category_column": "label"}, THREE),
+]
 
 
 def check_export(name, documents):
     """`documents` are (id, text) pairs."""
     expected = EXPORTS[name]
-    for (_, text), words in zip(documents, expected["has"], strict=True):
+    for (_, text), words in zip(documents, expected["has"], strict=False):
         assert [word for word in words if word not in text] == []
-        assert [word for word in expected.get("lacks", []) if word in text] == []
-    assert [id for id, _ in documents] == expected["ids"]
+    assert [word for word in expected.get("lacks", []) for _, text in documents if word in text] == []
+    numbers = [str(at + 1) for at in range(expected.get("n", len(expected["has"])))]
+    assert [id for id, _ in documents] == expected.get("ids", numbers)
 
 
 def as_csv(rows, **dialect):

@@ -123,15 +123,6 @@ def test_the_length_of_a_document_is_limited(read, name):
         read(name, contents, limits=Limits(max_document_length=100))
 
 
-@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
-def test_a_record_of_countless_lists_is_refused(read, name):
-    record = '{"text": "a", "more": [%s[]]}'
-    limits = Limits(max_document_length=100)
-    assert len(read(name, record % ("[]," * 1000), limits=limits)) == 1
-    with pytest.raises(LimitExceededError, match="all its lists"):
-        read(name, record % ("[]," * 60_000), limits=limits)
-
-
 def peak_memory(action):
     tracemalloc.start()
     try:

@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from base64 import b64encode
 from email.message import EmailMessage
 
 import pyarrow as pa
@@ -20,7 +21,7 @@ from lda_engine import (
     preview_file,
     read_documents,
 )
-from tests.support.files import EXPORTS, SAMPLES, as_csv, as_parquet, as_xlsx, as_zip, check_export
+from tests.support.files import EXPORTS, REFUSED, SAMPLES, as_csv, as_parquet, as_xlsx, as_zip, check_export
 
 REFUND, PARCEL, RESET = TEXTS = (
     "Please refund the invoice at once",
@@ -46,8 +47,15 @@ def told(tmp_path):
 
 
 @pytest.mark.parametrize("name", EXPORTS)
-def test_an_export_gives_its_documents(read, name):
-    check_export(name, read(name, sample(name), **EXPORTS[name].get("options", {})))
+def test_an_export_gives_its_documents(name):
+    documents = list(read_documents(SAMPLES / name, ReadOptions(**EXPORTS[name].get("options", {}))))
+    check_export(name, [(each.id, each.text) for each in documents])
+
+
+@pytest.mark.parametrize(("name", "options", "cure"), REFUSED)
+def test_a_refused_export_names_its_cure(name, options, cure):
+    with pytest.raises(UnreadableFileError, match=cure):
+        list(read_documents(SAMPLES / name, ReadOptions(**options)))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +85,17 @@ def test_the_name_and_the_packing_do_not_matter(read, name):
 def test_no_formats_library_is_loaded_at_the_start():
     script = "import sys, lda_engine; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert {"mammoth", "openpyxl", "pypdfium2", "python_calamine", "selectolax"}.isdisjoint(loaded.split())
+    heavy = {
+        "chardet",
+        "dateparser",
+        "ftfy",
+        "mammoth",
+        "openpyxl",
+        "pypdfium2",
+        "python_calamine",
+        "selectolax",
+    }
+    assert heavy.isdisjoint(loaded.split())
 
 
 def test_word_gives_its_tables_boxes_and_footnotes(read):
@@ -107,10 +125,8 @@ def test_what_hides_its_text_is_named(read, name, original, cause):
         read("t.zip", as_zip({"a.png": "", name: sample(original)}))
 
 
-@pytest.mark.parametrize(
-    "name", ["letter.docx", "letter.pdf", "book.xls", "book.ods", "page.html", "inbox.mbox"]
-)
-def test_what_is_held_in_memory_is_limited(read, name):
+@pytest.mark.parametrize("name", ["letter.docx", "book.ods"])
+def test_what_an_office_file_unpacks_to_is_limited(read, name):
     with pytest.raises(LimitExceededError, match="LDA_MAX_UNPACKED_BYTES"):
         read(name, sample(name), limits=Limits(max_unpacked_bytes=2_000))
 
@@ -200,6 +216,7 @@ def test_a_folder_that_spark_wrote(read):
 def test_html_is_read_as_a_browser_shows_it(read, encoding):
     page = (
         f'<html><head><meta charset="{encoding}"><title>Счёт</title><script>var x</script></head>'
+        "<div hidden><p style='display:none'>no</div><i style='DISPLAY: none'>no</i><ruby><rt>no</rt></ruby>"
         "<nav>Home</nav><!-- note --><p>re<b>fund</b> &amp; <i>more</i><br>next<table><tr><td>a<td>b</table>"
     )
     assert read("t.txt", page.encode(encoding)) == [("t.txt", "Счёт\nrefund & more\nnext\na\nb")]
@@ -238,6 +255,53 @@ def test_a_mailbox_of_every_sort_of_mail(told):
     ]
     assert documents[0].fields == {"from": "Zoë <zoe@example.org>", "date": "2026-01-05T10:00:00+01:00"}
     assert said.endswith("'subject', 'body', no id column. Passed over attachments: bill.pdf, log.txt.")
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("iso-8859-1", "cp1252", "“It’s” 5 €"),
+        ("windows-874", "cp874", "พัสดุมาช้า"),
+        ("Windows-31J", "cp932", "①荷物"),
+        ("ks_c_5601-1987", "cp949", "똠방각하"),
+        ("utf-7", "utf-7", "café"),
+        ("us-ascii", "utf-8", "voilà café"),
+    ],
+)
+def test_a_mails_charset_means_what_it_does_to_a_mail_program(read, label, codec, text):
+    raw = text.encode(codec)
+    head = f"From: a@b\nSubject: =?{label}?B?{b64encode(raw).decode()}?=\n"
+    head += f"Content-Type: text/plain; charset={label}"
+    assert read("t.eml", f"{head}\n\n".encode() + raw) == [("t.eml", f"{text}\n{text}")]
+
+
+def test_a_flowed_mails_lines_are_joined(read):
+    head = "From: a@b\nSubject: Bill\nContent-Type: text/plain; format=flowed; delsp=yes\n\n"
+    body = "Please re \nfund  \nit. \n> You wro \n> te\n-- \nAnn"
+    assert read("t.eml", head + body) == [("t.eml", "Bill\nPlease refund it. \n> You wrote\n-- \nAnn")]
+
+
+def test_what_word_holds_unread_is_reported_and_no_text_is_refused(told):
+    field = '<w:p><w:fldSimple w:instr="TITLE"><w:r><w:t>Bill</w:t></w:r></w:fldSimple></w:p>'
+    word = sample("word-online.docx")
+    assert told("t.docx", rewritten(word, ("<w:body>", f"<w:body>{field}")))[1].endswith("text: fields.")
+    only = rewritten(word, ("<w:body>", "<w:body><w:altChunk/><!--"), ("</w:body>", "--></w:body>"))
+    with pytest.raises(UnreadableFileError, match="no text outside its embedded HTML"):
+        told("t.docx", only)
+
+
+def test_a_later_reference_keeps_its_id_and_its_keywords_stay_apart(told):
+    contents = "TY  - JOUR\nTI  - One\nKW  - card fraud\nlate fees\nER  - \nTY  - JOUR\nAN  - 12\nTI  - Two"
+    documents, _ = told("t.ris", contents, keep_columns="keywords")
+    assert [(each.id, each.fields["keywords"]) for each in documents] == [
+        (None, "card fraud; late fees"),
+        ("12", None),
+    ]
+
+
+def test_a_late_quotation_in_tab_separated_text(read):
+    contents = "PT\tAU\tTI\tAB\tUT\n" + "J\tLi\tBills\t\t1\n" * 300 + 'J\tOz\t"Pay" they said\t\t2\n'
+    assert read("savedrecs.txt", contents)[-1] == ("2", '"Pay" they said')
 
 
 def test_single_mails_mix_with_other_documents(told):
@@ -367,6 +431,7 @@ def test_descriptions_and_totals_can_hold_their_places(read):
         ["", "", "4"],
         [REFUND, "five", "old"],
         ["text", "1", ""],
+        ["", "prefer not to say", "no answer"],
     ],
 )
 def test_an_odd_first_or_last_row_is_still_a_document(read, first):
@@ -432,7 +497,14 @@ def test_a_slack_exports_lists_are_passed_over(told):
 
 
 @pytest.mark.parametrize(
-    "names", [["a.md", "index.md"], ["a/README.md", "b/README.md", "b/c.md"], ["README"]]
+    "names",
+    [
+        ["a.md", "index.md"],
+        ["a.txt", "license.txt"],
+        ["a.md", "citation.txt"],
+        ["a/README.md", "b/README.md", "b/c.md"],
+        ["README"],
+    ],
 )
 def test_a_document_may_be_named_as_an_index_is(read, names):
     assert [id for id, _ in read("t.zip", as_zip(dict.fromkeys(names, "one")))] == names
@@ -494,6 +566,8 @@ def test_a_table_of_counts_is_refused(read, rows):
         ("<DOC>\n<TEXT>\nHello\n</TEXT>\n</DOC>", "XML"),
         ("<items><item>Hello</item></items>", "XML"),
         ("{\\rtf1 Hello}", "RTF"),
+        ("## intent:greet\n- hello", "Rasa"),
+        ("It leaks __label__plumbing", "fastText"),
         ("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2", "Matrix Market"),
         ("# Made by a script\n+1 qid:3 1:0.5 7:1e-3 # note\n-1 2:1", "SVMlight"),
         ("0\n2 0:3 1:1\n", "LDA-C"),
@@ -519,6 +593,7 @@ def test_structured_text_is_refused_by_name_unless_forced(read, contents, title)
         ["@ann {sic}, a=b", "@bo thanks"],
         ["1 10:30", "was the time"],
         ["2026-01-05 10:00:00 - app: started", "2026-01-05 10:00:01 - app: stopped"],
+        ["[2026-01-05 10:00:00] app: started", "[2026-01-05 10:00:01] app: stopped"],
         ["ham\tOk", f"spam\t{REFUND}", f"ham\t{PARCEL}"],
         ["Yes, no, maybe", f"Well, {REFUND}, please", f"Oh, {PARCEL}, again"],
         ["['tis] so", "['a', 'b']"],

@@ -5,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from lda_engine import Document, InvalidDocumentError, LDAError, ReadOptions, as_document, read_documents
+from tests.support.files import as_csv
 
 CSV = 'id,Subject,Body,category,"Size, kg",\n7,Late,The parcel is late,Delivery, 007 ,\n8,,Refund me, ,,\n'
 RECORDS = [
@@ -27,7 +28,7 @@ def documents(tmp_path):
 
 
 def test_no_column_is_kept_by_its_name_alone(documents):
-    assert documents("a.csv", CSV)[0] == Document("7", "The parcel is late")
+    assert documents("a.csv", CSV)[0] == Document("7", "Late\nThe parcel is late")
     assert documents("a.jsonl", [{"text": "a", "category": "b", "fields": {"c": 1}}]) == [Document("1", "a")]
 
 
@@ -42,7 +43,7 @@ def test_cells_are_joined_and_kept(documents, kept):
 
 
 def test_a_star_keeps_all_but_the_text_and_the_ids(documents):
-    assert list(documents("a.csv", CSV, keep_columns="*")[0].fields) == ["Subject", "category", "Size, kg"]
+    assert list(documents("a.csv", CSV, keep_columns="*")[0].fields) == ["category", "Size, kg"]
     late = [{"text": "a"}] * 300 + [{"text": "b", "late": 1, "fields": {"inner": 2}}]
     assert documents("a.jsonl", late, keep_columns="*")[-1].fields == {"late": 1, "inner": 2}
 
@@ -79,6 +80,7 @@ def test_a_missing_column_names_the_option(documents, name, option):
     "extra",
     [
         {"category": 3},
+        {"category": ["a", 3]},
         {"category": "a\0b"},
         {"category": "a" * 201},
         {"fields": [1]},
@@ -90,3 +92,33 @@ def test_a_missing_column_names_the_option(documents, name, option):
 def test_a_bad_category_or_field_is_refused(extra):
     with pytest.raises(InvalidDocumentError, match=r"category|field"):
         as_document({"text": "a"} | extra)
+
+
+def labelled(documents, cells, **options):
+    contents = as_csv([["text", "label"], *(["a", cell] for cell in cells)])
+    return [each.categories for each in documents("a.csv", contents, category_column="label", **options)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "value", "last"),
+    [
+        (["1.0", "-1.0"], "no_category", "-1.0", ()),
+        (["Billing", "NULL", "n/a"], "no_category", "NULL,n/a", ()),
+        (["Bills", "Post", "Bills / Post"], "category_separator", "/", ("Bills", "Post")),
+        (["b; c", "a;b; B"], "category_separator", ";", ("a", "b")),
+    ],
+)
+def test_a_doubtful_category_is_asked_about_and_either_answer_is_taken(documents, cells, option, value, last):
+    with pytest.raises(LDAError, match=f"`{option}`") as refusal:
+        labelled(documents, cells)
+    assert refusal.value.choices == {option: [value, ""]}
+    assert labelled(documents, cells, **{option: value})[-1] == last
+    assert labelled(documents, cells, **{option: ""})[-1] == (cells[-1],)
+
+
+def test_levels_and_long_names_are_one_category_and_lists_are_several(documents):
+    cells = ["Bills", "Bills/Late", "Post/Late", "Loans, leases, or credit", "Loans", "C#", "C"]
+    assert labelled(documents, cells) == [(cell,) for cell in cells]
+    assert labelled(documents, ["['a', 'b']", "[]"]) == [("a", "b"), ()]
+    records = [{"text": "a", "label": [1, "b", None]}]
+    assert documents("a.jsonl", records, category_column="label")[0].categories == ("1", "b")

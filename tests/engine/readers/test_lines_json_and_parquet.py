@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from lda_engine import InvalidDocumentError, UnreadableFileError
-from lda_engine.readers.json_files import CHUNK_LENGTH
+from lda_engine.readers.json_cursor import CHUNK_LENGTH
 from tests.support.files import as_parquet
 
 TWO = [("007", "café"), ("8", "court")]
@@ -38,6 +38,10 @@ def test_a_line_that_resembles_another_format_is_text(read, line):
         "\n".join(json.dumps(record, indent=2) for record in OBJECTS),
         json.dumps({"count": 2, "tags": ["a"], "data": OBJECTS}, indent=2),
         json.dumps({"description": "An export", "tickets": OBJECTS}, indent=2),
+        json.dumps({"meta": {"tags": [{"a": 1}]}, "a": {"b": {"c": OBJECTS}}}, indent=2),
+        json.dumps({"id": {"a": "007", "b": 8}, "text": {"a": "café", "b": "court"}}, indent=2),
+        json.dumps({"id": ["007", 8], "text": ["café", "court"]}, indent=2),
+        json.dumps({"007": {"text": "café"}, "8": {"text": "court"}}, indent=2),
         json.dumps({"documents": OBJECTS, "n_topics": 2}, indent=2),
         '[{"ID": "007", " Body": "café", "tokens": 1}, {"id": 8.0, "body": "court", "tags": [{"a": 1}]}]',
     ],
@@ -67,6 +71,7 @@ def test_a_list_of_paragraphs_is_text_and_a_list_of_tags_is_not(read):
 def test_a_record_with_no_text_keeps_its_place(read):
     lines = '{"id":1,"text":null}\n{"id":2}\n{"id":3,"text":NaN}\n{"id":4,"text":"court"}'
     assert read("t.jsonl", lines) == [("1", ""), ("2", ""), ("3", ""), ("4", "court")]
+    assert read("t.json", "[" + lines.replace("\n", ",") + "]") == read("t.jsonl", lines)
 
 
 def test_a_later_record_with_its_text_under_another_name_is_not_taken_for_empty(read):
@@ -86,6 +91,8 @@ def test_half_an_emoji_does_not_spoil_the_file(read, name):
 def test_escapes_survive_the_boundary_between_chunks(read, shift):
     text = "x" * (CHUNK_LENGTH - shift) + "😀\\ud83d\ud83d😀é"
     assert read("t.json", json.dumps([text]), encoding="utf-8") == [("1", text.replace("\ud83d", "\ufffd"))]
+    numbers = "[" + " " * (CHUNK_LENGTH - shift) + '12.5e1, true, "a"]'
+    assert [text for _, text in read("t.json", numbers, encoding="utf-8")] == ["125", "True", "a"]
 
 
 def test_several_lists_need_the_sheet_option(read):
@@ -100,15 +107,13 @@ def test_several_lists_need_the_sheet_option(read):
     [
         ("t.json", '[{"text": "a"}, {"text": "b', "The JSON is malformed or cut short"),
         ("t.json", '[{"text": "a"},]', "The JSON is malformed"),
-        ("t.json", "[" * 100_000, "nested deeper than 100 levels"),
-        ("t.jsonl", '{"text": "a"}\n' + "[" * 100_000, "Line 2 is nested"),
+        ("t.json", "[" * 100_000, "nested too deeply"),
+        ("t.jsonl", '{"text": "a"}\n' + "[" * 100_000, "nested too deeply"),
         ("t.jsonl", '{"text": "a"}\n{"text": "b"\n', "Line 2 is not valid JSON"),
         ("t.json", '{"columns": ["id", "text"], "data": [["a", "b"]]}', "objects with named fields"),
-        (
-            "t.json",
-            '{"id": {"0": 1}, "text": {"0": "the court ruled"}}',
-            "The id is not a string or a number.*list of objects",
-        ),
+        ("t.json", '[{"id": {"a": 1}, "text": "the court ruled"}]', "The id is not a string or a number"),
+        ("t.json", '{"a": [{"text": "b"}]\n"c": 1}', "Expecting ',' or '}': line 2"),
+        ("t.json", '{"a": {"b": [{"text": "c"}], "d": [{"text": "e"}]}}', "`sheet` to one of: 'a.b', 'a.d'"),
     ],
     ids=lambda value: value[:20],
 )

@@ -12,7 +12,9 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
 AWKWARD = st.sampled_from(
     [",", ";", "\t", "|", '"', '""', "\n", "\\", " ", "'", "{", "text", "id", "007", "é", "語"]
 )
-LETTERS = st.characters(categories=["L", "N", "P", "So", "Zs"])
+# Before a sign, these look like text that was encoded twice, which is mended.
+LEADS = "".join(map(chr, range(0xC2, 0xF5)))
+LETTERS = st.characters(categories=["L", "N", "P", "So", "Zs"], exclude_characters=LEADS)
 texts = st.lists(AWKWARD | LETTERS, max_size=12).map("".join).map(str.strip)
 ids = st.from_regex(r"[0-9][0-9A-Za-z.-]{0,6}", fullmatch=True)
 documents = st.lists(st.tuples(ids, texts), min_size=1, max_size=6)

@@ -61,11 +61,10 @@ def test_one_accent_far_into_a_windows_file(read):
     assert read("t.csv", contents.encode("cp1252"))[-1] == ("50001", "the café’s printer too")
 
 
-def test_another_code_page_is_asked_about_and_then_read(read):
+def test_another_code_page_is_detected_or_named(read):
     text = "Москва является столицей Российской Федерации"
-    with pytest.raises(UnreadableFileError, match="`encoding` to cp1251"):
-        read("t.txt", text.encode("cp1251"))
-    assert read("t.txt", text.encode("cp1251"), encoding="cp1251") == [("1", text)]
+    assert read("t.txt", text.encode("cp1251")) == [("1", text)]
+    assert read("t.txt", text.encode("cp866"), encoding="cp866") == [("1", text)]
     with pytest.raises(UnreadableFileError, match=r"not utf-8 text.*`encoding`"):
         read("t.txt", text.encode("cp1251"), encoding="utf-8")
 
@@ -97,7 +96,12 @@ def test_excels_unicode_text_is_a_table(read):
         (",text\n0,from a data frame\n", [("1", "from a data frame")]),
         ("type,utterance\ntext,my card was declined again\n", [("1", "my card was declined again")]),
         ("id,comments,story\n1,12,the dog ran far away\n", [("1", "the dog ran far away")]),
-        ("ticket_id,customer_id,subject,body\n7,9,Hi,It will not print\n", [("7", "It will not print")]),
+        ("ticket_id,customer_id,subject,body\n7,9,Hi,It will not print\n", [("7", "Hi\nIt will not print")]),
+        ("Short description,Description\nVPN down,It drops\n", [("1", "VPN down\nIt drops")]),
+        ("review_title,review_text\nPoor,It broke in a day\n", [("1", "Poor\nIt broke in a day")]),
+        ("title,text\nMr,one\nMr,two\n", [("1", "one"), ("2", "two")]),
+        ("title,comments\nWhy the dog ran far away,12\n", [("1", "Why the dog ran far away")]),
+        ("Kategorie,Ihr Anliegen\nDrucker,er geht nicht mehr an\n", [("1", "er geht nicht mehr an")]),
         (
             "1,the first of two rows\n2,the second of two rows\n",
             [("1", "the first of two rows"), ("2", "the second of two rows")],
@@ -132,6 +136,8 @@ def test_tables_that_need_no_option(read, contents, expected):
             ["the first of two rows", "the second of two rows"],
         ),
         ("Please tell us what went wrong\nit is far too slow\n", "header_row", 1, ["it is far too slow"]),
+        ("Wrong invoice\nit is far too slow\n", "header_row", 0, ["Wrong invoice", "it is far too slow"]),
+        ("T-1,Refund\nT-2,it is far too slow\n", "header_row", 0, ["Refund", "it is far too slow"]),
         ('id,text\n1,"Sell" he said\n', "quoted", False, ['"Sell" he said']),
     ],
 )

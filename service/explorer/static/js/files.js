@@ -13,6 +13,8 @@ const FORMATS_HINT = `One of these, or several in a zip: ${Object.values(FILE_FO
 const READ_OPTIONS = {
   text_column: null,
   id_column: null,
+  no_category: null,
+  category_separator: null,
   encoding: null,
   delimiter: null,
   header_row: null,
@@ -21,8 +23,12 @@ const READ_OPTIONS = {
   file_format: Object.keys(FILE_FORMATS),
 };
 
+// An empty field leaves an option to the service, so the empty answer is typed as the service writes it.
+const EMPTY = "''";
+const sent = (value) => (value === EMPTY ? [""] : value);
+
 const menu = (attributes, blank, values) =>
-  select(attributes, [["", blank], ...values.map((value) => [value, value])]);
+  select(attributes, [["", blank], ...values.map((value) => (value ? [value, value] : [EMPTY, "None"]))]);
 
 /** The file and the options for reading it. `send(action)` gives both to `action(file, query)`. */
 export function createFileFields(label) {
@@ -62,7 +68,7 @@ export function createFileFields(label) {
     element: el("fieldset.stack", field(label, input, FORMATS_HINT), question, details),
     isChosen: () => input.files.length > 0,
     send: (action) =>
-      action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, value]))).catch(
+      action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, sent(value)]))).catch(
         (error) => {
           offer(error);
           throw error;
@@ -76,6 +82,7 @@ export function readReport(report) {
   const quoted = (names) => names.map((name) => `“${name}”`).join(", ");
   const read = [
     `Read ${counted(n_documents, "document")} as ${[file_format, ...other_formats].join(", ")}`,
+    report.encoding?.startsWith("utf-") === false && `encoding ${report.encoding}`,
     sheet && `sheet ${quoted([sheet])}`,
     text_columns.length > 0 && `text from ${quoted(text_columns)}`,
     id_column ? `ids from ${quoted([id_column])}` : text_columns.length > 0 && "no id column",

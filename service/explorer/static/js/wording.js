@@ -23,6 +23,8 @@ export const LABELS = {
   text_column: "Text column",
   text_columns: "Text",
   category_column: "Category column",
+  no_category: "Marks for no category",
+  category_separator: "Separator of categories",
   keep_columns: "Columns to keep",
   keep_documents: "Keep the documents",
   interval: "Period",
