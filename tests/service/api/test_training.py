@@ -75,3 +75,20 @@ def test_upload_a_corpus_train_on_it_and_delete_it(server):
 
     assert server.client.delete(f"/corpora/{corpus['id']}").status_code == 204
     problem(server.client.post("/train", json={"corpus_id": corpus["id"]}), 404, "corpus_not_found")
+
+
+def test_a_job_with_no_options_continues_from_the_version_that_is_live_when_it_runs(server):
+    body = {"model": "in-turn", "documents": texts_on("baking", "law", "space")}
+    first = {"n_topics": 3, "text": {"stop_words": ["oven"]}, "keep_documents": True}
+    for options in (first, {}):
+        server.client.post("/train", json=body | options).raise_for_status()
+    problem(server.client.post("/train", json=body | {"n_topics": 99_999}), 422, "limit_exceeded")
+    server.train(**body, keep_documents=False)
+
+    versions = [server.client.get(f"/models/in-turn@{version}").json() for version in (1, 2, 3)]
+    assert [(one["options"]["mode"], one["n_topics"], one["documents_kept"]) for one in versions] == [
+        ("fresh", 3, True),
+        ("refit", 3, True),
+        ("refit", 3, False),
+    ]
+    assert versions[2]["options"]["text"]["stop_words"] == ["oven"]
