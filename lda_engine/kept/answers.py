@@ -11,7 +11,7 @@ from lda_engine.model.descriptions import FrozenRecord
 from lda_engine.readers.frames import new_frame
 
 Interval = Literal["day", "week", "month", "quarter", "year"]
-DateOrder = Literal["day_first", "month_first"]
+DateOrder = Literal["day_first", "month_first", "year_first"]
 
 
 class KeptField(FrozenRecord):
@@ -21,7 +21,7 @@ class KeptField(FrozenRecord):
     kind: Literal["text", "number", "boolean", "date"] = Field(description="What its values look like.")
     n_documents: int = Field(description="How many documents have a value.")
     needs_date_order: bool = Field(
-        description="Whether its dates leave open if the day or the month is first."
+        description="Whether its dates leave open if the day, the month or the year is first."
     )
 
 

@@ -4,96 +4,105 @@ A day is its ordinal, and 0 is no day. It is taken as written, whatever the time
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lda_engine.kept.answers import Interval
 
+Readings = tuple[int, int, int]
+"""The day if the day comes first, if the month does, and if the year does. They differ for 01/02/03."""
+NO_DATE = (0, 0, 0)
+
 _TIME = re.compile(
-    r"(?:[T_]|\b(?:at|um|à) )?(?<!\d)\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|(?=\s?[AP]M\b))"
-    r"(?:\s?[AaPp]\.?[Mm]\.?)?"
+    r"(?:[T_]|\b(?:at|um|à) |(?:오[전후]|[上下]午|午[前後]) ?)?"
+    r"(?<!\d)\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|(?=\s?[AP]M\b))(?:\s?[AaPp]\.?\s?[Mm]\.?| Uhr)?"
     r"(?: ?(?:Z|[A-Z]{2,5}\b))?(?: ?[+-]\d\d?(?::?\d\d)?)?(?: [A-Z]{2,5}\b)?(?: ?\(.*\)|\[.*\])?"
     r"|(?<=\d{8})T\d{4,6}Z?| \d\d?\.\d\d(?:\.\d\d)?$"
 )
-_PART = re.compile(r"\d+|[^\W\d_]+")
-_NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
-_LONGEST = 80
-# English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more stand for a name.
-_MONTH_NAMES = (
-    "january januar janvier enero gennaio janeiro januari",
-    "february februar février febrero febbraio fevereiro februari",
-    "march märz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
-)
-_MONTHS = {
-    name[:length]: month
-    for month, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in range(3, len(name) + 1)
-}
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)\w{0,6}|st|nd|rd|th|of|de|er|[年月日년월일]")
+_WORD = re.compile(r"[^\W\d_年月日년월일]")
+_LANGUAGES = "en de fr es it pt nl pl cs ru uk tr sv da nb fi hu ro el id zh ja ko".split()  # noqa: SIM905
+_LONGEST, _PROBES = 80, 7
 _EXCEL_EPOCH, _UNIX_EPOCH = date(1899, 12, 30).toordinal(), date(1970, 1, 1).toordinal()
-_PERIOD = re.compile(r"(\d{4})(?:-Q([1-4])|-W(\d\d)|-(\d\d)(?:-(\d\d))?)?")
+_PERIOD = re.compile(r"(\d{4})(?:-?Q([1-4])|-?W(\d\d)|-(\d\d)(?:-(\d\d))?)?")
 
 
-def read_day(text: str) -> tuple[int, int]:
-    """The day if the day comes before the month, and if after. They differ only for the likes of 1/2/2024."""
-    return _read_date(_TIME.sub(" ", text).strip()) if len(text) <= _LONGEST else (0, 0)
+def read_days(texts: Iterable[str]) -> dict[str, Readings]:
+    """Those of a column's distinct values that may be dates."""
+    dates = {text: _TIME.sub(" ", text).strip() for text in texts if len(text) <= _LONGEST}
+    days = {each: _in_figures(each) for each in set(dates.values())}
+    # The library takes milliseconds for a value, so a few decide whether a column of words is worth it.
+    worded = sorted(each for each, readings in days.items() if readings is None)
+    probes = worded[:: len(worded) // _PROBES + 1]
+    if 2 * sum(any(_in_words(each)) for each in probes) >= len(probes):
+        days |= {each: _in_words(each) for each in worded}
+    return {text: days[each] or NO_DATE for text, each in dates.items()}
+
+
+def _in_figures(text: str) -> Readings | None:
+    """None if only its words can tell."""
+    if number := re.fullmatch(r"(\d+)(?:\.0+|(?<=\d{5})[.,]\d+)?", text):
+        return (_day_of_number(number[1]),) * 3
+    if days := _days_of(re.sub(r"^(Q\d)\W(\d{4})$", r"\2\1", text).replace(" ", "")):
+        return (days.start,) * 3
+    numbers = re.findall(r"\d+", text)
+    if _WORD.search(text):
+        is_brief = len(numbers) <= 3 and len(text.split()) <= 7
+        return None if is_brief and max(map(len, numbers), default=0) in (2, 4) else NO_DATE
+    if len(numbers) == 2 and 4 in map(len, numbers):
+        return (_day(*sorted(numbers, key=len, reverse=True), "1"),) * 3
+    return _in_each_order(*numbers) if len(numbers) == 3 else NO_DATE
 
 
 @lru_cache(maxsize=2**14)
-def _read_date(text: str) -> tuple[int, int]:
-    if number := _NUMBER.fullmatch(text):
-        return (_day_of_number(number[1]),) * 2
-    parts = [part for part in _PART.findall(text.lower()) if not _FILLER.fullmatch(part)]
-    months = [str(_MONTHS[part]) for part in parts if part in _MONTHS]
-    numbers = [part for part in parts if part.isdecimal()]
-    if len(months) + len(numbers) < len(parts):
-        return 0, 0
-    match months, numbers:
-        case [], [year, month, day] if len(year) == 4:
-            pass
-        case [], [first, second, year]:
-            return _day(year, second, first), _day(year, first, second)
-        case ([], [year, month]) | ([month], [year]) if len(year) == 4 or months:
-            day = "1"
-        case [], [month, year] if len(year) == 4:
-            day = "1"
-        case [month], [day, year]:
-            if len(day) == 4:
-                day, year = year, day
-        case _:
-            return 0, 0
-    return (_day(year, month, day),) * 2
+def _in_words(text: str) -> Readings:
+    text = re.sub(
+        r"^(\D+)[-'’](\d\d)$", lambda found: f"{found[1]} {_year(found[2])}", text
+    )  # Excel's Mar-24
+    numbers = re.findall(r"\d+", text)
+    # The year of 15-Mar is not known.
+    for language in _LANGUAGES if len(numbers) > 1 or len(numbers[0]) == 4 else ():
+        found = _parser(language).get_date_data(text)
+        if found.date_obj and (found.period == "day") == (len(numbers) > 1):
+            return _in_each_order(*numbers) if len(numbers) == 3 else (found.date_obj.toordinal(),) * 3
+    return NO_DATE
+
+
+@cache
+def _parser(language: str) -> Any:
+    from dateparser.date import DateDataParser
+
+    settings: Any = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["month", "year"], "DATE_ORDER": "DMY"}
+    return DateDataParser([language], settings=settings | {"PREFER_DAY_OF_MONTH": "first"})
+
+
+def _in_each_order(first: str, second: str, third: str) -> Readings:
+    if len(first) == 4:
+        return (_day(first, second, third),) * 3
+    return _day(third, second, first), _day(third, first, second), _day(first, second, third)
 
 
 def _day_of_number(digits: str) -> int:
-    """Excel's count of days, 20240131, or Unix time in seconds or milliseconds."""
-    if len(digits) == 5:
-        return _EXCEL_EPOCH + int(digits)
-    if len(digits) in (8, 14):
-        return _day(digits[:4], digits[4:6], digits[6:8])
-    if len(digits) in (9, 10, 12, 13):
-        return _UNIX_EPOCH + int(digits) // (86_400 if len(digits) <= 10 else 86_400_000)
-    return 0
+    """2024, 202403 or 20240331 with any time; else Excel's count of days, or Unix time in any unit."""
+    found = re.fullmatch(r"((?:1[5-9]|20)\d\d)(?:(\d\d)(?:(\d\d)(?:\d{4}|\d{6})?)?)?", digits)
+    if found and (day := _day(*found.groups("1"))) and (len(digits) <= 8 or digits >= "19"):
+        return day
+    if len(digits) in (9, 10, 12, 13, 16, 19):
+        return _UNIX_EPOCH + int(digits[: 9 if len(digits) in (9, 12) else 10]) // 86_400
+    return _EXCEL_EPOCH + int(digits) if len(digits) == 5 else 0
+
+
+def _year(digits: str) -> int:
+    # As POSIX reads a year of two digits.
+    return int(digits) + (0 if len(digits) != 2 else 2000 if int(digits) < 69 else 1900)
 
 
 def _day(year: str, month: str, day: str) -> int:
-    # As POSIX reads a year of two digits.
-    full_year = int(year) + (0 if len(year) != 2 else 2000 if int(year) < 69 else 1900)
     with suppress(ValueError, OverflowError):
-        if 1000 <= full_year < 3000:
-            return date(full_year, int(month), int(day)).toordinal()
+        if 1000 <= _year(year) < 3000:
+            return date(_year(year), int(month), int(day)).toordinal()
     return 0
 
 

@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple, Self, get_args
 
@@ -88,6 +90,7 @@ class KeptDocuments:
 
     def __init__(self, model: Model, file: str | os.PathLike[str] | IO[bytes]) -> None:
         self._model, self._source = model, file
+        self._kinds: dict[str, FieldValue] = {}
         with self._open() as opened:
             self._index = Index.model_validate_json(opened.schema_arrow.metadata[INDEX_KEY])
             self._n_documents: int = opened.metadata.num_rows
@@ -98,7 +101,17 @@ class KeptDocuments:
 
     def with_model(self, model: Model) -> Self:
         """The same documents under the same model, after its labels or categories have changed."""
-        return type(self)(model, self._source)
+        return type(self)(model, self._source).with_kinds(self._kinds)
+
+    def with_kinds(self, kinds: Where) -> Self:
+        """The same documents with some fields' kinds overruled, as by `{"version": "text"}`."""
+        changed = copy(self)
+        changed._kinds = self._kinds | dict(self._conditions(kinds, "field_kind"))
+        for name, kind in changed._kinds.items():
+            tally = self._index.fields[name]
+            fitting = [tally.described("").kind, "text", "date" if tally.has_dates else None]
+            _check_choice("field_kind", kind, list(dict.fromkeys(fitting)))
+        return changed
 
     def __len__(self) -> int:
         return self._n_documents
@@ -108,7 +121,7 @@ class KeptDocuments:
 
     @property
     def fields(self) -> list[KeptField]:
-        return [tally.described(name) for name, tally in self._index.fields.items()]
+        return [self._described(name) for name in self._index.fields]
 
     @property
     def warnings(self) -> list[Notice]:
@@ -209,22 +222,22 @@ class KeptDocuments:
             "unknown_field",
         )
 
-    def _conditions(self, where: Where) -> Iterator[tuple[str, FieldValue]]:
+    def _conditions(self, where: Where, option: str) -> Iterator[tuple[str, FieldValue]]:
         if isinstance(where, Mapping):
-            yield from ((self._field(name, "where"), value) for name, value in where.items())
+            yield from ((self._field(name, option), value) for name, value in where.items())
             return
         for condition in [where] if isinstance(where, str) else where:
             if "=" not in condition:
-                raise InvalidOptionsError(f"`where` is {condition[:60]!r}. Write it as FIELD=VALUE.")
+                raise InvalidOptionsError(f"`{option}` is {condition[:60]!r}. Write it as FIELD=VALUE.")
             # A name may hold an equals sign too.
             spelled = [name for name in self._index.fields if condition.startswith(f"{name}=")]
             name = max(spelled, key=len, default=condition.partition("=")[0])
-            yield self._field(name, "where"), condition[len(name) + 1 :]
+            yield self._field(name, option), condition[len(name) + 1 :]
 
     def _matching(self, file: Any, where: Where, date_order: DateOrder | None) -> NDArray[np.bool_]:
         _check_choice("date_order", date_order, (None, *DATE_ORDERS))
         chosen = np.ones(len(self), np.bool_)
-        for name, value in self._conditions(where):
+        for name, value in self._conditions(where, "where"):
             chosen &= self._having(file, name, value_text(value), date_order)
         return chosen
 
@@ -246,7 +259,7 @@ class KeptDocuments:
         if tally.has_dates and days is not None:
             read = self._days(file, name, date_order)
             return (days.start <= read) & (read < days.stop)
-        if tally.described(name).kind == "date":
+        if self._described(name).kind == "date":
             raise InvalidOptionsError(
                 f"{name[:60]!r} holds dates, and {text!r} is no period. In `where`, give one such as "
                 "2024, 2024-Q1, 2024-03, 2024-W09, 2024-03-01 or 2024-01..2024-06."
@@ -260,8 +273,13 @@ class KeptDocuments:
 
     def _reads_as_dates(self, name: str, date_order: DateOrder | None) -> bool:
         """If so, both `where` and a breakdown go by its days; else both go by its values as written."""
-        tally = self._index.fields[name]
-        return tally.described(name).kind == "date" and bool(date_order or tally.date_order)
+        return self._described(name).kind == "date" and bool(
+            date_order or self._index.fields[name].date_order
+        )
+
+    def _described(self, name: str) -> KeptField:
+        field = self._index.fields[name].described(name)
+        return field.model_copy(update={"kind": self._kinds.get(name, field.kind)})
 
     def _field_column(self, file: Any, name: str, kind: str) -> Any:
         position = self._index.fields[name].position
@@ -286,8 +304,8 @@ class KeptDocuments:
             )
         if not (order := date_order or tally.date_order):
             raise InvalidOptionsError(
-                f"{name[:60]!r} has dates such as {tally.two_way_date!r}, and they do not settle whether "
-                "the day or the month comes first. Set `date_order` to day_first or month_first.",
+                f"{name[:60]!r} has dates such as {tally.two_way_date or tally.year_first_date!r}, and they "
+                "do not settle what comes first. Set `date_order` to day_first, month_first or year_first.",
                 "ambiguous_dates",
             )
         days: NDArray[np.int32] = self._field_column(file, name, order).fill_null(0).to_numpy()
@@ -328,7 +346,9 @@ class KeptDocuments:
         days = self._days(file, name, date_order)
         latest = int(days.argmax())
         written = self._field_column(file, name, "value")[latest].as_py()
-        return next((i for i in get_args(Interval) if period_of(days.item(latest), i) == written), "day")
+        figures = {period_of(days.item(latest), each).replace("-", ""): each for each in get_args(Interval)}
+        interval: Interval = figures.get(re.sub(r"\W", "", written), "day")
+        return interval
 
     def _values(
         self, file: Any, name: str, limit: int, date_order: DateOrder | None, chosen: NDArray[np.bool_]

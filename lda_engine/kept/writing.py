@@ -2,7 +2,7 @@
 
 The columns are `id`, `text`, `fields` (JSON), `topic_id`, `probability`, `theta` (K float32 values) and
 `categories` (a list of the names that the document came with).
-To group by, field i also has `value_i` (as text) and, if it holds dates, `day_first_i` and `month_first_i`.
+To group by, field i also has `value_i` (as text) and, if it holds dates, `day_first_i` and the other orders.
 A field that few documents have gets no such columns: they are made from `fields` when it is asked for.
 """
 
@@ -11,7 +11,7 @@ import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, get_args
@@ -25,7 +25,7 @@ from pydantic_core import to_json
 from lda_engine.documents import MAX_FIELDS, MAX_LABEL_LENGTH, Document, FieldValue, in_batches
 from lda_engine.errors import Notice
 from lda_engine.kept.answers import DateOrder, KeptField
-from lda_engine.kept.dates import read_day
+from lda_engine.kept.dates import NO_DATE, read_days
 from lda_engine.limits import Limits
 from lda_engine.model.model import Model
 from lda_engine.readers.columns import cell_text
@@ -42,8 +42,13 @@ _GROUP_THETA_VALUES = 2**21
 _RAREST_COLUMN = 0.05  # a column costs as much for a document without the field as for one with it
 
 NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
-# Without such a name, 45321 is more likely an amount than a day.
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|timestamp|created|at|utc)\b", re.IGNORECASE)
+_VERSION = re.compile(r"(?!\d\d\.\d\d\.)[1-9]\d?\.[1-9]\d?\.\d\d")
+# Without such a name, 45321 is more likely an amount than a day, and 4.1.12 a version.
+_DATE_NAME = re.compile(
+    r"(?<![a-z])((?!candi|man|vali)\w*date|\w*datum|datetime|timestamp|created|at|utc|year|month|period"
+    r"|(year|yyyy) ?(month|mm)(dd)?|jahr|ann[eé]e|año|fecha)\b|日付|日期|年",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -59,18 +64,31 @@ class FieldTally:
     n_day_first: int = 0
     """The values that are dates if the day comes first."""
     n_month_first: int = 0
+    n_year_first: int = 0
     n_dates: int = 0
-    """The values that are dates in either order."""
+    """The values that are dates if either the day or the month comes first."""
+    n_versions: int = 0
     two_way_date: str | None = None
-    """One whose reading depends on the order."""
+    """One whose reading depends on whether the day or the month comes first."""
+    year_first_date: str | None = None
+    """One that is another date if the year comes first."""
+    spans: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The first and the last day, if the year comes first and if it comes last."""
 
     @property
     def has_dates(self) -> bool:
-        return 2 * self.n_dates > self.n_values
+        return 2 * max(self.n_dates, self.n_year_first) > self.n_values
 
     @property
     def date_order(self) -> DateOrder | None:
         """The one order in which every date can be read, if the values single one out."""
+        if self.year_first_date and self.n_year_first >= self.n_dates:
+            if not self.n_dates:
+                return "year_first"
+            # 15/01/24 can always be read with the year first, but a column of such then spans decades.
+            length = {order: last - first for order, (first, last) in self.spans.items()}
+            if length["year_first"] < 1.1 * length["year_last"]:
+                return None
         fits = self.n_day_first == self.n_dates, self.n_month_first == self.n_dates
         if self.two_way_date is None or fits == (True, False):
             return "day_first"
@@ -78,7 +96,9 @@ class FieldTally:
 
     def described(self, name: str) -> KeptField:
         is_number = self.n_numbers == self.n_values > 0
-        is_date = self.has_dates and (not is_number or _DATE_NAME.search(name.replace("_", " ")))
+        words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name)
+        is_plain_date = not is_number and 2 * self.n_versions <= self.n_values
+        is_date = self.has_dates and (is_plain_date or _DATE_NAME.search(words))
         is_boolean = self.n_booleans == self.n_values > 0
         return KeptField(
             name=name,
@@ -91,20 +111,31 @@ class FieldTally:
         """Count the values, and give their columns."""
         texts = list(map(value_text, values))
         self.n_strings += sum(isinstance(value, str) for value in values)
-        days: dict[str | None, tuple[int, int]] = {None: (0, 0)}
-        for text, count in Counter(filter(None, texts)).items():
-            day_first, month_first = days[text] = read_day(text)
+        counts = Counter(filter(None, texts))
+        days = read_days(counts)
+        for text, count in counts.items():
             self.n_values += count
             self.n_numbers += count * bool(NUMBER.fullmatch(text))
             self.n_booleans += count * (text.lower() in ("true", "false"))
-            self.n_day_first += count * bool(day_first)
-            self.n_month_first += count * bool(month_first)
-            self.n_dates += count * bool(day_first or month_first)
-            if day_first != month_first:
-                self.two_way_date = self.two_way_date or text
-        readings = np.array([days[text] for text in texts], np.int32).reshape(-1, 2).T
-        columns = {"value": pa.array(texts, pa.string()), **dict(zip(DATE_ORDERS, readings, strict=True))}
+            if any(readings := days.get(text, NO_DATE)):
+                self._add_date(text, count, *readings)
+        table = np.array([days.get(text or "", NO_DATE) for text in texts], np.int32).reshape(-1, 3)
+        for order, read in ("year_last", table[:, :2].max(axis=1)), ("year_first", table[:, 2]):
+            if seen := [*read[read > 0].tolist(), *self.spans.get(order, ())]:
+                self.spans[order] = min(seen), max(seen)
+        columns = {"value": pa.array(texts, pa.string()), **dict(zip(DATE_ORDERS, table.T, strict=True))}
         return {f"{kind}_{self.position}": pa.array(column) for kind, column in columns.items()}
+
+    def _add_date(self, text: str, count: int, day_first: int, month_first: int, year_first: int) -> None:
+        self.n_day_first += count * bool(day_first)
+        self.n_month_first += count * bool(month_first)
+        self.n_year_first += count * bool(year_first)
+        self.n_dates += count * bool(day_first or month_first)
+        self.n_versions += count * bool(_VERSION.fullmatch(text))
+        if day_first != month_first:
+            self.two_way_date = self.two_way_date or text
+        if year_first not in (0, day_first):
+            self.year_first_date = self.year_first_date or text
 
 
 class Index(BaseModel):

@@ -5,7 +5,9 @@ import threading
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing
-from io import BytesIO
+from typing import IO
+from xml.etree.ElementTree import iterparse
+from zipfile import ZipFile
 
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import Tables, one_document
@@ -15,7 +17,10 @@ _UNSEEN = ["nav", "noscript", "rp", "rt", "script", "style", "svg", "template"]
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 # A page that says UTF-16 in letters that can be read so is not in it.
 _META_CHARSET = re.compile(rb"""<meta[^<>]+charset=["' ]*(?!utf-16|unicode)([\w:.-]+)""", re.IGNORECASE)
-_SKIPPED_IN_WORD = {"altChunk": "embedded HTML", "fldSimple": "fields", "w:ruby": "ruby", "oMath": "formulas"}
+_WORD_PARTS = re.compile(r"word/(document\w*|footnotes|endnotes)\.xml")
+_WORD_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
+# A second form of a drawing, text that was moved away, and the pronunciation over a word.
+_UNSEEN_IN_WORD = {"Fallback", "moveFrom", "rt"}
 _BLOCKS = (
     "address,article,aside,blockquote,br,button,caption,dd,div,dt,figcaption,footer,form,h1,h2,h3,h4,h5,h6,"
     "header,hr,li,main,option,p,pre,section,summary,td,th,title"
@@ -37,7 +42,11 @@ def html_text(html: str) -> str:
     for block in page.css(_BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")
-    return "\n".join(filter(None, (" ".join(line.split()) for line in page.text().splitlines())))
+    return _tidy(page.text())
+
+
+def _tidy(text: str) -> str:
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
 def declared_encoding(html: bytes) -> str | None:
@@ -52,22 +61,30 @@ def read_html(source: Source) -> Tables:
 
 
 def read_word(source: Source) -> Tables:
-    import mammoth
-
-    # Its plain text lacks the footnotes, and runs words together at a line break.
-    page = mammoth.convert_to_html(
-        BytesIO(source.head()), convert_image=lambda _: [], include_embedded_style_map=False
-    )
-    skipped = [
-        name for tag, name in _SKIPPED_IN_WORD.items() if any(tag in each.message for each in page.messages)
-    ]
-    if not (text := html_text(page.value)):
+    with source.open_bytes() as stream, ZipFile(stream) as archive:
+        names = sorted(filter(_WORD_PARTS.fullmatch, archive.namelist()))
+        text = _tidy("".join(piece for name in names for piece in _word_pieces(archive.open(name), source)))
+    if not text:
         raise UnreadableFileError(
-            f"The Word file has no text{f' outside its {skipped[0]}' if skipped else ''}. "
-            "Save it as PDF or plain text, or leave it out."
+            "The Word file has no text, or only an embedded page. Save it again in Word, or leave it out."
         )
-    source.report.note_passed("embedded_text", skipped, source.id_prefix)
     yield one_document(text)
+
+
+def _word_pieces(part: IO[bytes], source: Source) -> Iterator[str]:
+    """As a stream, since the libraries for Word take 75 times the size of its XML."""
+    unseen = 0
+    for event, element in iterparse(part, ("start", "end")):
+        tag = element.tag.rpartition("}")[2]
+        unseen += (tag in _UNSEEN_IN_WORD) * (1 if event == "start" else -1)
+        if event == "start":
+            yield "\n" * (tag == "p")  # a text box's paragraphs lie within another
+            continue
+        if tag == "altChunk":
+            source.report.note_passed("embedded_pages", [source.name])
+        elif not unseen:
+            yield (element.text or "") if tag == "t" else _WORD_MARKS.get(tag, "")
+        element.clear()
 
 
 def read_pdf(source: Source) -> Tables:

@@ -15,7 +15,7 @@ _LONGEST_NAME_BYTES = 48
 
 PassedKind = Literal[
     "title_rows", "description_rows", "blank_rows", "repeated_headers", "total_rows",
-    "sheets", "files", "attachments", "pages_without_text", "embedded_text", "notices",
+    "sheets", "files", "attachments", "pages_without_text", "embedded_pages", "notices",
 ]  # fmt: skip
 
 
@@ -26,8 +26,7 @@ class PassedOver:
 
     kind: PassedKind
     """`title_rows` stand above the header, and `description_rows` below it. `sheets` include the other lists
-    of a JSON object. `embedded_text` is a Word file's fields, ruby, formulas and embedded pages. `notices`
-    are the lines of a chat that no one wrote."""
+    of a JSON object. `notices` are the lines of a chat that no one wrote."""
     count: int
     """How many there are."""
     first: list[str]

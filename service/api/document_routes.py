@@ -41,7 +41,10 @@ class Selection(BaseModel):
         "a group's, such as `card` or `2024-Q1`; a span, as `2024-01..2024-06` or `1..3`; or empty.",
     )
     date_order: DateOrder | None = Field(
-        None, description="How to read 1/2/2024. Needed only if the field's other dates do not settle it."
+        None, description="How to read 01/02/03. Needed only if the field's other dates do not settle it."
+    )
+    field_kind: list[str] = Field(
+        [], max_length=20, description="Overrules a field's kind, as `version=text` or `sent=date` does."
     )
 
 
@@ -151,7 +154,9 @@ def _write_answer(blobs: Blobs, key: str, question: _Question, output: Path, loa
 
 
 def _page(topic_id: int, query: PageQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
-    page = kept.documents(topic_id, **query.model_dump(exclude={"model"}))
+    page = kept.with_kinds(query.field_kind).documents(
+        topic_id, **query.model_dump(exclude={"model", "field_kind"})
+    )
     return _json(TopicDocuments, loaded, **dict(page))
 
 
@@ -160,7 +165,7 @@ def _fields(kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
 
 
 def _breakdown(query: BreakdownQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
-    found = kept.breakdown(**query.model_dump(exclude={"format"}))
+    found = kept.with_kinds(query.field_kind).breakdown(**query.model_dump(exclude={"format", "field_kind"}))
     return (
         table_as_csv(found.rows()) if query.format == "csv" else _json(BreakdownReport, loaded, **dict(found))
     )

@@ -20,7 +20,8 @@ Reference = Annotated[str, typer.Option(help="A model's name for its live versio
 Where = Annotated[
     list[str] | None, typer.Option(help="FIELD=VALUE, such as product=card or date=2024-Q1. Repeatable.")
 ]
-Order = Annotated[DateOrder | None, typer.Option(help="How to read 1/2/2024, if no other date settles it.")]
+Order = Annotated[DateOrder | None, typer.Option(help="How to read 01/02/03, if no other date settles it.")]
+Kinds = Annotated[list[str] | None, typer.Option(help="FIELD=KIND, such as version=text. Repeatable.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Every field, as the API gives it.")]
 
 
@@ -34,11 +35,12 @@ def documents(
     offset: Annotated[int, typer.Option(min=0, help="How many to skip.")] = 0,
     where: Where = None,
     date_order: Order = None,
+    field_kind: Kinds = None,
     as_json: AsJson = False,
 ) -> None:
     """Read the documents whose likeliest topic this is."""
     with _kept(model) as kept:
-        page = kept.documents(
+        page = kept.with_kinds(field_kind or ()).documents(
             topic, order=order, limit=limit, offset=offset, where=where or (), date_order=date_order
         )
     _show(page, (f"{each.probability:>6.1%}  {each.id or '-'}  {each.text}" for each in page.items), as_json)
@@ -61,12 +63,13 @@ def breakdown(
     across: Annotated[str | None, typer.Option(help="A second field, which divides each group.")] = None,
     where: Where = None,
     date_order: Order = None,
+    field_kind: Kinds = None,
     limit: Annotated[int, typer.Option(min=1, help="Values past this many of the commonest are one.")] = 50,
     as_json: AsJson = False,
 ) -> None:
     """Write the topics' shares by a field, or over time, as CSV."""
     with _kept(model) as kept:
-        found = kept.breakdown(
+        found = kept.with_kinds(field_kind or ()).breakdown(
             by, interval=interval, across=across, where=where or (), date_order=date_order, limit=limit
         )
     write_output([to_json(found, indent=2), b"\n"] if as_json else [table_as_csv(found.rows())], None)

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lda_engine import KeptDocuments, LDAError, keep_documents, load
+from lda_engine import KeptDocuments, LDAError, ReadOptions, keep_documents, load, read_documents
 from lda_engine.kept import writing
-from lda_engine.kept.dates import days_of, period_of, read_day
+from lda_engine.kept.dates import days_of, period_of, read_days
 from tests.support.api import THEMES, model_of
+from tests.support.files import SAMPLES
 
 MODEL = model_of("baking", "football", "space")
 KEYS = list(MODEL.topic_keys)
@@ -179,6 +180,10 @@ def test_answers_follow_the_labels_and_categories_of_the_model(kept):
         "2024/03/31 9:00:00 AM GMT+1",
         "2024年3月31日",
         "20240331",
+        "202403311000",
+        "Sonntag, 31. März 2024 um 10:00 Uhr",
+        "31 марта 2024 г.",
+        "Sun 3/31/2024",
         "20240331T101500Z",
         "45382",
         "45382.75",
@@ -187,14 +192,15 @@ def test_answers_follow_the_labels_and_categories_of_the_model(kept):
     ],
 )
 def test_dates_are_read_as_exports_write_them(text):
-    assert set(read_day(text)) - {0} == {date(2024, 3, 31).toordinal()}
+    assert set(read_days([text])[text][:2]) - {0} == {date(2024, 3, 31).toordinal()}
 
 
 @pytest.mark.parametrize(
-    "text", ["n/a", "2024-02-30", "1.2.3", "12:30", "May", "4.5", "v 1 2 2024", "9" * 70]
+    "text",
+    ["n/a", "2024-02-30", "1.2.3", "12:30", "May", "4.5", "Order 12 2024", "15-Mar", "Mar 15", "9" * 70],
 )
 def test_other_values_are_no_dates(text):
-    assert read_day(text) == (0, 0)
+    assert read_days([text])[text] == (0, 0, 0)
 
 
 @settings(max_examples=100, derandomize=True)
@@ -217,6 +223,58 @@ def test_one_date_settles_the_order_for_all_and_else_the_caller_does():
         with pytest.raises(LDAError, match=r"'1/2/24'.*`date_order`"):
             kept.breakdown("a", interval="month")
         assert kept.breakdown("a", interval="day", date_order="month_first").groups[0].value == "2024-01-02"
+
+
+@pytest.mark.parametrize(
+    "text", ["Sep-24", "set 2024", "5 set 2024", "2024/9", "09.2024", "202409", "2024W37"]
+)
+def test_a_month_may_be_written_in_many_ways(text):
+    assert period_of(read_days([text])[text][0], "month") == "2024-09"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "periods"),
+    [
+        ("date-yy-first.csv", {"date_order": "year_first"}, {"2024-01": 2, "2024-02": 2, "2024-03": 2}),
+        ("date-form-korean.csv", {}, {"2024-01": 2, "2024-02": 2, "2024-03": 2}),
+        ("date-year-only.csv", {"interval": "year"}, {"2021": 1, "2022": 2, "2023": 3}),
+    ],
+)
+def test_the_dates_of_exported_files(name, options, periods):
+    kept = keep_documents(MODEL, read_documents(SAMPLES / name, ReadOptions(keep_columns="*")))
+    (field,) = kept.fields
+    assert (field.kind, field.needs_date_order) == ("date", "date_order" in options)
+    assert dict(sizes(kept.breakdown(field.name, **{"interval": "month"} | options))) == periods
+
+
+def test_the_year_comes_first_only_where_that_is_the_only_reading_or_the_closer():
+    assert sizes(with_field(["99/01/15", "98/12/01"]).breakdown("a"))[0] == ("1998-12-01", 1)
+    kept = with_field(["15/01/24", "28/01/24", "03/02/24", "31/02/24"])
+    assert sizes(kept.breakdown("a", interval="year")) == [("2024", 3), (None, 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind", "group"),
+    [
+        ("version", ["4.1.12", "4.2.10", "14.2.11"], "text", "14.2.11"),
+        ("Eingang", ["04.01.12", "14.01.12"], "date", "2012-01-04"),
+        ("OrderDate", ["20260604"], "date", "2026-06-04"),
+        ("candidate", ["20260604"], "number", "20260604"),
+        ("month", ["202301"], "date", "2023-01"),
+        ("a", ["2023Q1"], "date", "2023-Q1"),
+    ],
+)
+def test_a_fields_kind_follows_its_values_and_its_name(name, values, kind, group):
+    kept = keep_documents(MODEL, [{"text": "flour", "fields": {name: value}} for value in values])
+    assert (kept.fields[0].kind, kept.breakdown(name).groups[0].value) == (kind, group)
+
+
+def test_a_kind_can_be_overruled():
+    assert sizes(with_field(["45382"]).with_kinds({"a": "date"}).breakdown("a")) == [("2024-03-31", 1)]
+    as_text = with_field(["2024.1.2"]).with_kinds(["a=text"])
+    assert (as_text.fields[0].kind, sizes(as_text.breakdown("a"))) == ("text", [("2024.1.2", 1)])
+    with pytest.raises(LDAError, match="`field_kind` is 'date'"):
+        with_field(["soon"]).with_kinds({"a": "date"})
 
 
 def test_a_value_that_is_no_date_is_reported():

@@ -85,22 +85,13 @@ def test_the_name_and_the_packing_do_not_matter(read, name):
 def test_no_formats_library_is_loaded_at_the_start():
     script = "import sys, lda_engine; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    heavy = {
-        "chardet",
-        "dateparser",
-        "ftfy",
-        "mammoth",
-        "openpyxl",
-        "pypdfium2",
-        "python_calamine",
-        "selectolax",
-    }
+    heavy = {"chardet", "dateparser", "ftfy", "openpyxl", "pypdfium2", "python_calamine", "selectolax"}
     assert heavy.isdisjoint(loaded.split())
 
 
 def test_word_gives_its_tables_boxes_and_footnotes(read):
     ((_, text),) = read("t.docx", sample("letter.docx"))
-    assert text.startswith("Please refund the café\ninvoice[1]\ncourier\ndepot\nboxed\nThe office")
+    assert text.startswith("Please refund the café\ninvoice\ncourier\ndepot\nboxed\nThe office")
     assert "\nfootnote" in text
 
 
@@ -284,9 +275,11 @@ def test_a_flowed_mails_lines_are_joined(read):
 def test_what_word_holds_unread_is_reported_and_no_text_is_refused(told):
     field = '<w:p><w:fldSimple w:instr="TITLE"><w:r><w:t>Bill</w:t></w:r></w:fldSimple></w:p>'
     word = sample("word-online.docx")
-    assert told("t.docx", rewritten(word, ("<w:body>", f"<w:body>{field}")))[1].endswith("text: fields.")
-    only = rewritten(word, ("<w:body>", "<w:body><w:altChunk/><!--"), ("</w:body>", "--></w:body>"))
-    with pytest.raises(UnreadableFileError, match="no text outside its embedded HTML"):
+    (document,), said = told("t.docx", rewritten(word, ("<w:body>", f"<w:body>{field}<w:altChunk/>")))
+    assert document.text.startswith("Bill\n")
+    assert said.endswith("Passed over embedded pages: t.docx.")
+    only = as_zip({"[Content_Types].xml": "<Types/>", "word/document.xml": "<body><altChunk/></body>"})
+    with pytest.raises(UnreadableFileError, match="no text, or only an embedded page"):
         told("t.docx", only)
 
 

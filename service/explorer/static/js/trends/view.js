@@ -23,6 +23,7 @@ const DATE_ORDERS = [
   ["", "Choose…"],
   ["day_first", "Day first"],
   ["month_first", "Month first"],
+  ["year_first", "Year first"],
 ];
 
 const named = (fields) => fields.map(({ name }) => [name, name]);
@@ -154,7 +155,7 @@ export async function trendsView({ chosen, signal }) {
     asked = query;
     save.hidden = results.hidden = !groups?.length;
     if (!query) {
-      const doubt = "These dates do not settle whether 1/2 is 1 February or January 2.";
+      const doubt = "These dates do not settle whether the day, the month or the year comes first.";
       return fill(status, notice(`${doubt} Choose under “${LABELS.date_order}”.`, "warn"));
     }
     fill(
