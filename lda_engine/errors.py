@@ -1,15 +1,19 @@
 """The engine's one exception tree, its warnings, and the wording that they share."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import ValidationError, with_config
 
 _MOST_NAMED = 20  # a message stays readable
+_OPTION = re.compile(r'`"?([a-z][a-z_.]*)(?:": "?([\w.]+)"?)?`')  # `mode`, or with a value `"mode": "refit"`
 
 
 class LDAError(ValueError):
     """Something the caller can put right. `code` is stable; `detail` names the cause and the cure.
 
+    `detail` puts each option in backticks, as Python and the API spell it, for a front end to name.
     Where the cure is to choose, as among a file's columns, `choices` maps the option to its possible values.
     """
 
@@ -22,6 +26,20 @@ class LDAError(ValueError):
         self.detail, self.choices = detail, choices
         if code is not None:
             self.code = code
+
+    @property
+    def option(self) -> str | None:
+        """The option to choose a value for, or else the first that `detail` names."""
+        return next(iter(self.choices or (mark[1] for mark in _OPTION.finditer(self.detail))), None)
+
+    def worded(self, names: Mapping[str, str]) -> str:
+        """`detail`, with these names for its options."""
+
+        def named(mark: re.Match[str]) -> str:
+            option, value = mark.groups("")
+            return f"{names[option]} {value}".strip() if option in names else mark[0]
+
+        return _OPTION.sub(named, self.detail)
 
 
 class InvalidOptionsError(LDAError):

@@ -1,4 +1,4 @@
-"""Bounds on what the engine accepts. The service sets each from `LDA_<NAME>`."""
+"""Bounds on what the engine accepts."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Limits:
         limit: int = getattr(self, name)
         if value > limit:
             raise LimitExceededError(
-                f"{what} is {value:,}, past the limit of {limit:,}. Reduce it, or raise LDA_{name.upper()}."
+                f"{what} is {value:,}, past the limit of {limit:,}. Reduce it, or raise `{name}`."
             )
 
 

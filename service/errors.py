@@ -1,6 +1,11 @@
 """The service's branch of the exception tree. Errors have a stable code and know no HTTP status."""
 
-from lda_engine import LDAError
+from dataclasses import fields
+
+from lda_engine import LDAError, Limits
+
+SETTING_NAMES = {each.name: f"LDA_{each.name.upper()}" for each in fields(Limits)}
+"""What the service's users call the engine's limits."""
 
 
 class ServiceError(LDAError):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic_core import to_json
 
 from lda_engine import DEFAULT_LIMITS, Document, Inference, LDAError, Limits, Model, in_batches
-from service.errors import InvalidRequestError
+from service.errors import SETTING_NAMES, InvalidRequestError
 
 OutputFormat = Literal["csv", "jsonl"]
 Extra = Literal["text", "gamma", "confidence", "n_tokens", "n_known"]
@@ -65,7 +65,9 @@ def score(
     except Exception as error:
         if n_scored:
             code, cause = (
-                (error.code, error.detail) if isinstance(error, LDAError) else ("internal_error", "")
+                (error.code, error.worded(SETTING_NAMES))
+                if isinstance(error, LDAError)
+                else ("internal_error", "")
             )
             yield output.failure(
                 code, f"Incomplete: scoring stopped after {n_scored} documents. {cause}".strip()

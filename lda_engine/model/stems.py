@@ -88,6 +88,5 @@ def refuse_stems(vocabulary: Iterable[str]) -> None:
             f"The model's words seem to be stems, such as {', '.join(map(repr, stems[name][:3]))}, which the "
             f'words of a text would miss. Set `stemmer` to the one that made them, probably "{name}". '
             'If they are no stems, or you will send only tokens, set it to "none".',
-            "stemmer_needed",
-            {"stemmer": [name, "none"]},
+            choices={"stemmer": [name, "none"]},
         )

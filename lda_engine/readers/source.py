@@ -162,5 +162,5 @@ class Source:
     def too_long(self, what: str) -> LimitExceededError:
         return LimitExceededError(
             f"{what} is far longer than the limit of {self.limits.max_document_length:,} characters "
-            "for a document. Split it, or raise LDA_MAX_DOCUMENT_LENGTH."
+            "for a document. Split it, or raise `max_document_length`."
         )

@@ -52,6 +52,11 @@ class Problem(BaseModel):
     code: str = Field(description="A stable name for the kind of error.")
     detail: str = Field(description="The cause and the cure.")
     request_id: str = Field(description="Finds this request in the service's log.")
+    option: str | None = Field(
+        None,
+        exclude_if=lambda option: option is None,
+        description="The option or setting that `detail` names first, if it names one.",
+    )
     choices: dict[str, list[str]] | None = Field(
         None,
         exclude_if=lambda choices: choices is None,
@@ -100,9 +105,11 @@ def _describe(fault: Mapping[str, Any]) -> str:
 
 async def respond(request: Request, error: Exception) -> Response:
     """The answer to any exception."""
+    if isinstance(error, RequestValidationError):
+        error = invalid(error.errors())
     status, code, detail = _classify(request, error)
     request.scope["state"]["log_fields"]["code"] = code
-    choices = error.choices if isinstance(error, LDAError) else None
+    option, choices = (error.option, error.choices) if isinstance(error, LDAError) else (None, None)
     problem = Problem(
         type="about:blank",
         title=HTTPStatus(status).phrase,
@@ -110,9 +117,8 @@ async def respond(request: Request, error: Exception) -> Response:
         code=code,
         detail=_servable(detail),
         request_id=request_id.get() or "",
-        choices={option: list(map(_servable, values)) for option, values in choices.items()}
-        if choices
-        else None,
+        option=option and errors.SETTING_NAMES.get(option, option),
+        choices={name: list(map(_servable, values)) for name, values in choices.items()} if choices else None,
     )
     headers = {"Allow": ", ".join(_methods(request))} if status == 405 else _HEADERS.get(status)
     return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
@@ -124,11 +130,9 @@ def _servable(text: str) -> str:
 
 
 def _classify(request: Request, error: Exception) -> tuple[int, str, str]:
-    if isinstance(error, RequestValidationError):
-        error = invalid(error.errors())
     match error:
         case LDAError():
-            return status_of(type(error)), error.code, error.detail
+            return status_of(type(error)), error.code, error.worded(errors.SETTING_NAMES)
         case Refusal():
             return error.status_code, error.code, error.detail
         case HTTPException(status_code=404):

@@ -98,7 +98,7 @@ def open_backend(settings: Settings) -> "Backend":
 
 def find_model(reference: str, settings: Settings) -> Model:
     # A name holds no dot or slash, and a file called "default" must not stand in for that model.
-    if not set(reference) & set("./\\"):
+    if not set(reference) & set("./"):
         with open_backend(settings) as backend:
             return backend.registry.get(reference).model
     if not Path(reference).is_file():

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from lda_engine import LDAError
+from lda_engine import InvalidOptionsError, LDAError
 from service.cli.document_commands import breakdown, documents, erase_documents, fields
 from service.cli.import_command import import_model
 from service.cli.model_commands import evaluate, infer, topics
 from service.cli.serve_commands import serve, worker
 from service.cli.terminal import say
 from service.cli.train_command import train
+from service.errors import SETTING_NAMES
 
 app = typer.Typer(
     name="lda-service",
@@ -44,9 +45,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="lda-service")
     except LDAError as error:
-        _fail(error.detail)
+        _fail(error.worded(_flag_names() | SETTING_NAMES))
     except ValidationError as error:
-        _fail(_invalid_values(error))
+        _fail(InvalidOptionsError(_invalid_values(error)).worded(_flag_names()))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     except MemoryError:
@@ -64,15 +65,16 @@ def _invalid_values(error: ValidationError) -> str:
 
 
 def _fail(detail: str) -> None:
-    say(f"Error: {_with_flag_names(detail)}")
+    say(f"Error: {detail}")
     sys.exit(1)
 
 
-def _with_flag_names(detail: str) -> str:
-    """The engine's messages name options as the API spells them."""
-    for command in typer.main.get_group(app).commands.values():
-        for parameter in command.params:
-            if parameter.param_type_name == "option":
-                for spelling in (f"`text.{parameter.name}`", f"text.{parameter.name}", f"`{parameter.name}`"):
-                    detail = detail.replace(spelling, parameter.opts[0])
-    return detail
+def _flag_names() -> dict[str, str]:
+    """The flag for each option of the API. The text options are flags like the others."""
+    return {
+        f"{prefix}{parameter.name}": parameter.opts[0]
+        for command in typer.main.get_group(app).commands.values()
+        for parameter in command.params
+        if parameter.param_type_name == "option"
+        for prefix in ("", "text.")
+    }

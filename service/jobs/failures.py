@@ -3,7 +3,7 @@
 import time
 
 from lda_engine import LDAError, Notice, OutageError
-from service.errors import UnavailableError
+from service.errors import SETTING_NAMES, UnavailableError
 from service.logs import describe_exception
 from service.processes.children import Child, ChildDied
 from service.processes.memory import MemoryLimits
@@ -28,7 +28,7 @@ def failure_from_exception(error: Exception) -> Failed:
             return error
         case LDAError():
             # A message may quote a lone surrogate, which could not be served as JSON.
-            detail = error.detail.encode(errors="replace").decode()
+            detail = error.worded(SETTING_NAMES).encode(errors="replace").decode()
             return Failed(
                 Notice(error.code, detail), may_pass=isinstance(error, UnavailableError | OutageError)
             )

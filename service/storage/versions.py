@@ -198,8 +198,7 @@ def add_version(
     outcome = (
         f"{name}@{version} was promoted all the same, as asked."
         if promoted
-        else f"{name}@{version} was held back: try it by that name, "
-        f"and promote it with PUT /models/{name}/live."
+        else f"{name}@{version} was held back. Try it by that name, and make it live if it is right."
     )
     warnings = [Notice(risk.code, f"{risk.detail} {outcome}") for risk in risks]
     return Publication(model=name, version=version, promoted=promoted, warnings=warnings)

@@ -122,7 +122,7 @@ def test_a_slow_rename_drops_no_other_and_a_failed_text_keeps_no_bars(visit, ser
     server.client.delete("/models/ui-slow?force=true").raise_for_status()
     press(page, "Classify")
     expect(page.get_by_role("alert")).to_have_text(
-        "There is no model named 'ui-slow'. Reload the page to see what there is now."
+        "There is no such model. Reload the page to see what there is now."
     )
     expect(mixture).not_to_contain_text("First")
 

@@ -213,7 +213,7 @@ def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic
     expect(alert).to_contain_text("There is no column 'bdoy'. Set “Text column” to one of")
     page.get_by_label("Text column", exact=True).fill("text")
     press(page, "Start training")
-    expect(alert).to_contain_text("Reduce it, or ask whoever runs the service to raise the limit.")
+    expect(alert).to_contain_text("raise LDA_MAX_TOPICS. Whoever runs the service can change")
     page.get_by_text("More options").click()
     page.get_by_label("Language").fill("klingon")
     page.get_by_label("Aim").select_option("likelihood")
@@ -221,7 +221,7 @@ def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic
     with page.expect_request("**/train") as sent:
         press(page, "Start training")
     assert [sent.value.post_data_json[name] for name in ("fit_for", "guide")] == ["likelihood", "embeddings"]
-    expect(alert).to_contain_text("give your own “Words to ignore”.")
+    expect(alert).to_contain_text("“Language”: The language 'klingon' is unknown.")
     page.get_by_label("Language").fill("")
     for label in ("Aim", "Guide"):
         page.get_by_label(label).select_option("")

@@ -67,3 +67,12 @@ def test_each_code_stands_under_its_status():
     over_http = {(status, code) for status, code in table if status != OF_A_JOB}
     only_of_jobs = {code for _, code in table} - {code for _, code in over_http}
     assert over_http == {(s, code) for s, code in source if s != OF_A_JOB and code not in only_of_jobs}
+
+
+def test_an_error_carries_its_option_for_a_front_end_to_name():
+    error = LDAError('Set `n_topics` or `"mode": "refit"`, not `seed`. The column is text.mode.')
+
+    assert error.option == "n_topics"
+    assert error.worded({"n_topics": "--topics", "mode": "--mode"}) == (
+        "Set --topics or --mode refit, not `seed`. The column is text.mode."
+    )

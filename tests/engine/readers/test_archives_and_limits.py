@@ -111,7 +111,7 @@ def test_a_truncated_file_fails_before_its_first_document(tmp_path, name, share)
 
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.zip", "t.xlsx", "t.parquet"])
 def test_the_unpacked_size_is_limited(read, name):
-    with pytest.raises(LimitExceededError, match="LDA_MAX_UNPACKED_BYTES"):
+    with pytest.raises(LimitExceededError, match="`max_unpacked_bytes`"):
         read(name, SAVERS[name](TABLE), limits=Limits(max_unpacked_bytes=50_000))
 
 
@@ -119,7 +119,7 @@ def test_the_unpacked_size_is_limited(read, name):
 def test_the_length_of_a_document_is_limited(read, name):
     contents = SAVERS[name]([["id", "text"], ["1", "x" * 101]])
     assert len(read(name, contents, limits=Limits(max_document_length=101))) == 1
-    with pytest.raises(LimitExceededError, match="LDA_MAX_DOCUMENT_LENGTH"):
+    with pytest.raises(LimitExceededError, match="`max_document_length`"):
         read(name, contents, limits=Limits(max_document_length=100))
 
 
@@ -144,7 +144,7 @@ def test_an_endless_record_is_refused_without_being_held(tmp_path, name, start, 
     )
 
     def refuse():
-        with pytest.raises(LimitExceededError, match="LDA_MAX_DOCUMENT_LENGTH"):
+        with pytest.raises(LimitExceededError, match="`max_document_length`"):
             next(documents)
 
     assert peak_memory(refuse) < 25_000_000

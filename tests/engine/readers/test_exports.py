@@ -118,7 +118,7 @@ def test_what_hides_its_text_is_named(read, name, original, cause):
 
 @pytest.mark.parametrize("name", ["letter.docx", "book.ods"])
 def test_what_an_office_file_unpacks_to_is_limited(read, name):
-    with pytest.raises(LimitExceededError, match="LDA_MAX_UNPACKED_BYTES"):
+    with pytest.raises(LimitExceededError, match="`max_unpacked_bytes`"):
         read(name, sample(name), limits=Limits(max_unpacked_bytes=2_000))
 
 

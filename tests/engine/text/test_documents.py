@@ -60,7 +60,7 @@ def test_refusals_name_the_cause(value, cause):
 @pytest.mark.parametrize("value", ["abcd", list("abcd"), {"counts": {"a": 2, "b": 2}}])
 def test_length_limit(value):
     as_document(value, Limits(max_document_length=4))
-    with pytest.raises(LimitExceededError, match="LDA_MAX_DOCUMENT_LENGTH"):
+    with pytest.raises(LimitExceededError, match="raise `max_document_length`"):
         as_document(value, Limits(max_document_length=3))
 
 

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from lda_engine import LDAError, Limits, Model
 from tests.support.api import problem
 
 JSON = {"Content-Type": "application/json"}
@@ -156,3 +157,12 @@ def test_a_body_past_its_limit_is_refused_before_it_is_sent_or_as_it_arrives(str
 )
 def test_other_limits_are_named(strict, path, body, setting):
     assert setting in problem(strict.client.post(path, json=body), 422, "limit_exceeded")
+
+
+def test_the_library_names_its_own_limit_and_the_service_its_setting(strict):
+    with pytest.raises(LDAError, match="raise `max_topics`") as raised:
+        Model.from_arrays([[1], [1]], 1, ["word"], limits=Limits(max_topics=1))
+    refusal = strict.client.post("/train", json={"documents": ["a"], "n_topics": 51}).json()
+
+    assert raised.value.option == "max_topics"
+    assert (refusal["option"], refusal["detail"][-21:]) == ("LDA_MAX_TOPICS", "raise LDA_MAX_TOPICS.")

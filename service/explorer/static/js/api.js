@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js";
 import { askForKey, currentKey, keepKey } from "./key.js";
+import { explained } from "./wording.js";
 
 const PAGE_SIZE = 100;
 
@@ -61,7 +62,7 @@ async function respond(path, options, typed = null) {
   // A proxy in front of the service may answer with something other than a problem document.
   const problem = await response.json().catch(() => ({}));
   const Failure = [429, 502, 503, 504].includes(response.status) ? Unavailable : Error;
-  const message = problem.detail ?? `The service answered with status ${response.status}.`;
+  const message = explained(problem) ?? `The service answered with status ${response.status}.`;
   throw Object.assign(new Failure(message), { problem });
 }
 

@@ -14,7 +14,7 @@ import { trainView } from "./train/view.js";
 import { trendsView } from "./trends/view.js";
 import { versionsView } from "./versions/view.js";
 import { empty, loading } from "./widgets.js";
-import { reworded } from "./wording.js";
+import { inPageTerms } from "./wording.js";
 
 const VIEWS = {
   topics: topicsView,
@@ -60,7 +60,7 @@ async function show() {
   const content = await build(signal).catch((error) =>
     empty(
       "This could not be loaded",
-      reworded(error.message),
+      inPageTerms(error.message),
       el("button.button", { type: "button", onclick: show }, "Try again"),
     ),
   );

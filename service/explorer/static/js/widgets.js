@@ -1,7 +1,7 @@
 // Small parts that every view uses.
 
 import { el, fill } from "./dom.js";
-import { reworded } from "./wording.js";
+import { inPageTerms } from "./wording.js";
 
 export const badge = (text, tone = "plain") => el(`span.badge.${tone}`, text);
 
@@ -10,7 +10,7 @@ const withCode = (text) =>
   text.split(/`([a-z_.]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
 
 export const notice = (text, tone = "info") =>
-  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(reworded(text)));
+  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(inPageTerms(text)));
 
 export const empty = (title, text, ...extra) => el("div.empty", el("h2", title), el("p", text), extra);
 

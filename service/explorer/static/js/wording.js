@@ -44,22 +44,29 @@ export const MODES = { refit: "Refit the live topics", update: "Add these docume
 
 export const AIMS = { topic_id: "The right topic", likelihood: "Best likelihood" };
 
-const control = (found, name) => {
-  const label = LABELS[name] ?? LABELS[`text.${name}`] ?? MODES[name] ?? AIMS[name];
-  return typeof label === "string" ? `“${label}”` : found;
+// The service puts an option in backticks, alone or with a value, as in `"mode": "refit"`.
+const OPTION = /`"?(?:body\.|query\.)?([a-z_.]+?)(?:\.\d+)?(?:": "?([\w.]+)"?)?`/g;
+
+function control(mark, name, value) {
+  const label = LABELS[name] ?? LABELS[`text.${name}`];
+  if (typeof label !== "string") return value ? `\`${name}\` set to ${value}` : mark;
+  return value ? `“${label}” set to “${MODES[value] ?? AIMS[value] ?? value}”` : `“${label}”`;
+}
+
+export const inPageTerms = (message) => message.replace(OPTION, control);
+
+// The service's cure for these is to call a route.
+const MISSING = {
+  model_not_found: "There is no such model.",
+  version_not_found: "There is no such version.",
+  no_live_version: "No version of this model is live.",
+  topic_not_found: "There is no such topic.",
+  job_not_found: "There is no such job.",
+  corpus_not_found: "There is no such file.",
 };
 
-// In order. A sentence may hold a full stop, as in a file's name, but not one before a space.
-const REWORDINGS = [
-  [/`"mode": "(\w+)"`/g, control],
-  [/`"(\w+)": "(\w+)"`/g, "`$1` set to `$2`"],
-  [/(?<=the mode )"(\w+)"/g, control],
-  [/`(?:body\.|query\.)?([a-z_.]+?)(?:\.\d+)?`/g, control],
-  [/(?<![\w'"])(text\.[a-z_]+)/g, control],
-  [/try it by that name, and promote it with PUT \S+(?=\.)/g, "compare it and make it live under Versions"],
-  [/raise LDA_\w+/g, "ask whoever runs the service to raise the limit"],
-  [/(?<=\. )(?:(?!\. ).)*\bLDA_(?:(?!\. ).)*/g, "Tell whoever runs the service."],
-  [/(?<=\. )(?:(?!\. ).)*\b(?:GET|POST|PUT) \/.*/g, "Reload the page to see what there is now."],
-];
-
-export const reworded = (message) => REWORDINGS.reduce((text, rule) => text.replace(...rule), message);
+/** What the page says of an error of the service's. */
+export function explained({ code, detail }) {
+  if (code in MISSING) return `${MISSING[code]} Reload the page to see what there is now.`;
+  return detail?.includes("LDA_") ? `${detail} Whoever runs the service can change its settings.` : detail;
+}

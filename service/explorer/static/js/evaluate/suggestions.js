@@ -12,12 +12,7 @@ export function suggestionsCard(chosen, topics, suggested) {
   if (!offered.length) return null;
   const pending = () => offered.filter(({ topic_id, category }) => topics[topic_id].category !== category);
   const feedback = feedbackArea();
-  const adopted = () =>
-    notice(
-      `Adopted the categories of ${counted(offered.length, "topic")}. ` +
-        "For figures that you can trust, evaluate other documents.",
-      "good",
-    );
+  const adopted = () => notice(`Adopted the categories of ${counted(offered.length, "topic")}.`, "good");
 
   /** It goes on when the user leaves: half of the categories would route wrongly. */
   async function adopt() {

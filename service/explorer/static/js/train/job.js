@@ -8,6 +8,7 @@ import { counted, duration, whole } from "../format.js";
 import { link } from "../route.js";
 import { selectionTable } from "../versions/selection.js";
 import { actionButton, badge, feedbackArea, notice, showError } from "../widgets.js";
+import { explained } from "../wording.js";
 
 const TONES = { queued: "plain", running: "info", succeeded: "good", failed: "bad", cancelled: "warn" };
 const STAGES = {
@@ -44,7 +45,7 @@ function standingOf(job, models) {
 }
 
 function outcome(job, standing, upload, feedback) {
-  if (job.status === "failed") return notice(job.error.detail, "bad");
+  if (job.status === "failed") return notice(explained(job.error), "bad");
   if (job.status === "cancelled") return notice("Training was cancelled. No version was made.");
   const seconds = (new Date(job.finished_at) - new Date(job.started_at)) / 1000;
   const summary = `Version ${job.version} ${standing}. It took ${duration(seconds)}.`;
