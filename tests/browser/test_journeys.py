@@ -98,7 +98,6 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
     assert sent.value.post_data_json == {
         "model": "ui-versions",
         "corpus_id": ANY,
-        "mode": "refit",
         "promote": "never",
         "keep_documents": False,
         "algorithm": "gibbs",

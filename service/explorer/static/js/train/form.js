@@ -102,7 +102,9 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
   async function start(data) {
     await inheriting;
     const [model, mode, promote] = ["model", "mode", "promote"].map((key) => data.get(key) ?? undefined);
-    const json = { model, mode, promote, ...options.request(mode !== "fresh"), ...columns.request() };
+    const json = { model, promote, ...options.request(mode !== "fresh"), ...columns.request() };
+    // Left out, the job refits whichever version is live when it runs, or starts afresh if none is.
+    if (mode !== "refit") json.mode = mode;
     const submit = async (corpus_id, upload) =>
       onStarted(await request("train", { method: "POST", json: { ...json, corpus_id } }), upload);
     await (source.value ? submit(source.value) : uploadAnd(submit));
