@@ -11,7 +11,8 @@ from scipy.special import digamma
 
 from lda_engine.counts import Shards
 from lda_engine.errors import LimitExceededError
-from lda_engine.fitting.likelihood.priors import ETA_RANGE, bounded_alpha
+from lda_engine.fitting.likelihood import settings
+from lda_engine.fitting.likelihood.priors import bounded_alpha
 from lda_engine.kernels.blocks import Sweep, Tokens, count_blocks, place_tokens
 from lda_engine.kernels.gibbs import FullCounts
 from lda_engine.kernels.sparse_gibbs import SparseCounts
@@ -22,10 +23,6 @@ MAX_TOKENS = 1_000_000_000  # each takes 10 bytes of memory
 MAX_TOPICS = 2**15 - 1  # a token's topic is an int16
 MAX_REPEATS = 2**24
 """Of one word in the corpus, and of tokens in one document: float32 counts no higher one by one."""
-MOST_TOPICS_IN_FULL = 256  # up to about here, reading every topic's counts is quicker than finding the few
-_SMALLEST_BLOCK = 3900
-"""Tokens, so that a million make 16 parts. A smaller block would use few of the rows that it fetches."""
-_MOST_PARTS = 32  # each part misses the others' changes to the totals, so more parts are less exact
 
 
 def _check_limit(what: str, found: float, limit: int) -> None:
@@ -56,9 +53,12 @@ class Chain:
         _check_limit("tokens", self.n_tokens, MAX_TOKENS)
         _check_limit("tokens of one word or document", max(frequency.max(), self._lengths.max()), MAX_REPEATS)
         self._n_words, self._n_parts = n_words, 1
-        while self._n_parts < _MOST_PARTS and (2 * self._n_parts) ** 2 * _SMALLEST_BLOCK <= self.n_tokens:
+        while (
+            self._n_parts < settings.MOST_PARTS
+            and (2 * self._n_parts) ** 2 * settings.SMALLEST_BLOCK <= self.n_tokens
+        ):
             self._n_parts *= 2
-        self._kind = FullCounts if self._n_topics <= MOST_TOPICS_IN_FULL else SparseCounts
+        self._kind = FullCounts if self._n_topics <= settings.MOST_TOPICS_IN_FULL else SparseCounts
         self._lay_out(shards, frequency)
         self.count()
 
@@ -133,7 +133,7 @@ class Chain:
         gain = self._gains(np.full(self._n_topics, self.eta), of_words=True).sum()
         eta_sum = self._n_words * self.eta
         whole = self._n_words * (digamma(self._totals + eta_sum) - digamma(eta_sum)).sum()
-        self.eta = float(np.clip(self.eta * gain / whole, *ETA_RANGE))
+        self.eta = float(np.clip(self.eta * gain / whole, *settings.ETA_RANGE))
 
     def add_counts(self, table: Table) -> None:
         """Add each word's count in each topic, pseudo-counts included."""

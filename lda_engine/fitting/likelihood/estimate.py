@@ -5,12 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.fitting.likelihood import settings
 from lda_engine.fitting.likelihood.priors import bounded_alpha, fit_alpha
 from lda_engine.kernels.table import Table, Topics, as_matrix, by_word, smooth_topics
-
-FIRST_ROUNDS = 10  # few, because a soft, unfinished E-step predicts new documents better
-MOST_ROUNDS = 160  # four doublings; it bounds the cost of an iteration
-_RUNAWAY_GROWTH = 1.5  # the warm-up has learned alpha already, so growth past this is suspect
 
 
 class Estimate:
@@ -27,10 +24,10 @@ class Estimate:
         learns_alpha: bool,
     ) -> None:
         self.counts, self.alpha, self.eta, self.n_tokens = counts, alpha, eta, n_tokens
-        self.rounds = FIRST_ROUNDS
+        self.rounds = settings.FIRST_ROUNDS
         """The cap on a document's E-step."""
         self._prior, self._learns_alpha = prior, learns_alpha
-        self._suspect_alpha_sum = _RUNAWAY_GROWTH * alpha.sum()
+        self._suspect_alpha_sum = settings.RUNAWAY_GROWTH * alpha.sum()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain arrays and numbers. For an estimate without a prior."""
@@ -71,7 +68,7 @@ class Estimate:
             return
         alpha = bounded_alpha(fit_alpha(self.alpha, mean_log_theta), mean_length)
         # An unfinished E-step leaves gamma too flat, which raises alpha, which flattens gamma further.
-        if alpha.sum() > self._suspect_alpha_sum and self.rounds < MOST_ROUNDS:
+        if alpha.sum() > self._suspect_alpha_sum and self.rounds < settings.MOST_ROUNDS:
             self.rounds *= 2
         else:
             self.alpha = alpha

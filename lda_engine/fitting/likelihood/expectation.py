@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
 from lda_engine.fitting.history import WATCHED_CELLS
+from lda_engine.fitting.likelihood import settings
 from lda_engine.fitting.steps import collect
 from lda_engine.kernels.document import workspace_for
 from lda_engine.kernels.expectation import Posterior, solve_documents
 from lda_engine.kernels.table import Table, Topics, as_matrix, row_cells, zero_table
 from lda_engine.threads import run_on_documents
-
-_DOCUMENT_CELLS = 2_000_000
-"""Documents x topics held at a time, so that memory does not grow with a shard of short documents."""
 
 
 class Piece(NamedTuple):
@@ -68,7 +66,7 @@ def add_up(parts: Iterable[Statistics]) -> Statistics:
 def expect(piece: Piece, topics: Topics, rounds: int, n_threads: int | None) -> Statistics:
     n_topics, cells = topics.n_topics, row_cells(topics.n_topics)
     sums, log_theta, bound, watched = zero_table(len(topics.table), n_topics), np.zeros(n_topics), 0.0, {}
-    step = max(_DOCUMENT_CELLS // cells, 1)
+    step = max(settings.DOCUMENT_CELLS // cells, 1)
     for first in range(0, piece.counts.n_documents, step):
         counts = piece.counts.rows(first, first + step)
         posterior, more_bound = _solve(counts, topics, rounds, n_threads, log_theta)

@@ -7,29 +7,11 @@ from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
 from lda_engine.fitting.history import History
-from lda_engine.fitting.likelihood.chain import MOST_TOPICS_IN_FULL, Chain
+from lda_engine.fitting.likelihood import settings
+from lda_engine.fitting.likelihood.chain import Chain
 from lda_engine.fitting.types import FitOptions, FittedTopics, Start
 from lda_engine.kernels.table import Table, as_matrix, by_word, row_cells, zero_table
 from lda_engine.progress import Iteration, ProgressCallback
-
-_FIRST_ALPHA, _FIRST_ETA = 0.1, 0.05  # sparse, as text is; learning soon replaces them
-_LOOSE_SHARE = 0.3
-"""A loose alpha sums to this share of the mean document's tokens, so it is as loose at any length."""
-_MANY_TOPICS, _LONG_DOCUMENT = 100, 50
-_LOOSE_SHARE_OF_SWEEPS = 0.3  # ends well within burn-in, so that alpha is learned before samples are kept
-_FIRST_LEARNING_SWEEP = 10  # a random assignment says nothing about the priors
-_SWEEPS_PER_LEARNING = 5  # a step reads both tables whole, and the priors move slowly
-_GUIDED_SWEEPS = 10  # few, because the topics are given and only the tokens have to move
-_GUIDE_WEIGHT = 4
-"""While tokens settle on given topics, each weighs this many average topics, to outweigh the random start."""
-
-_WORK = 9e9
-"""Tokens x topics x sweeps. A small problem gets more sweeps: they are cheap, and its samples noisy."""
-_SWEEPS = (600, 1500)  # a large problem still needs its burn-in, and a tiny one has to end
-_HUGE_WORK, _HUGE_SWEEPS = 3e8, 400  # tokens x many topics, where 200 sweeps more gain 1% of perplexity
-SWEEPS_PER_SAMPLE = 4  # neighbouring sweeps are nearly the same sample
-_MOST_SWEEPS_PER_RECORD = 25  # a record's perplexity costs a pass over the tokens
-_SETTLED_FALL = 0.01  # not zero, because a chain's perplexity never stands still
 
 
 def _whole_counts(counts: Counts, rng: np.random.Generator) -> Counts:
@@ -43,8 +25,8 @@ def _whole_counts(counts: Counts, rng: np.random.Generator) -> Counts:
 class _Guidance(NamedTuple):
     """Where learned priors begin, and their floors."""
 
-    loose_alpha: float = _FIRST_ALPHA
-    eta: float = _FIRST_ETA
+    loose_alpha: float = settings.FIRST_ALPHA
+    eta: float = settings.FIRST_ETA
     least_eta: float = 0.0
     least_share_of_mean_alpha: float = 0.0
 
@@ -53,14 +35,17 @@ def _loose_guidance(shards: Shards, n_words: int, n_topics: int) -> _Guidance:
     """Left to themselves, many topics shrink to a few unrelated documents each, and read badly."""
     lengths = np.concatenate([shard.lengths() for shard in shards])
     mean_length = float(lengths[lengths > 0].mean())
-    alpha_sum = _LOOSE_SHARE * mean_length
-    if n_topics <= _MANY_TOPICS:
+    alpha_sum = settings.LOOSE_SHARE * mean_length
+    if n_topics <= settings.MANY_TOPICS:
         return _Guidance(min(alpha_sum / n_topics, 1))
-    if mean_length < _LONG_DOCUMENT:  # Here tokens need a high eta to move at all.
-        return _Guidance(alpha_sum / _MANY_TOPICS, least_eta=0.02)
+    if mean_length < settings.LONG_DOCUMENT:  # Here tokens need a high eta to move at all.
+        return _Guidance(alpha_sum / settings.MANY_TOPICS, least_eta=0.02)
     # Eta weighs 60 tokens a topic, then 200. More would outweigh a small topic's own tokens, and starve it.
     return _Guidance(
-        min(alpha_sum / min(n_topics, 250), 1), min(60 / n_words, _FIRST_ETA), min(200 / n_words, 0.02), 0.5
+        min(alpha_sum / min(n_topics, 250), 1),
+        min(60 / n_words, settings.FIRST_ETA),
+        min(200 / n_words, 0.02),
+        0.5,
     )
 
 
@@ -77,15 +62,15 @@ class Sampler:
         """From random topics, the first `n_loose_sweeps` hold alpha high, which lets tokens move freely."""
         whole = [_whole_counts(shard, rng) for shard in shards]
         given = start.alpha if options.alpha is None else options.alpha
-        self.first_learning_sweep = _FIRST_LEARNING_SWEEP
+        self.first_learning_sweep = settings.FIRST_LEARNING_SWEEP
         self._guidance = _loose_guidance(whole, n_words, options.n_topics) if n_loose_sweeps else _Guidance()
         if given is not None:
             alpha = np.array(given, np.float64)
         elif n_loose_sweeps and start.topic_word is None:
             alpha = np.full(options.n_topics, self._guidance.loose_alpha)
-            self.first_learning_sweep = max(n_loose_sweeps, _FIRST_LEARNING_SWEEP)
+            self.first_learning_sweep = max(n_loose_sweeps, settings.FIRST_LEARNING_SWEEP)
         else:
-            alpha = np.full(options.n_topics, _FIRST_ALPHA)
+            alpha = np.full(options.n_topics, settings.FIRST_ALPHA)
         self.chain = Chain(whole, n_words, alpha, options.eta or self._guidance.eta, rng, options.n_threads)
         self._options = options
         self._n_sweeps = self._n_samples = 0
@@ -96,17 +81,17 @@ class Sampler:
             self.chain.count(None if start.prior_counts is None else by_word(start.prior_counts))
 
     def _settle_on(self, topic_word: NDArray[np.floating]) -> None:
-        weight = _GUIDE_WEIGHT * max(self.chain.n_tokens / len(topic_word), 1000)
+        weight = settings.GUIDE_WEIGHT * max(self.chain.n_tokens / len(topic_word), 1000)
         totals = np.maximum(topic_word.sum(axis=1, keepdims=True), 1e-12)
         self.chain.count(by_word(topic_word / totals * weight))
-        for _ in range(_GUIDED_SWEEPS):
+        for _ in range(settings.GUIDED_SWEEPS):
             self.chain.sweep()
 
     def sweep(self) -> None:
         chain, guidance = self.chain, self._guidance
         chain.sweep()
         self._n_sweeps += 1
-        if self._n_sweeps >= self.first_learning_sweep and self._n_sweeps % _SWEEPS_PER_LEARNING == 0:
+        if self._n_sweeps >= self.first_learning_sweep and self._n_sweeps % settings.SWEEPS_PER_LEARNING == 0:
             if self._options.alpha is None:
                 chain.learn_alpha()
                 chain.alpha = np.maximum(chain.alpha, guidance.least_share_of_mean_alpha * chain.alpha.mean())
@@ -125,9 +110,9 @@ class Sampler:
 
 def _default_sweeps(shards: Shards, n_topics: int) -> int:
     work = sum(shard.data.sum(dtype=np.float64) for shard in shards) * row_cells(n_topics)
-    if n_topics > MOST_TOPICS_IN_FULL and work > _HUGE_WORK:
-        return _HUGE_SWEEPS
-    return int(np.clip(round(_WORK / work, -2), *_SWEEPS))
+    if n_topics > settings.MOST_TOPICS_IN_FULL and work > settings.HUGE_WORK:
+        return settings.HUGE_SWEEPS
+    return int(np.clip(round(settings.GIBBS_WORK / work, -2), *settings.GIBBS_SWEEPS))
 
 
 def fit_gibbs(
@@ -137,15 +122,15 @@ def fit_gibbs(
     default_sweeps = _default_sweeps(shards, options.n_topics)
     history = History(options.max_iter or default_sweeps, options.tol, progress)
     history.keep_alive()
-    n_loose_sweeps = int(_LOOSE_SHARE_OF_SWEEPS * min(history.max_iter, default_sweeps))
+    n_loose_sweeps = int(settings.LOOSE_SHARE_OF_SWEEPS * min(history.max_iter, default_sweeps))
     sampler = Sampler(shards, n_words, options, start, np.random.default_rng(options.seed), n_loose_sweeps)
-    sweeps_per_record = min(_MOST_SWEEPS_PER_RECORD, max(history.max_iter // 8, 1))
+    sweeps_per_record = min(settings.MOST_SWEEPS_PER_RECORD, max(history.max_iter // 8, 1))
     sweep, burn_in, last = 0, history.max_iter // 2, history.max_iter
     history.start_iterating()
     while sweep < last:
         sweep += 1
         sampler.sweep()
-        if sweep > burn_in and (last - sweep) % SWEEPS_PER_SAMPLE == 0:
+        if sweep > burn_in and (last - sweep) % settings.SWEEPS_PER_SAMPLE == 0:
             sampler.keep_sample()
         if sweep % sweeps_per_record == 0 or sweep == last:
             history.add_perplexity(sweep, sampler.chain.perplexity())
@@ -154,7 +139,7 @@ def fit_gibbs(
                 burn_in, last = sweep, 2 * sweep
         history.keep_alive()
     early = last < history.max_iter
-    converged = early or _fall(history.records) < (options.tol or _SETTLED_FALL)
+    converged = early or _fall(history.records) < (options.tol or settings.SETTLED_FALL)
     chain, counts = sampler.chain, as_matrix(sampler.mean_counts(), options.n_topics)
     return history.conclude(counts, chain.alpha, chain.eta, converged=converged, by_tolerance=early)
 

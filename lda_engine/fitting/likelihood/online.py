@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
 from lda_engine.fitting.history import History
+from lda_engine.fitting.likelihood import settings
 from lda_engine.fitting.likelihood.estimate import Estimate
 from lda_engine.fitting.likelihood.expectation import Piece, Statistics, add_up, expect
 from lda_engine.fitting.likelihood.priors import expected_log_theta
@@ -18,15 +19,6 @@ from lda_engine.fitting.likelihood.warm_up import warm_up
 from lda_engine.fitting.types import FitOptions, FittedTopics, Start
 from lda_engine.kernels.table import by_word
 from lda_engine.progress import ProgressCallback
-
-DEFAULT_PASSES = 20  # fewer than `vem`'s iterations, since a pass makes many steps
-WARM_UP_TOKENS = 500_000  # less than `vem`'s, to keep memory small
-_TOL_SHARE = 0.05  # looser than `vem`'s, because random batches keep gamma from standing still
-_FORGETTING = 0.6  # stepwise EM converges for 0.5 < this <= 1, and the low end forgets the start soonest
-_BATCH_ENTRIES = 100_000  # a tenth of a shard: several steps a shard, each on many documents
-_SHARDS_IN_MEMORY = 4  # the memory that mixing may take, in shards
-_MOST_SHARDS_MIXED = 64  # a shard is read once for each slice, so wider mixing costs more reading
-_PROBE_DOCUMENTS = 1000  # judging convergence on these costs little beside a pass
 
 
 class Learner:
@@ -57,7 +49,7 @@ class Learner:
         estimate, n_tokens = self.estimate, batch.data.sum(dtype=np.float64)
         found = expect(Piece(0, batch), estimate.topics(), estimate.rounds, n_threads)
         self.n_seen += n_tokens
-        step = (n_tokens / self.n_seen) ** _FORGETTING
+        step = (n_tokens / self.n_seen) ** settings.FORGETTING
         estimate.counts = estimate.counts * np.float32(1 - step)
         estimate.counts += found.counts * np.float32(step * estimate.n_tokens / n_tokens)
         before = expected_log_theta(estimate.alpha)
@@ -70,16 +62,16 @@ class Learner:
 def fit_online(
     shards: Shards, n_words: int, options: FitOptions, start: Start, progress: ProgressCallback
 ) -> FittedTopics:
-    history = History(options.max_iter or DEFAULT_PASSES, options.tol, progress)
+    history = History(options.max_iter or settings.ONLINE_PASSES, options.tol, progress)
     estimate, sample = warm_up(
-        shards, n_words, options, start, history.keep_alive, most_tokens=WARM_UP_TOKENS
+        shards, n_words, options, start, history.keep_alive, most_tokens=settings.ONLINE_WARM_UP_TOKENS
     )
     learner, rng = Learner(estimate, sample.data.sum(dtype=np.float64)), np.random.default_rng(options.seed)
-    probe = Piece(0, sample.take(rng.permutation(sample.n_documents)[:_PROBE_DOCUMENTS]))
+    probe = Piece(0, sample.take(rng.permutation(sample.n_documents)[: settings.PROBE_DOCUMENTS]))
 
     def one_pass() -> Iterator[Statistics]:
         # A step touches every word's row, so a batch should cost more than that.
-        for batch in _batches(shards, max(_BATCH_ENTRIES, 4 * n_words), rng):
+        for batch in _batches(shards, max(settings.BATCH_ENTRIES, 4 * n_words), rng):
             history.keep_alive()
             yield learner.learn(batch, options.n_threads)
 
@@ -89,7 +81,9 @@ def fit_online(
         # The sum over a pass weighs every document alike, where the running mean favours the last.
         estimate.counts = found.counts
         gamma = expect(probe, estimate.topics(), estimate.rounds, options.n_threads).gamma()
-        converged = history.add_gamma(gamma, found.bound / estimate.n_tokens, tol_share=_TOL_SHARE)
+        converged = history.add_gamma(
+            gamma, found.bound / estimate.n_tokens, tol_share=settings.ONLINE_TOL_SHARE
+        )
         if converged:
             break
     return history.conclude(
@@ -99,9 +93,9 @@ def fit_online(
 
 def _batches(shards: Shards, entries: int, rng: np.random.Generator) -> Iterator[Counts]:
     """Every document once, mixed from many shards: in a file sorted by subject, absent topics would die."""
-    n_groups = -(-len(shards) // _MOST_SHARDS_MIXED)
+    n_groups = -(-len(shards) // settings.MOST_SHARDS_MIXED)
     for group in np.array_split(rng.permutation(len(shards)), n_groups):
-        n_slices = -(-len(group) // _SHARDS_IN_MEMORY)
+        n_slices = -(-len(group) // settings.SHARDS_IN_MEMORY)
         for offset in range(n_slices):
             loaded = (shards[number].without_empty() for number in group.tolist())
             mixed = Counts.concatenate([s.take(np.arange(offset, s.n_documents, n_slices)) for s in loaded])

@@ -4,11 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma, zeta
 
-# Bounds on learned priors: at zero a topic or word never comes back, and a large prior drowns the data.
-ALPHA_RANGE = (1e-3, 5.0)
-ETA_RANGE = (1e-3, 1.0)
-_HEAD_START = 1.0
-"""The most, in logarithms, by which a learned alpha may favour one topic before a word is read."""
+from lda_engine.fitting.likelihood import settings
 
 
 def bounded_alpha(alpha: NDArray[np.float64], mean_length: float) -> NDArray[np.float64]:
@@ -18,8 +14,10 @@ def bounded_alpha(alpha: NDArray[np.float64], mean_length: float) -> NDArray[np.
     -1 / x. So in a document with fewer words than topics, a slightly larger alpha wins whatever it says.
     """
     flat = mean_length / len(alpha)
-    ceiling = 1 / max(1 / (np.median(alpha) + flat) - _HEAD_START, 1e-9) - flat if flat < 1 else np.inf
-    return np.clip(np.minimum(alpha, ceiling), *ALPHA_RANGE)
+    ceiling = (
+        1 / max(1 / (np.median(alpha) + flat) - settings.HEAD_START, 1e-9) - flat if flat < 1 else np.inf
+    )
+    return np.clip(np.minimum(alpha, ceiling), *settings.ALPHA_RANGE)
 
 
 def expected_log_theta(alpha: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -8,15 +8,12 @@ from contextlib import ExitStack
 
 from lda_engine.counts import Shards
 from lda_engine.fitting.history import History
+from lda_engine.fitting.likelihood import settings
 from lda_engine.fitting.likelihood.expectation import Statistics, add_up, expect, pieces_of
 from lda_engine.fitting.likelihood.warm_up import warm_up
 from lda_engine.fitting.types import Cluster, FitOptions, FittedTopics, Start
 from lda_engine.kernels.table import Topics
 from lda_engine.progress import ProgressCallback
-
-DEFAULT_ITERATIONS = 100  # only a backstop: the tolerance is meant to end the run
-_TOL_SHARE = 0.02  # of a typical gamma, so that one default suits tweets and books
-WARM_UP_TOKENS = 3_000_000  # bounds the warm-up's time and memory on a large corpus
 
 
 def fit_vem(
@@ -27,7 +24,7 @@ def fit_vem(
     cluster: Cluster | None,
     progress: ProgressCallback,
 ) -> FittedTopics:
-    history = History(options.max_iter or DEFAULT_ITERATIONS, options.tol, progress)
+    history = History(options.max_iter or settings.VEM_ITERATIONS, options.tol, progress)
 
     def by_piece(topics: Topics, rounds: int) -> Iterator[Statistics]:
         for piece in pieces_of(shards):
@@ -40,14 +37,16 @@ def fit_vem(
             from lda_engine.fitting.likelihood.cluster import resident_shards  # Dask is an extra.
 
             e_step = stack.enter_context(resident_shards(cluster, shards, history.keep_alive)).expect
-        estimate, _ = warm_up(shards, n_words, options, start, history.keep_alive, most_tokens=WARM_UP_TOKENS)
+        estimate, _ = warm_up(
+            shards, n_words, options, start, history.keep_alive, most_tokens=settings.VEM_WARM_UP_TOKENS
+        )
         history.start_iterating()
         for _iteration in range(history.max_iter):
             found = add_up(e_step(estimate.topics(), estimate.rounds))
             estimate.counts = found.counts
             estimate.learn_alpha(found.log_theta / found.n_documents, estimate.n_tokens / found.n_documents)
             converged = history.add_gamma(
-                found.gamma(), found.bound / estimate.n_tokens, tol_share=_TOL_SHARE
+                found.gamma(), found.bound / estimate.n_tokens, tol_share=settings.VEM_TOL_SHARE
             )
             if converged:
                 break

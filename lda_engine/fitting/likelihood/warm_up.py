@@ -10,16 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from lda_engine.counts import Counts, Shards
+from lda_engine.fitting.likelihood import settings
 from lda_engine.fitting.likelihood.estimate import Estimate
-from lda_engine.fitting.likelihood.gibbs import SWEEPS_PER_SAMPLE, Sampler
+from lda_engine.fitting.likelihood.gibbs import Sampler
 from lda_engine.fitting.steps import LONGEST_DOCUMENT, draw
 from lda_engine.fitting.types import FitOptions, Start
 from lda_engine.kernels.table import by_word, row_cells
-
-_WORK = 5e9
-"""Tokens x topics x sweeps: about a second."""
-_SWEEPS = (150, 600)  # topics need sweeps to form at any size, and EM does the polishing
-_SWEEPS_FROM_GIVEN_TOPICS = 40  # nothing has to form, so these only adapt the topics and learn the priors
 
 
 def warm_up(
@@ -46,12 +42,14 @@ def warm_up(
         start if prior is None else replace(start, prior_counts=prior * share),
         rng,
     )
-    n_sweeps = int(np.clip(_WORK / (sampler.chain.n_tokens * cells), *_SWEEPS))
+    n_sweeps = int(
+        np.clip(settings.WARM_UP_WORK / (sampler.chain.n_tokens * cells), *settings.WARM_UP_SWEEPS)
+    )
     if start.topic_word is not None and start.topic_word.any(axis=1).all():
-        n_sweeps = _SWEEPS_FROM_GIVEN_TOPICS
+        n_sweeps = settings.SWEEPS_FROM_GIVEN_TOPICS
     for remaining in range(n_sweeps - 1, -1, -1):
         sampler.sweep()
-        if remaining < n_sweeps // 4 and remaining % SWEEPS_PER_SAMPLE == 0:
+        if remaining < n_sweeps // 4 and remaining % settings.SWEEPS_PER_SAMPLE == 0:
             sampler.keep_sample()
         keep_alive()
 

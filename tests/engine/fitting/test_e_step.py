@@ -77,7 +77,7 @@ def test_a_word_that_no_topic_has_gives_no_nan():
 
 def test_training_statistics_are_those_of_the_reference(monkeypatch):
     monkeypatch.setattr(
-        "lda_engine.fitting.likelihood.expectation._DOCUMENT_CELLS", 400
+        "lda_engine.fitting.likelihood.settings.DOCUMENT_CELLS", 400
     )  # a dozen documents at a time
     beta, alpha, counts = reference.random_problem(19, 150, 30, length=80, alpha=0.3)
     topics = Topics(by_word(beta), pad_alpha(alpha), 19)

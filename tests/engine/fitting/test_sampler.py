@@ -15,7 +15,7 @@ from tests.engine.fitting import reference
 def counts_kept(request, monkeypatch):
     """Every test runs on both kernels, whatever its number of topics."""
     monkeypatch.setattr(
-        "lda_engine.fitting.likelihood.chain.MOST_TOPICS_IN_FULL", 999 if request.param == "full" else 0
+        "lda_engine.fitting.likelihood.settings.MOST_TOPICS_IN_FULL", 999 if request.param == "full" else 0
     )
 
 

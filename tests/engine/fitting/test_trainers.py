@@ -191,7 +191,7 @@ def test_vem_gives_the_same_model_however_the_corpus_is_cut():
 
 
 def test_online_keeps_every_topic_of_a_corpus_sorted_by_subject(monkeypatch):
-    monkeypatch.setattr("lda_engine.fitting.likelihood.online._BATCH_ENTRIES", 500)
+    monkeypatch.setattr("lda_engine.fitting.likelihood.settings.BATCH_ENTRIES", 500)
     counts = np.vstack([PLANTED.counts(600, topics=[topic], seed=topic) for topic in range(6)])
     # A loose alpha keeps the warm-up out of local optima, which are not what this is about.
     found = fitted(counts, algorithm="online", n_shards=24, alpha=np.full(6, 1.0))
