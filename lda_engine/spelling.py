@@ -11,8 +11,9 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")  # as pandas writes a column of codes
 
 @lru_cache(maxsize=2**12)
 def category_key(name: str) -> str:
-    """The same for names that differ only in case, spacing or Unicode form, or as 1.0 does from 1."""
+    """The same for names that differ only in case, spacing, Unicode form or a full stop, or as 1.0 and 1."""
     key = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", name)).casefold().split())
+    key = key.removesuffix(".") or key
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(key)) else key
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lda_engine.errors import InvalidModelError
 from lda_engine.limits import Limits
 from lda_engine.model.parameters import check_size
+from lda_engine.readers.formats import GZIP_SIGNATURE
 
 _HEADER = re.compile(rb"#doc source pos typeindex type topic\s+#alpha : (.+)\n#beta : (.+)\n")
 # Both the source and the word may hold spaces.
@@ -44,7 +45,7 @@ def read_state(path: Path, limits: Limits) -> State:
 def _chunks(path: Path, limits: Limits) -> Iterator[bytes]:
     """Whole lines. MALLET gzips the state whatever its name, and people unpack it."""
     with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_SIGNATURE) else file
         while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
             limits.check("max_unpacked_bytes", stream.tell(), "The unpacked size of the MALLET state")
             yield chunk

@@ -144,9 +144,10 @@ def _without_indexes(files: list[Source]) -> list[Source]:
     tables = {path.suffix for path in others if _holds_many(path)}
 
     def is_index(file: Source, path: PurePosixPath) -> bool:
-        if _holds_many(path):  # unless it is one of a row of such files
-            return path.suffix not in tables or len(highest) < len(paths)
-        is_apart = bool(tables) or len(suspects) == len(highest)
+        if _holds_many(path):
+            is_apart = path.suffix not in tables or len(highest) < len(paths)
+        else:
+            is_apart = bool(tables) or len(suspects) == len(highest)
         is_conventional = path.stem.isupper() or path.stem.lower().startswith("read")
         return is_apart or is_conventional or all(each.name in replace(file).start for each in others[:3])
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lda_engine.readers.columns import Tables, table_of
 from lda_engine.readers.delimited import read_delimited
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import Tables, table_of
 
 # Some databases write a few lines about themselves above the first reference.
 RIS_START = r"(?:.*\n){0,10}?TY {1,2}- .*\n\s*[A-Z][A-Z\d] {1,2}-"

@@ -5,7 +5,7 @@ from lda_engine.spelling import category_key
 
 # As R, pandas, SQL, scikit-learn and people mark a missing value. Any may also be a real category.
 _MISSING = frozenset(
-    r"na n/a n.a. <na> #n/a nan null none (none) (blank) \n - -- ? . -1 -99 -999 undefined unknown "  # noqa: SIM905
+    r"na n/a n.a <na> #n/a nan null none (none) (blank) \n - -- ? . -1 -99 -999 undefined unknown "  # noqa: SIM905
     "unlabeled unlabelled".split()
 )
 _LIST_MARKS, _OTHER_MARKS = ",;|#\n", "/+& "

@@ -8,8 +8,6 @@ from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import (
     COUNTS_CURE,
     TEXT_NAMES,
-    Columns,
-    Table,
     export_of,
     is_id_name,
     is_repetitive,
@@ -18,6 +16,7 @@ from lda_engine.readers.columns import (
     refusal,
 )
 from lda_engine.readers.options import ReadOptions
+from lda_engine.readers.table import Columns, Table
 
 # Where there are several, these are the row's own, unlike a customer's or a project's.
 _OWN_ID_NAME = re.compile(r"(doc|document|ticket|case|issue|response|respondent) ?(id|key|number|no)")
@@ -91,7 +90,7 @@ def _named(table: Table, wanted: str, option: str) -> int:
 def _guess_id(names: Sequence[str]) -> int | None:
     plain = [plain_name(name) for name in names]
     export = export_of(names)
-    for name in ("id", export and export.id):
+    for name in ("ti" not in plain and "id", export and export.id):  # Web of Science's "ID" is keywords
         if name and name in plain:
             return plain.index(name)
     found = [column for column, name in enumerate(plain) if is_id_name(name)]

@@ -1,21 +1,17 @@
-"""The table that every format is read as, and what its columns' names and cells tell."""
+"""What a column's name and its cells tell, and how to ask where they do not."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lda_engine.documents import MAX_FIELDS
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 from lda_engine.readers.source import Source
 
-# Enough to see past a sparse start, and few enough to hold in memory and to parse in several dialects.
-SAMPLE_ROWS = 200
-_LONGEST_NAME = 500  # a survey's questions differ well before this
+LONGEST_NAME = 500  # a survey's questions differ well before this
 
 # The three fields of a document, in order of preference, and the type of each.
 DOCUMENT_FIELDS = {"text": str, "tokens": list, "counts": dict}
@@ -49,66 +45,10 @@ _EXPORTS = (
 )
 
 
-class Columns(NamedTuple):
-    """Positions in a table's names."""
-
-    texts: Sequence[int]
-    id: int | None = None
-    category: int | None = None
-    kept: Sequence[int] = ()
-
-
-class Table(NamedTuple):
-    """Rows with named fields."""
-
-    rows: Callable[[Columns], Iterable[tuple[int | None, Any]]]
-    """Streams the rows, which need hold only the chosen columns. Each comes with the number that stands in
-    for an id, or with None if it is the whole file."""
-    names: Sequence[str] = ()
-    """With none, there is nothing to choose: a row is only its words."""
-    sample: Sequence[Sequence[str]] = ()
-    """The first rows as text, a cell for each name."""
-    has_records: bool = False
-    """Whether a row is a value such as JSON has, whose fields go by name. If not, it is a list of strings."""
-    content_names: Sequence[str] = ()
-    """The fields that hold the words, in order of preference, if the records are in the API's form."""
-    text_names: Sequence[str] = ()
-    """The columns that give the text unless others are asked for, if the format has such."""
-    n_nested: int = 0
-    """How many of the last names are paths into the fields before them."""
-
-    def filled(self, at: int) -> list[str]:
-        return column_cells(self.sample, at)
-
-    def has_sentences(self) -> bool:
-        return any(reads_like_prose(cell) for row in self.sample for cell in row[: len(row) - self.n_nested])
-
-    def titles(self) -> list[str]:
-        """What an option can call each column: its name, or its number where that is blank or repeated."""
-        uses, names = Counter(self.names), enumerate(self.names, 1)
-        return [name[:_LONGEST_NAME] if name.strip() and uses[name] == 1 else str(at) for at, name in names]
-
-
-Tables = Generator[Table, None, None]
-"""What a format's reader gives. The file stays open until the next table is asked for."""
-
-
-def one_document(text: str) -> Table:
-    return Table(lambda _: [(None, [text])])
-
-
-def table_of(rows: Iterator[list[str]], names: Sequence[str], text_names: Sequence[str]) -> Table:
-    """A table of a format whose columns are always the same, less an `id` that the first rows all lack."""
-    first = list(islice(rows, SAMPLE_ROWS))
-    start = int(names[0] == "id" and not any(row[0] for row in first))
-    cells = (row[start:] for row in chain(first, rows))
-    return Table(lambda _: enumerate(cells, 1), names[start:], text_names=text_names)
-
-
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """A column's name without case, underscores and stray spaces."""
-    return " ".join(name[:_LONGEST_NAME].replace("_", " ").casefold().split())
+    return " ".join(name[:LONGEST_NAME].replace("_", " ").casefold().split())
 
 
 def cell_text(value: object) -> str:
@@ -163,11 +103,6 @@ def recognised_names(cells: Sequence[str], options: ReadOptions) -> int:
 def listing(names: Sequence[str]) -> str:
     shown = [repr(name.strip()[:40]) for name in names if name.strip()]
     return ", ".join(shown[:20]) + (", ..." if len(shown) > 20 else "")
-
-
-def column_cells(rows: Iterable[Sequence[str]], at: int) -> list[str]:
-    """Those that are not blank."""
-    return [row[at] for row in rows if at < len(row) and row[at].strip()]
 
 
 def refusal(cause: str, option: str, choices: Sequence[str], *, is_open: bool = True) -> UnreadableFileError:

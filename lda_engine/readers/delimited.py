@@ -4,14 +4,15 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from lda_engine.errors import LimitExceededError, UnreadableFileError
-from lda_engine.readers.columns import SAMPLE_ROWS, Tables, reads_like_prose, recognised_names
+from lda_engine.readers.columns import reads_like_prose, recognised_names
 from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
 from lda_engine.readers.source import PREVIEW_LENGTH, Source
+from lda_engine.readers.table import SAMPLE_ROWS, Tables, column_cells
 
 # The unit separator stands for "one column": commas in such a file's lines belong to the text.
 ONE_COLUMN = "\x1f"
@@ -69,29 +70,22 @@ def has_table_header(source: Source) -> bool:
     dialect, fit = _best_dialect(source)
     if not fit.has_columns or fit.recognised_names == 2:
         return fit.has_columns
-    return fit.share_of_even_rows == 1 and (
-        fit.recognised_names == 1 or _names_lead_sentences(source, dialect)
-    )
+    if fit.share_of_even_rows < 1 or fit.recognised_names:
+        return fit.share_of_even_rows == 1
+    is_sentence = dialect.delimiter != "\t" and f"{dialect.delimiter} " in first_line
+    return not is_sentence and _names_lead_sentences(*(row.cells for row in _sample(source, dialect)[0]))
 
 
-def _names_lead_sentences(source: Source, dialect: Dialect) -> bool:
+def _names_lead_sentences(header: Sequence[str], *body: Sequence[str]) -> bool:
     """Whether the first row is of short names, of which one heads a column of sentences."""
-    (_, header), *body = _sample(source, dialect)[0]
-    columns = list(zip(*(row.cells for row in body), strict=False))
+    columns = [column_cells(body, at) for at in range(len(header))]
     return (
         len(body) > 1
-        and len(columns) == len(header)
         # In lines of an id or a label and then the text, the first text may be short.
         and not any(map(str.isdigit, header[0]))
         and (len(header) > 2 or " " not in header[-1].strip())
-        and all(
-            _NAME.fullmatch(name) and name not in cells for name, cells in zip(header, columns, strict=True)
-        )
+        and all(_NAME.fullmatch(name) and name not in columns[at] for at, name in enumerate(header))
         and any(2 * sum(map(reads_like_prose, cells)) > len(cells) for cells in columns)
-        and (
-            dialect.delimiter == "\t"
-            or f"{dialect.delimiter} " not in source.preview.lstrip().partition("\n")[0]
-        )
     )
 
 

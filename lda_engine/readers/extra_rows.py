@@ -6,7 +6,8 @@ To take a row for one of these drops it, so each rule wants what no answer or ti
 import re
 from collections.abc import Sequence
 
-from lda_engine.readers.columns import column_cells, is_id_name
+from lda_engine.readers.columns import is_id_name
+from lda_engine.readers.table import column_cells
 
 # Qualtrics writes two and Orange two, and a row of units may follow.
 MAX_DESCRIPTION_ROWS = 3

@@ -10,13 +10,14 @@ from zipfile import ZipFile
 
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers import bibliographies, messages
-from lda_engine.readers.columns import COUNTS_CURE, SAMPLE_ROWS, Table, Tables, one_document
+from lda_engine.readers.columns import COUNTS_CURE
 from lda_engine.readers.delimited import has_table_header, read_delimited
 from lda_engine.readers.json_files import STARTS_LIKE_JSON, read_json, read_json_lines
 from lda_engine.readers.options import FileFormat
 from lda_engine.readers.pages import read_html, read_pdf, read_word
 from lda_engine.readers.parquet import read_parquet
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import SAMPLE_ROWS, Table, Tables, one_document
 from lda_engine.readers.workbook import OLE_SIGNATURE, read_other_workbook, read_workbook
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from lda_engine.documents import Document, as_documents
 from lda_engine.errors import InvalidDocumentError, InvalidOptionsError, UnreadableFileError
 from lda_engine.limits import Limits
-from lda_engine.readers.columns import SAMPLE_ROWS
 from lda_engine.readers.options import ReadOptions
 from lda_engine.readers.picking import pick_documents
 from lda_engine.readers.records import record_table
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import SAMPLE_ROWS
 
 _ROWS_AT_ONCE = 2**13
 

@@ -8,12 +8,7 @@ from typing import NamedTuple
 
 from lda_engine.errors import UnreadableFileError
 from lda_engine.readers.columns import (
-    SAMPLE_ROWS,
     TEXT_NAMES,
-    Columns,
-    Table,
-    Tables,
-    column_cells,
     is_repetitive,
     plain_name,
     reads_like_prose,
@@ -22,6 +17,7 @@ from lda_engine.readers.columns import (
 from lda_engine.readers.extra_rows import MAX_DESCRIPTION_ROWS, count_descriptions, has_survey_mark, is_total
 from lda_engine.readers.options import AmbiguousFileError, ReadOptions
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import SAMPLE_ROWS, Columns, Table, Tables, column_cells
 
 # Room for a title and export details. Further down, a row that looks like a header is more likely data.
 MAX_ROWS_ABOVE_HEADER = 30

@@ -8,19 +8,13 @@ from itertools import chain, islice
 from typing import Any
 
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import (
-    SAMPLE_ROWS,
-    TEXT_NAMES,
-    Tables,
-    choose_sheet,
-    plain_name,
-    reads_like_prose,
-)
+from lda_engine.readers.columns import TEXT_NAMES, choose_sheet, plain_name, reads_like_prose
 from lda_engine.readers.json_cursor import DECODER, JsonCursor
 from lda_engine.readers.options import AmbiguousFileError
 from lda_engine.readers.records import record_table
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import SAMPLE_ROWS, Tables
 
 _USUAL_LIST_NAMES = ("documents", "data", "records", "items", "results", "rows", "texts")
 _OBJECT_A_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*\S")

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import Tables, table_of
 from lda_engine.readers.options import ReadOptions
 from lda_engine.readers.pages import declared_encoding, html_text
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source, labelled_encoding, likeliest_encoding
+from lda_engine.readers.table import Tables, table_of
 
 if TYPE_CHECKING:
     from email.message import Message

@@ -1,8 +1,8 @@
 """What a caller can say about a file, each option settling one kind of ambiguity."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
 from lda_engine.errors import UnreadableFileError
 
@@ -25,67 +25,45 @@ def is_text_encoding(name: str) -> bool:
         return False
 
 
+# An HTML form sends the fields that were left empty.
+_BLANK_IS_OMITTED = BeforeValidator(lambda value: None if value == "" else value)
+_Optional = Annotated[str | None, _BLANK_IS_OMITTED]
+
+
 class ReadOptions(BaseModel):
     """How to read a file. An ordinary file needs none of these."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
-    text_column: str | None = Field(
-        default=None,
-        description="The column or JSON field that holds the text. Case and spaces do not matter. "
-        "In a table with no header, its number from 1. A nested field goes by its path, as `post.text`.",
-    )
-    text_columns: list[str] = Field(
-        default=[],
-        description="Several columns of text, such as `subject,body`, to be joined in this order.",
-    )
-    id_column: str | None = Field(
-        default=None,
-        description="The column or JSON field that holds the ids. Without one, documents are numbered.",
-    )
-    category_column: str | None = Field(
-        default=None, description="The column that holds each document's category. A blank cell means none."
-    )
-    category_separator: str | None = Field(
-        default=None,
-        description="What stands between several categories in one cell, such as `;`. "
-        "Empty says that a cell is one category.",
-    )
-    no_category: list[str] | None = Field(
-        default=None,
-        description="The values of the category column that mean none, such as `NA,-1`. "
-        "Empty says that all are real.",
-    )
-    keep_columns: list[str] = Field(
-        default=[],
-        description="Columns to keep as each document's `fields`, such as `date,product`; "
-        "`*` keeps all but the text and the ids.",
-    )
-    encoding: str | None = Field(
-        default=None, description="The text encoding, such as `cp850`, if the detected one is wrong."
-    )
-    file_format: FileFormat | None = Field(
-        default=None,
-        description="The format, where the file's name does not tell. `text` is a document a line, and "
-        "`document` a document a file. In a zip or a folder, only files of this format are read.",
-    )
-    delimiter: str | None = Field(
-        default=None, description="The one character between a table's cells, or the word `tab`."
-    )
-    quoted: bool | None = Field(
-        default=None, description="False if quotation marks in a CSV or TSV file are ordinary characters."
-    )
-    header_row: int | None = Field(
-        default=None, ge=0, le=1000, description="The row of column names, from 1; 0 if there is none."
-    )
-    sheet: str | None = Field(
-        default=None, description="The worksheet, or the path of a JSON list, that holds the documents."
-    )
-    keep_blank_rows: bool = Field(
-        default=False,
-        description="Give an empty document, with no id, for each row or line that is passed over among the "
-        "documents, so that scores line up with the file.",
-    )
+    text_column: _Optional = None
+    """The column that holds the text: its name, its number from 1, or a path such as `post.text`."""
+    text_columns: list[str] = []
+    """Several columns of text, such as `subject,body`, to be joined in this order."""
+    id_column: _Optional = None
+    """The column or JSON field that holds the ids. Without one, documents are numbered."""
+    category_column: _Optional = None
+    """The column that holds each document's category. A blank cell means none."""
+    category_separator: str | None = None
+    """What stands between several categories in one cell, such as `;`. Empty says that a cell is one."""
+    no_category: list[str] | None = None
+    """The values of the category column that mean none, such as `NA,-1`. Empty says that all are real."""
+    keep_columns: list[str] = []
+    """Columns to keep as each document's `fields`, such as `date,product`; `*` keeps all the others."""
+    encoding: _Optional = None
+    """The text encoding, such as `cp850`, if the detected one is wrong."""
+    file_format: Annotated[FileFormat | None, _BLANK_IS_OMITTED] = None
+    """The format, where the file's name does not tell. `text` is a document a line, and `document` a
+    document a file. In a zip or a folder, only files of this format are read."""
+    delimiter: _Optional = None
+    """The one character between a table's cells, or the word `tab`."""
+    quoted: bool | None = None
+    """False if quotation marks in a CSV or TSV file are ordinary characters."""
+    header_row: int | None = Field(default=None, ge=0, le=1000)
+    """The row of column names, from 1; 0 if there is none."""
+    sheet: _Optional = None
+    """The worksheet, or the path of a JSON list, that holds the documents."""
+    keep_blank_rows: bool = False
+    """Give an empty document for each row that is passed over, so that scores line up with the file."""
 
     @property
     def text_names(self) -> list[str]:
@@ -99,11 +77,12 @@ class ReadOptions(BaseModel):
         kept = [part.strip() for names in self.keep_columns for part in (names, *names.split(","))]
         return list(filter(None, [*self.text_names, self.id_column, self.category_column, *kept]))
 
-    @model_validator(mode="after")
-    def _has_one_text_option(self) -> Self:
-        if self.text_column and self.text_columns:
+    @field_validator("text_columns")
+    @classmethod
+    def _is_alone(cls, names: list[str], info: ValidationInfo) -> list[str]:
+        if names and info.data.get("text_column"):
             raise ValueError("give `text_column` or `text_columns`, not both")
-        return self
+        return names
 
     @field_validator("text_columns", "keep_columns", "no_category", mode="before")
     @classmethod
@@ -113,21 +92,6 @@ class ReadOptions(BaseModel):
         if names is None and info.field_name != "no_category":
             return []
         return [name for name in names if name != ""] if isinstance(names, list | tuple) else names
-
-    @field_validator(
-        "text_column",
-        "id_column",
-        "category_column",
-        "sheet",
-        "encoding",
-        "file_format",
-        "delimiter",
-        mode="before",
-    )
-    @classmethod
-    def _blank_is_omitted(cls, value: object) -> object:
-        # An HTML form sends the fields that were left empty.
-        return None if value == "" else value
 
     @field_validator("encoding")
     @classmethod

@@ -10,8 +10,8 @@ from xml.etree.ElementTree import iterparse
 from zipfile import ZipFile
 
 from lda_engine.errors import UnreadableFileError
-from lda_engine.readers.columns import Tables, one_document
 from lda_engine.readers.source import Source, labelled_encoding
+from lda_engine.readers.table import Tables, one_document
 
 _UNSEEN = ["nav", "noscript", "rp", "rt", "script", "style", "svg", "template"]
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lda_engine.readers.columns import SAMPLE_ROWS, Tables
 from lda_engine.readers.records import record_table
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import SAMPLE_ROWS, Tables
 
 
 def read_parquet(source: Source) -> Tables:

@@ -12,10 +12,11 @@ from lda_engine.documents import Document, as_document
 from lda_engine.errors import InvalidDocumentError, LDAError, UnreadableFileError
 from lda_engine.readers.categories import CategoryColumn
 from lda_engine.readers.choosing import choose_columns
-from lda_engine.readers.columns import COUNTS_CURE, TEXT_NAMES, Table, cell_text, plain_name, reads_like_prose
+from lda_engine.readers.columns import COUNTS_CURE, TEXT_NAMES, cell_text, plain_name, reads_like_prose
 from lda_engine.readers.options import FileFormat
 from lda_engine.readers.records import field_of
 from lda_engine.readers.source import PLACEHOLDER, Source, mended
+from lda_engine.readers.table import Table
 
 _NO_ABSTRACT = "[No abstract available]"  # Scopus' way to leave the cell blank
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")

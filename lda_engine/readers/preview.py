@@ -8,10 +8,11 @@ from pydantic import BaseModel, Field
 
 from lda_engine.documents import well_formed
 from lda_engine.readers.choosing import choose_columns
-from lda_engine.readers.columns import Columns, Table, cell_text
+from lda_engine.readers.columns import cell_text
 from lda_engine.readers.options import AmbiguousFileError, FileFormat
 from lda_engine.readers.records import field_of
 from lda_engine.readers.source import Source, mended
+from lda_engine.readers.table import Columns, Table
 
 _ROWS, _LONGEST_CELL = 5, 200
 

@@ -13,7 +13,7 @@ from lda_engine.documents import Document
 from lda_engine.errors import LDAError, UnreadableFileError
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.readers.archives import Member, folder_members, opener, zip_members
-from lda_engine.readers.columns import Table, recognised_names
+from lda_engine.readers.columns import recognised_names
 from lda_engine.readers.formats import ZIP_SIGNATURES, format_of_zip, read_tables
 from lda_engine.readers.frames import FrameDocuments, unframed
 from lda_engine.readers.options import FileFormat, ReadOptions
@@ -21,6 +21,7 @@ from lda_engine.readers.picking import pick_documents
 from lda_engine.readers.preview import FilePreview, preview_table
 from lda_engine.readers.report import ReadReport
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import Table
 
 _Item = TypeVar("_Item")
 _Pick = Callable[[Table, Source, FileFormat | None], Iterator[_Item]]

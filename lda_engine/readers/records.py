@@ -5,8 +5,9 @@ from itertools import chain, islice
 from typing import Any
 
 from lda_engine.documents import MAX_FIELDS
-from lda_engine.readers.columns import DOCUMENT_FIELDS, Columns, Table, cell_text, plain_name
+from lda_engine.readers.columns import DOCUMENT_FIELDS, cell_text, plain_name
 from lda_engine.readers.options import ReadOptions
+from lda_engine.readers.table import Columns, Table
 
 _MOST_NESTED, _DEEPEST_PATH = 100, 4  # of the paths that are offered; any may be asked for
 

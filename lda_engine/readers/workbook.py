@@ -1,32 +1,25 @@
 """Workbooks. xlsx is left to openpyxl, as calamine neither streams nor knows a number's format."""
 
+import fnmatch
 import re
 import warnings
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any, NamedTuple
+from zipfile import ZipFile
 
 from lda_engine.documents import well_formed
 from lda_engine.errors import LimitExceededError, UnreadableFileError
-from lda_engine.readers.columns import (
-    SAMPLE_ROWS,
-    Columns,
-    Table,
-    Tables,
-    cell_text,
-    choose_sheet,
-    recognised_names,
-)
+from lda_engine.readers.columns import cell_text, choose_sheet, recognised_names
 from lda_engine.readers.delimited import read_delimited
 from lda_engine.readers.headers import Row, filled_rows, header_position, table_below_header
 from lda_engine.readers.source import Source
+from lda_engine.readers.table import SAMPLE_ROWS, Columns, Table, Tables
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_STRICT_NAMESPACE = re.compile(rb"purl\.oclc\.org/ooxml/spreadsheetml")
 _FORMULA_WITHOUT_VALUE = re.compile(rb"</f>\s*(<v ?/>|<v></v>)?\s*</c>")
 _ZERO_PADDED = re.compile(r"0+")
 
@@ -38,20 +31,17 @@ class Sheet(NamedTuple):
 
 
 def read_workbook(source: Source) -> Tables:
-    with source.open_bytes() as stream, zipfile.ZipFile(stream) as archive:
-        if _holds(archive, "xl/workbook.xml", _STRICT_NAMESPACE):
-            yield from read_other_workbook(source)
+    with source.open_bytes() as stream, closing(_load(stream, data_only=True)) as workbook:
+        if not workbook.worksheets:  # openpyxl finds none in the variant Strict
+            yield from _read_with_calamine(source)
             return
-        with closing(_load(stream, data_only=True)) as workbook:
-            sheets = [
-                Sheet(each.title, each.sheet_state == "visible", partial(_rows, each))
-                for each in workbook.worksheets
-            ]
-            sheet = _chosen_sheet(sheets, source)
-            may_lack_values = _holds(archive, "xl/worksheets/", _FORMULA_WITHOUT_VALUE)
-            missing = _missing_values(stream, workbook[sheet.title]) if may_lack_values else {}
-            for table in table_below_header(sheet.rows(), source):
-                yield table._replace(rows=partial(_rows_with_values, table, missing))
+        sheets = [
+            Sheet(each.title, each.sheet_state == "visible", partial(_rows, each))
+            for each in workbook.worksheets
+        ]
+        sheet = _chosen_sheet(sheets, source)
+        for table in table_below_header(sheet.rows(), source):
+            yield table._replace(rows=partial(_rows_with_values, table, stream, workbook[sheet.title]))
 
 
 def read_other_workbook(source: Source) -> Tables:
@@ -101,37 +91,29 @@ def _load(stream: IO[bytes], *, data_only: bool) -> Any:
     return load_workbook(stream, read_only=True, data_only=data_only, keep_links=False)
 
 
-def _holds(archive: zipfile.ZipFile, prefix: str, pattern: re.Pattern[bytes]) -> bool:
-    """Whether any of these parts has the short `pattern`. Searching is far quicker than parsing."""
-    for name in archive.namelist():
-        if name.startswith(prefix):
-            with archive.open(name) as part:
-                tail = b""
-                while chunk := part.read(2**20):
-                    if pattern.search(tail + chunk):
-                        return True
-                    tail = chunk[-100:]
+def _may_lack_values(stream: IO[bytes]) -> bool:
+    """Searching the XML is far quicker than parsing it."""
+    with ZipFile(stream) as archive:
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*"):
+            part, chunk = archive.open(name), b""
+            while more := part.read(2**20):
+                if _FORMULA_WITHOUT_VALUE.search(chunk := chunk[-100:] + more):
+                    return True
     return False
 
 
-def _missing_values(stream: IO[bytes], sheet: Any) -> dict[int, str]:
-    """Each column's first formula that was never worked out, as when a script wrote the workbook."""
-    missing: dict[int, str] = {}
-    with closing(_load(stream, data_only=False)) as workbook:
-        for values, formulas in zip(_cells(sheet), _cells(workbook[sheet.title]), strict=True):
-            for at, (value, formula) in enumerate(zip(values, formulas, strict=True)):
-                if formula.data_type == "f" and value.value is None and value.data_type == "n":
-                    missing.setdefault(at, formula.coordinate)
-    return missing
-
-
-def _rows_with_values(table: Table, missing: dict[int, str], columns: Columns) -> Iterable[Any]:
-    for at, cell in missing.items():
-        if at in (*columns.texts, columns.id, columns.category):
-            raise UnreadableFileError(
-                f"Cell {cell} holds a formula whose value was not saved. "
-                "Open the workbook in a spreadsheet and save it again."
-            )
+def _rows_with_values(table: Table, stream: IO[bytes], sheet: Any, columns: Columns) -> Iterable[Any]:
+    """Refuses a formula that is needed and was never worked out, as when a script wrote the workbook."""
+    if _may_lack_values(stream):
+        with closing(_load(stream, data_only=False)) as workbook:
+            cells = (chain.from_iterable(_cells(each)) for each in (sheet, workbook[sheet.title]))
+            for value, formula in zip(*cells, strict=True):
+                is_missing = formula.data_type == "f" and value.value is None and value.data_type == "n"
+                if is_missing and formula.column - 1 in (*columns.texts, columns.id, columns.category):
+                    raise UnreadableFileError(
+                        f"Cell {formula.coordinate} holds a formula whose value was not saved. "
+                        "Open the workbook in a spreadsheet and save it again."
+                    )
     return table.rows(columns)
 
 

@@ -1,6 +1,8 @@
 """`import`. Only this command unpickles, and only when `--from` says so."""
 
+import gzip
 import zlib
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -102,14 +104,10 @@ def _maker(head: bytes) -> Library | None:
 
 
 def _head(file: Path) -> bytes:
+    with suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(file) as unpacked:
+        return unpacked.read(1024)
     with file.open("rb") as stream:
-        head = stream.read(1024)
-    if not head.startswith(b"\x1f\x8b"):
-        return head
-    try:
-        return zlib.decompressobj(wbits=31).decompress(head, 1024)
-    except zlib.error:
-        return b""
+        return stream.read(1024)
 
 
 def _load(module: str, kind: str, file: Path) -> object:

@@ -22,7 +22,7 @@ from service.scoring import BATCH_DOCUMENTS
 from service.settings import Settings
 from service.storage.backend import Backend
 from tests.support.api import model_of
-from tests.support.files import EXPORTS, SAMPLES, check_export
+from tests.support.files import EXPORTS, LABELLED, REFUSED, SAMPLES, check_export
 from tests.support.server import PROGRAM, ROOT, Server, wait_until
 from tests.support.tickets import THEMES, tickets, write_tickets
 
@@ -88,14 +88,23 @@ def test_word_lists_are_read_from_files(run, tmp_path):
     assert "not UTF-8" in run(f"{line} stop.txt", status=1).err
 
 
-def test_exported_files_are_scored(run, tmp_path):
+def test_exported_files_are_scored_or_refused_with_their_cure(run, tmp_path):
+    def on(name, options):
+        (tmp_path / name).write_bytes((SAMPLES / name).read_bytes())
+        flags = (f"--{key.replace('_', '-')}={value}" for key, value in options.items())
+        return f"{name} --model m.safetensors {' '.join(flags)}"
+
     (tmp_path / "m.safetensors").write_bytes(model_of("baking", "space").to_bytes())
     for name, expected in EXPORTS.items():
-        (tmp_path / name).write_bytes((SAMPLES / name).read_bytes())
-        flags = (f"--{key.replace('_', '-')} {value}" for key, value in expected.get("options", {}).items())
-        scored = run(f"infer {name} --model m.safetensors --include text {' '.join(flags)}")
+        scored = run(f"infer {on(name, expected.get('options', {}))} --include text")
         check_export(name, [(row["id"], row["text"]) for row in scored.rows])
         assert f"Read {len(scored.rows)} document" in scored.err
+    for name, options, cure in REFUSED:
+        assert re.search(cure, " ".join(run(f"evaluate {on(name, options)}", status=1).err.split()))
+    for name, options, categories in LABELLED:
+        found = json.loads(run(f"evaluate {on(name, options)} --json").out)
+        assert {each["category"] for each in found["categories"]} == categories
+    run(f"evaluate {on('label-NA.csv', {'category_column': 'queue', 'no_category': ''})}")
 
 
 def test_import_publishes_a_mallet_state_or_a_model_file(run, tmp_path):

@@ -293,7 +293,7 @@ def test_a_later_reference_keeps_its_id_and_its_keywords_stay_apart(told):
 
 
 def test_a_late_quotation_in_tab_separated_text(read):
-    contents = "PT\tAU\tTI\tAB\tUT\n" + "J\tLi\tBills\t\t1\n" * 300 + 'J\tOz\t"Pay" they said\t\t2\n'
+    contents = "PT\tID\tTI\tAB\tUT\n" + "J\tLi\tBills\t\t1\n" * 300 + 'J\tOz\t"Pay" they said\t\t2\n'
     assert read("savedrecs.txt", contents)[-1] == ("2", '"Pay" they said')
 
 

@@ -117,3 +117,9 @@ def test_inline_documents_are_kept_outside_the_model_until_they_are_erased(serve
     assert (
         server.client.post("/infer", json={"model": "erased", "documents": documents[:1]}).status_code == 200
     )
+
+
+def test_a_fields_kind_can_be_overruled(server, job):
+    query = {"by": "received", "field_kind": "received=text"}
+    groups = server.client.get("/models/kept@2/breakdown", params=query).raise_for_status().json()["groups"]
+    assert all(group["value"].endswith("/2024") for group in groups)

@@ -1,8 +1,9 @@
 import json
+import re
 
 import pytest
 
-from tests.support.files import EXPORTS, SAMPLES, check_export
+from tests.support.files import EXPORTS, LABELLED, REFUSED, SAMPLES, check_export
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -17,3 +18,30 @@ def test_an_export_is_scored_and_stored_with_one_report(server, themes, name):
     server.client.delete(f"/corpora/{corpus['id']}").raise_for_status()
     assert corpus["read"] == json.loads(scored.headers["X-Read-Report"])
     assert corpus["read"]["n_documents"] == len(rows)
+
+
+def add_corpus(server, name, **options):
+    return server.client.post("/corpora", files={"file": (name, (SAMPLES / name).read_bytes())}, **options)
+
+
+@pytest.mark.parametrize(("name", "options", "cure"), REFUSED)
+def test_a_refused_export_names_its_cure(server, name, options, cure):
+    refusal = add_corpus(server, name, params=options)
+    assert refusal.status_code == 422
+    assert re.search(cure, refusal.json()["detail"])
+
+
+ALL_REAL = (
+    "label-NA.csv",
+    {"category_column": "queue", "no_category": ""},
+    {"Billing", "Delivery", "Login", "NA"},
+)
+
+
+@pytest.mark.parametrize("place", ["params", "data"])
+@pytest.mark.parametrize(("name", "options", "categories"), [*LABELLED, ALL_REAL])
+def test_a_stored_export_has_its_categories(server, themes, name, options, categories, place):
+    corpus = add_corpus(server, name, **{place: options}).raise_for_status().json()["id"]
+    found = server.client.post("/evaluate", json={"model": themes, "corpus_id": corpus}).raise_for_status()
+    server.client.delete(f"/corpora/{corpus}").raise_for_status()
+    assert {each["category"] for each in found.json()["categories"]} == categories
