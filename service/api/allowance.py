@@ -32,26 +32,27 @@ _MIB = 2**20
 class MemoryWatch:
     """The server's side: it stops a helper that has grown by more than its input allows."""
 
-    def __init__(self, helper: Child, settings: Settings, input_bytes: int) -> None:
+    def __init__(self, helper: Child, settings: Settings, input_bytes: float) -> None:
         self._helper = helper
         self._allowed = settings.request_memory_bytes + _MEMORY_A_BYTE * input_bytes
         self._container = MemoryLimits()
         self._before: int | None = None
+        self.taken = 0
 
-    def __call__(self, more_input: int | None) -> None:
-        self._allowed += _MEMORY_A_BYTE * (more_input or 0)
+    def check(self, more_input: int) -> None:
+        self._allowed += _MEMORY_A_BYTE * more_input
         if not self._helper.is_forked:
             return
         memory = self._helper.process.memory_info()
         held = memory.rss - getattr(memory, "shared", 0)  # Libraries' code is not the request's.
-        if self._before is None:
-            self._before = held
-        if held - self._before > self._allowed:
+        self._before = self._before or held
+        self.taken = held - self._before
+        if self.taken > self._allowed:
             raise LimitExceededError(
                 f"This input needs more than the {self._allowed / _MIB:,.0f} MiB of memory that one of its "
                 "size may take. Split it, save it in a plainer form, or raise LDA_REQUEST_MEMORY_BYTES."
             )
-        if held - self._before > _NEGLIGIBLE_BYTES and self._container.nearly_reached():
+        if self.taken > _NEGLIGIBLE_BYTES and self._container.nearly_reached():
             raise MemoryError
 
 

@@ -21,33 +21,48 @@ _PROBE_SECONDS = 0.1
 
 
 class _Transport:
-    """Closes in stages (RFC 9112, 9.6): with a request still arriving, a plain close is a reset."""
+    """Sends an answer's head with its body, and closes in stages (RFC 9112, 9.6)."""
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self.write, self.is_closing = transport.write, transport.is_closing
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+        self._held = b""
+        self._sent_ahead = 0
         self.mid_request = self.lingers = False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
 
-    def close(self) -> None:
-        if self.lingers or not self.mid_request or self._transport.is_closing():
-            self._transport.close()
+    def is_closing(self) -> bool:
+        return self.lingers or self._transport.is_closing()
+
+    def write(self, data: bytes) -> None:
+        """A write costs a tenth of a small request, so it waits a turn of the event loop for a second."""
+        if self._held:
+            self._flush(data)
         else:
-            self.lingers, self.write, self.is_closing = True, lambda data: None, lambda: True
-            self._transport.write_eof()
-            self._transport.resume_reading()
+            self._held, self._sent_ahead = data[self._sent_ahead :], 0
+            self._loop.call_soon(self._flush)
+
+    def _flush(self, more: bytes = b"") -> None:
+        held, self._held = self._held, b""
+        if held and not self.is_closing():
+            self._transport.writelines((held, more))
 
     def send_first_byte(self) -> None:
         """Every answer begins with the same one, so it can go ahead of the rest."""
+        self._flush()
+        self._transport.write(b"H")
+        self._sent_ahead = 1
 
-        def write_the_rest(data: Any) -> None:
-            self.write = self._transport.write
-            self.write(data[1:])
-
-        self.write(b"H")
-        self.write = write_the_rest
+    def close(self) -> None:
+        """With a request still arriving, a plain close is a reset, and the client may lose the answer."""
+        self._flush()
+        if self.mid_request and not self.is_closing():
+            self.lingers = True
+            self._transport.write_eof()
+            self._transport.resume_reading()
+        else:
+            self._transport.close()
 
 
 class _Flow(FlowControl):
@@ -64,7 +79,7 @@ class _Flow(FlowControl):
 
 class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._wire = _Transport(transport)
+        self._wire = _Transport(transport, self.loop)
         super().connection_made(cast(asyncio.Transport, self._wire))
         self.flow = _Flow(transport, self.pipeline)
         self._head_bytes = 0
@@ -143,6 +158,8 @@ class Connection(HttpToolsProtocol):
     def eof_received(self) -> bool:  # type: ignore[override]
         """A client that has only stopped sending gets its answer. One that has gone resets the connection."""
         if self._wire.mid_request or not self._is_answering:
+            self._wire.mid_request = False
+            self._wire.close()
             return False
         self.cycle.keep_alive = False
         if not self.cycle.response_started:

@@ -40,6 +40,7 @@ Arguments = TypeVarTuple("Arguments")
 _BYTES_A_SECOND = 2**20
 # A run of requests shares a helper and the model that it has loaded. Then the memory is given back.
 _IDLE_SECONDS = 10
+_KEPT_BYTES = 128 * 2**20  # a helper that a request has grown by more is not used again
 
 
 class _Helper:
@@ -50,19 +51,21 @@ class _Helper:
         self.abandoned = False
         self._holds: tuple[str, int] | None = None
 
-    def call(self, task: Callable[[], Outcome], input_bytes: int | None = None) -> Outcome:
+    def call(self, task: Callable[[], Outcome], input_bytes: float = math.inf) -> Outcome:
         """Without `input_bytes`, the task is the service's own, and its memory is not bounded."""
-        memory = (
-            None if input_bytes is None else allowance.MemoryWatch(self.child, self._settings, input_bytes)
-        )
+        memory = allowance.MemoryWatch(self.child, self._settings, input_bytes)
 
         def watch(more_input: int | None) -> None:
             if self.abandoned:
                 raise ClientDisconnect
-            if memory:
-                memory(more_input)
+            memory.check(more_input or 0)
 
-        return self.child.call(partial(_silently, task), watch)
+        try:
+            return self.child.call(partial(_silently, task), watch)
+        finally:
+            # What the allocator keeps would come on top of the next request's allowance.
+            if input_bytes < math.inf and memory.taken > _KEPT_BYTES:
+                self.child.close()
 
     def hold(self, loaded: LoadedModel, folder: Path) -> None:
         """It holds one model at a time, so its memory stays bounded."""
@@ -199,7 +202,8 @@ class Errand:
         def work(helper: _Helper) -> Outcome:
             helper.hold(loaded, self.folder)
             given = partial(_with_model, loaded.record, TopicNames.of(loaded.model), task)
-            return helper.call(given, self._body_bytes)
+            # A task may build tables of the model's own size.
+            return helper.call(given, self._body_bytes + loaded.model.nbytes / 10)
 
         return await self._lend(work)
 

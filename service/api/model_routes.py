@@ -185,6 +185,6 @@ async def get_topic_map(request: Request, runtime: Service, ref: Ref) -> TopicMa
 
 
 def _topic_map(loaded: LoadedModel) -> TopicMap:
-    count_input(loaded.model.nbytes + 8 * loaded.model.n_topics**2)  # the topics, and their distances
+    count_input(8 * loaded.model.n_topics**2)  # the distances between the topics
     points = [TopicPoint(topic_id=k, x=x, y=y) for k, (x, y) in enumerate(loaded.model.topic_map().tolist())]
     return TopicMap(model=loaded.name, version=loaded.version, points=points)

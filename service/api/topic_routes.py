@@ -127,7 +127,7 @@ async def list_topics(
 def _write_listing(
     listing: Callable[[LoadedModel], bytes], n_words: int, output: pathlib.Path, loaded: LoadedModel
 ) -> None:
-    count_input(loaded.model.nbytes + n_words * _WORD_BYTES)
+    count_input(n_words * _WORD_BYTES)
     output.write_bytes(listing(loaded))
 
 

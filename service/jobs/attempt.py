@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from lda_engine import Iteration, Notice, Progress
 from service.errors import DiskFullError, UnavailableError
 from service.jobs import trainer
-from service.jobs.failures import Failed, TrainerWatch, failure_from_exception
+from service.jobs.failures import MAY_PASS, TrainerHung, TrainerWatch, reason_for
 from service.jobs.leases import Lease, LeaseLost, Leases, Report
 from service.jobs.queue import JobProgress
 from service.jobs.trainer import Parent, Trained, TrainerTask
@@ -48,9 +48,7 @@ class Attempt:
         heartbeat = threading.Thread(target=self._keep_lease, name="heartbeat", daemon=True)
         heartbeat.start()
         try:
-            failure = self._train_and_publish()
-            if failure is not None:
-                self._record_failure(failure)
+            self._train_and_publish()
         except LeaseLost:
             logger.info("Job cancelled or taken over; dropped this attempt", extra=self._log_fields)
         finally:
@@ -62,7 +60,7 @@ class Attempt:
         """Stop training. The job goes back to the queue if it is still this worker's."""
         self._interrupted.set()
 
-    def _train_and_publish(self) -> Failed | None:
+    def _train_and_publish(self) -> None:
         lease = self._lease
         try:
             with self._backend.scratch.directory() as folder:
@@ -83,8 +81,7 @@ class Attempt:
         except LeaseLost:
             raise
         except Exception as error:
-            return failure_from_exception(error)
-        return None
+            self._record_failure(error)
 
     def _store(self, task: TrainerTask) -> tuple[Blob, str | None]:
         """The model's file, and the key of the kept documents."""
@@ -110,7 +107,7 @@ class Attempt:
             health = TrainerWatch(child, self._settings)
             try:
                 return child.call(partial(trainer.run, task), watch)
-            except Failed:
+            except TrainerHung:
                 if not child.is_forked:  # Then it is the warm process that hangs.
                     self._warm.stop()
                 raise
@@ -127,10 +124,7 @@ class Attempt:
             parent=parent,
             store_url=self._backend.blobs.url,
             shard_folder=layout.shard_folder(lease.job_id, lease.attempt),
-            dask_scheduler=self._settings.dask_scheduler,
-            n_threads=self._settings.training_threads,
-            embedding_model=self._settings.embedding_model,
-            limits=self._settings.limits,
+            settings=self._settings,
             scratch=scratch,
         )
 
@@ -166,18 +160,19 @@ class Attempt:
         self._persist(publish, despite=(UnavailableError,))
         self._backend.registry.refresh(pending.name)
 
-    def _record_failure(self, failure: Failed) -> None:
-        if failure.trace is not None:
-            logger.error("Unexpected failure", extra={**self._log_fields, "trace": failure.trace})
+    def _record_failure(self, error: Exception) -> None:
+        reason = reason_for(error)
+        if reason.code == "internal_error":
+            logger.error("Unexpected failure", extra=self._log_fields, exc_info=error)
         if self._interrupted.is_set():
             self._leases.hand_back(self._lease)
             logger.info("Job handed back", extra=self._log_fields)
-        elif failure.may_pass:
-            logger.warning("Attempt lost", extra={**self._log_fields, "code": failure.error.code})
-            self._leases.abandon(self._lease, failure.error)
+        elif isinstance(error, MAY_PASS):
+            logger.warning("Attempt lost", extra={**self._log_fields, "code": reason.code})
+            self._leases.abandon(self._lease, reason)
         else:
             self._persist(
-                lambda: self._leases.fail(self._lease, self._report(), failure.error),
+                lambda: self._leases.fail(self._lease, self._report(), reason),
                 despite=(UnavailableError, DiskFullError),
             )
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lda_engine import Cluster, Limits, Notice, TrainOptions, train
+from lda_engine import Cluster, Notice, TrainOptions, train
 from service.processes.warm import tell
+from service.settings import Settings
 from service.storage.blobs import Blob, Blobs, BlobShardStore
 from service.storage.corpus_file import fetch_corpus, read_corpus
 from service.storage.model_file import ModelSummary, TopicNames, read_model
@@ -25,10 +26,7 @@ class TrainerTask:
     parent: Parent | None
     store_url: str
     shard_folder: str
-    dask_scheduler: str | None
-    n_threads: int | None
-    embedding_model: str | None
-    limits: Limits
+    settings: Settings
     scratch: Path
 
     @property
@@ -48,22 +46,22 @@ class Trained(NamedTuple):
 
 
 def run(task: TrainerTask) -> Trained:
-    blobs = Blobs(task.store_url)
+    blobs, settings = Blobs(task.store_url), task.settings
     parent = None
     if task.parent is not None:
-        stored = read_model(blobs, task.parent.blob, reference=task.parent.reference, limits=task.limits)
+        stored = read_model(blobs, task.parent.blob, reference=task.parent.reference, limits=settings.limits)
         parent = task.parent.names.given_to(stored)
     cluster = None
-    if task.dask_scheduler is not None:
-        cluster = Cluster(scheduler=task.dask_scheduler, store=BlobShardStore(blobs, task.shard_folder))
+    if settings.dask_scheduler is not None:
+        cluster = Cluster(scheduler=settings.dask_scheduler, store=BlobShardStore(blobs, task.shard_folder))
     corpus = fetch_corpus(blobs, task.documents, task.scratch)
     model = train(
         read_corpus(corpus),
         TrainOptions.model_validate(task.options),
         parent=parent,
-        limits=task.limits,
-        n_threads=task.n_threads,
-        embedding_model=task.embedding_model,
+        limits=settings.limits,
+        n_threads=settings.training_threads,
+        embedding_model=settings.embedding_model,
         cluster=cluster,
         scratch=task.scratch,
         progress=tell,
@@ -74,6 +72,10 @@ def run(task: TrainerTask) -> Trained:
         from lda_engine import keep_documents
 
         warnings += keep_documents(
-            model, read_corpus(corpus), task.kept_path, n_threads=task.n_threads, limits=task.limits
+            model,
+            read_corpus(corpus),
+            task.kept_path,
+            n_threads=settings.training_threads,
+            limits=settings.limits,
         ).warnings
     return Trained(summary=ModelSummary.of(model), warnings=warnings)

@@ -125,10 +125,11 @@ class Child:
         return outcome.value  # type: ignore[return-value]
 
     def _follow(self, task: object, watch: Callable[[Any], None], kills: KernelKills) -> warm.Outcome:
-        while not self.is_forked:
-            if self._fate.poll(_WATCH_SECONDS):
-                self.process = psutil.Process(self._fate.recv())
+        while not self.is_forked and not self._fate.poll(_WATCH_SECONDS):
             watch(None)
+        if not self.is_forked:
+            self.process = psutil.Process(self._fate.recv())
+        watch(None)  # It sees the child as it was before the task.
         self._tasks.send(task)
         while True:
             news = self._tasks.recv() if self._tasks.poll(_WATCH_SECONDS) else None

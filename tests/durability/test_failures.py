@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from service.jobs.failures import failure_from_exception
+from service.jobs.failures import reason_for
 from service.jobs.queue import JobQueue
 from service.storage.backend import Backend
 from tests.durability.processes import (
@@ -81,10 +81,10 @@ def test_cancelling_ends_the_trainer(serving):
 
 
 def test_an_unexpected_exception_is_reported_without_its_message():
-    failure = failure_from_exception(KeyError("a document's words"))
-    assert failure.trace["type"] == "KeyError"
-    assert "words" not in repr(vars(failure))
-    assert failure_from_exception(MemoryError()).error.code == "out_of_memory"
+    reason = reason_for(KeyError("a document's words"))
+    assert "KeyError" in reason.detail
+    assert "words" not in reason.detail
+    assert reason_for(MemoryError()).code == "out_of_memory"
 
 
 def test_sigterm_hands_the_job_back(env, backend, tmp_path):
