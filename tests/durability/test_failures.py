@@ -58,7 +58,7 @@ def test_a_corrupt_model_file(serving):
     _, backend = serving
     [file] = model_files(backend)
     flip_a_byte(file)
-    error = ended(backend, submit(backend, "sea", "law")).error
+    error = ended(backend, submit(backend, "sea", "law", mode="fresh")).error
     flip_a_byte(file)
     assert error.code == "corrupt_model"
     assert "news@1" in error.detail
