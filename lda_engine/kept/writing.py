@@ -123,7 +123,8 @@ class FieldTally:
         for order, read in ("year_last", table[:, :2].max(axis=1)), ("year_first", table[:, 2]):
             if seen := [*read[read > 0].tolist(), *self.spans.get(order, ())]:
                 self.spans[order] = min(seen), max(seen)
-        columns = {"value": pa.array(texts, pa.string()), **dict(zip(DATE_ORDERS, table.T, strict=True))}
+        columns: dict[str, Any] = dict(zip(DATE_ORDERS, table.T, strict=True))
+        columns["value"] = pa.array(texts, pa.string())
         return {f"{kind}_{self.position}": pa.array(column) for kind, column in columns.items()}
 
     def _add_date(self, text: str, count: int, day_first: int, month_first: int, year_first: int) -> None:
@@ -224,7 +225,7 @@ def _field_columns(batch: list[Document], fields: dict[str, FieldTally]) -> dict
                 found[name][row] = value
                 if name not in fields:
                     fields[name] = FieldTally(len(fields))
-    columns = {}
+    columns: dict[str, tuple[Any, list[int]]] = {}
     for name, by_row in found.items():
         rows = list(by_row)
         columns |= {key: (values, rows) for key, values in fields[name].add([*by_row.values()]).items()}

@@ -26,6 +26,7 @@ def inline(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function that only Python calls, and keep the machine code on disk if that is possible."""
+    compiled: Any
 
     @wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
