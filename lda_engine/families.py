@@ -17,9 +17,6 @@ FILLER = -1
 _FILLER_MARGIN, _MOST_FILLER_SPECIFICITY = 0.12, 0.3
 """Filler is within this margin of the least specific words, and under this bound. No fixed bar would do:
 in short texts, or beside another language, even "please" leans towards some topics."""
-_TAUGHT_FILLER_MARGIN = (
-    0.04  # categories did not form around filler, so a word that leans does so for a reason
-)
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
 
@@ -53,43 +50,45 @@ class Families:
     """Words that count as one, such as "card" and "cards"."""
 
     of_word: NDArray[np.int32]
-    """(V,) numbers from 0, or `FILLER`."""
+    """(V,) numbers from 0."""
     frequency: NDArray[np.number]
     """(V,) each word's occurrences."""
     spared: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
     """Words that a user asked for, which are never filler."""
+    filler: NDArray[np.integer] = field(default_factory=lambda: np.zeros(0, np.intp))
+    """The families that no list of top words shows."""
 
     @cached_property
     def matrix(self) -> Any:
-        """Sparse, words x families. Filler has an empty row."""
-        member = self.of_word != FILLER
-        indptr = np.concatenate(([0], np.cumsum(member)))
-        rows = Counts(indptr, self.of_word[member], np.ones(indptr[-1], np.float32))
+        """Sparse, words x families."""
+        rows = Counts(np.arange(len(self.of_word) + 1), self.of_word, np.ones(len(self.of_word), np.float32))
         return rows.to_sparse(self.of_word.max() + 1)
+
+    @property
+    def shown(self) -> NDArray[np.int32]:
+        """`of_word` with `FILLER` for filler, unless that would leave no word."""
+        is_filler = np.isin(self.of_word, self.filler)
+        return self.of_word if is_filler.all() else np.where(is_filler, np.int32(FILLER), self.of_word)
 
     @cached_property
     def share_of_family(self) -> NDArray[np.float32]:
         weights = self.frequency + 0.5  # an update's documents lack many of the model's words
-        totals = self.matrix @ (weights @ self.matrix)
-        shares: NDArray[np.float32] = np.divide(
-            weights, totals, np.zeros(len(weights), "f4"), where=totals > 0
-        )
+        shares: NDArray[np.float32] = (weights / (weights @ self.matrix)[self.of_word]).astype(np.float32)
         return shares
 
     def merge(self, documents: Counts) -> Counts:
-        """The documents in families, without their filler."""
+        """The documents in families."""
         return Counts.from_sparse(documents.to_sparse(len(self.of_word)) @ self.matrix)
 
-    def with_filler(self, documents: Counts, counts: Table, *, taught: bool = False) -> Self:
+    def with_filler(self, documents: Counts, counts: Table) -> Self:
         """With the filler marked. `documents` are merged, and `counts` has their words in each topic."""
-        margin = _TAUGHT_FILLER_MARGIN if taught else _FILLER_MARGIN
         telling, weights = specificity(counts), counts.sum(axis=1)
         common = np.bincount(documents.indices, minlength=len(counts)) >= _FILLER_DOCUMENTS
-        common[self.matrix[self.spared].indices] = False
+        common[self.filler], weights[self.filler] = False, 0
         suspects = np.flatnonzero(common & (telling < _MOST_FILLER_SPECIFICITY))
         suspects = suspects[np.argsort(telling[suspects], kind="stable")]
-        suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + margin]
-        return self.without(suspects[np.cumsum(weights[suspects]) <= _MOST_FILLER * weights.sum()])
+        suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + _FILLER_MARGIN]
+        return self.hiding(suspects[np.cumsum(weights[suspects]) <= _MOST_FILLER * weights.sum()])
 
     def with_filler_of(self, documents: Counts, topic_ids: NDArray[np.intp]) -> Self:
         """The same for documents that are not merged, from the likeliest topic of each."""
@@ -97,11 +96,11 @@ class Families:
         counts = merged.sums(topic_ids, topic_ids.max() + 1, self.matrix.shape[1])
         return self.with_filler(merged, by_word(counts))
 
-    def without(self, families: NDArray[np.integer]) -> Self:
-        """With these families as filler, and the others numbered anew."""
-        marked = np.where(np.isin(self.of_word, families), FILLER, self.of_word)
-        numbers = np.unique(np.append(marked, FILLER), return_inverse=True)[1][:-1] - 1
-        return replace(self, of_word=numbers.astype(np.int32))
+    def hiding(self, families: NDArray[np.integer]) -> Self:
+        """With these families as filler too."""
+        return replace(
+            self, filler=np.setdiff1d(np.union1d(self.filler, families), self.of_word[self.spared])
+        )
 
     def share_out(self, by_family: NDArray[np.float32]) -> NDArray[np.float32]:
         """From K x families to K x V, by each word's share of its family."""

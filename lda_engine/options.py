@@ -7,8 +7,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from lda_engine.documents import MAX_LABEL_LENGTH
 from lda_engine.text import TextOptions
 
-DEFAULT_TOPICS = 10  # as in scikit-learn
-
 
 def _check_label(label: str) -> str:
     if "\0" in label or not label.strip():
@@ -22,6 +20,10 @@ Label = Annotated[
 Prior = Annotated[float, Field(ge=1e-6, le=1e6, strict=True)]
 TopicCount = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
 SeedWords = Annotated[list[Label], Field(min_length=1, max_length=1_000, fail_fast=True)]
+CategoryNames = Annotated[list[Label], Field(max_length=100_000, fail_fast=True)]
+CategoryDescriptions = dict[
+    Label, Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00]*$")]
+]
 
 
 class TrainOptions(BaseModel):
@@ -30,10 +32,15 @@ class TrainOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     n_topics: TopicCount | Literal["auto"] = Field(
-        DEFAULT_TOPICS, description="The number of topics, or `auto` to choose it on held-out documents."
+        "auto", description="The number of topics, or `auto` to choose it. A retraining keeps the number."
     )
     candidates: Annotated[list[TopicCount], Field(min_length=1, max_length=50)] | None = Field(
         None, description="The numbers of topics for `auto` to try. Omitted, it searches."
+    )
+    categories: CategoryNames | CategoryDescriptions | None = Field(
+        None,
+        description="The categories to route to: their names, or a description for each name. They need no "
+        "labelled document, and add to those that documents have.",
     )
     algorithm: Literal["vem", "gibbs", "online"] = Field(
         "vem",
@@ -45,10 +52,11 @@ class TrainOptions(BaseModel):
         description="`topic_id`: make the likeliest topic as right as can be. `likelihood`: the best "
         "held-out perplexity. Omitted: `topic_id` for text; `likelihood` for tokens, counts and `gibbs`.",
     )
-    guide: Literal["none", "embeddings"] = Field(
-        "none",
-        description="`embeddings`: a sentence encoder guides training for the topic id. It needs the extra "
-        "`embeddings`; the model is plain LDA, and serves without it.",
+    guide: Literal["auto", "none", "embeddings"] = Field(
+        "auto",
+        description="What tells training for the topic id that different words mean the same. `auto`: "
+        "built-in word vectors, as far as they help. `embeddings`: a sentence encoder as well, which needs "
+        "the extra `embeddings`. The model serves without either.",
     )
     seed: int = Field(
         0, ge=0, le=2**32 - 1, strict=True, description="The same seed and documents give the same model."

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.corpus import Corpus, build_corpus
+from lda_engine.corpus import build_corpus
 from lda_engine.corpus.notes import Notes
 from lda_engine.corpus.subsets import Subset, choose_documents, sample
 from lda_engine.counts import Shards
@@ -18,7 +18,8 @@ from lda_engine.errors import InvalidModelError, Notice, TrainingError
 from lda_engine.evaluation import measures
 from lda_engine.fitting import Cluster, FittedTopics
 from lda_engine.fitting.fresh import Seeds, fit_fresh
-from lda_engine.fitting.run import TrainingRun, families_of
+from lda_engine.fitting.routing.trainer import Taught, teach
+from lda_engine.fitting.run import TrainingRun, embedded_by, families_of
 from lda_engine.fitting.selection import choose_n_topics
 from lda_engine.fitting.topic_id.categories import Categories
 from lda_engine.inference import as_probabilities
@@ -32,9 +33,10 @@ from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
+from lda_engine.retraining.memory import memory_of, with_parents_router
 from lda_engine.retraining.notices import with_notices
 from lda_engine.retraining.rerouting import DocumentSample, Routes
-from lda_engine.retraining.start import fit_refit, fit_update, following
+from lda_engine.retraining.start import fit_refit, fit_update, updating
 
 _CHECKED_ENTRIES = 500_000  # a sample this large shows filler, and a topic that swallows the others
 
@@ -65,51 +67,64 @@ def train(
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
     read, drawn = as_documents(unframed(documents, limits), limits), DocumentSample()
     with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
-        notes = Notes(fingerprints=options.holdout > 0, texts_at=Path(folder, "texts") if encoder else None)
+        notes = Notes(fingerprints=options.holdout > 0)
         corpus = build_corpus(
             notes.take(drawn.take(read) if parent else read),
             options.text,
             scratch=Path(folder),
             extend=extend,
             parent=followed.parameters.pipeline if followed else None,
+            for_topic_id=_aim(options, has_text=True) == "topic_id",
             limits=limits,
             progress=progress,
         )
-        if encoder:
-            encoder.check_language(corpus.pipeline.languages)
         # Held out by content, so that a refit does not score itself on what its parent has learned.
         chosen, held, notices = choose_documents(corpus, options.holdout, notes.fingerprints)
-        taught = [*map(followed.categories.get, followed.topic_keys)] if followed else []
-        categories = Categories.among(notes, chosen, taught if extend else [])
+        before = [*map(followed.categories.get, followed.topic_keys)] if followed else []
+        categories = Categories.among(notes, ~held, options, before if extend else [], limits)
         corpus.notices += notices + (categories.notices if categories else [])
-        settled = categories.settle(options, given, taught, limits) if categories else _aim(options, corpus)
+        embedded = None
+        if encoder:
+            encoder.check_language(corpus.pipeline.languages)
+            labelled = np.diff(notes.categories.indptr) > 0
+            embedded = embedded_by(encoder, corpus, labelled, options.seed, n_threads, progress)
         run = TrainingRun(
             corpus=corpus,
-            notes=notes,
             chosen=chosen,
-            categories=categories,
+            categories=None,
             families=families_of(corpus, options),
-            options=options.model_copy(update=settled),
-            encoder=encoder,
+            options=options.model_copy(update={"fit_for": _aim(options, has_text=corpus.has_text)}),
+            embedded=embedded,
             n_threads=n_threads,
             cluster=cluster,
             progress=progress,
         )
-        run = following(run, followed) if followed else run
-        trained = _train(run, options, Subset((corpus.shards, held)), parent, limits)
+        run, taught = updating(run, parent) if parent and extend else run, None
+        if categories:
+            memory = memory_of(parent, categories.names, options.seed) if parent and extend else None
+            taught = teach(run, categories, ~held, memory)
+            settled = taught.categories.settle(options, given, before, limits)
+            run = replace(run, categories=taught.categories, options=run.options.model_copy(update=settled))
+        trained = _train(run, options, taught, Subset((corpus.shards, held)), parent, limits)
         if parent:
             routes = Routes.of(drawn.documents, parent, trained, n_threads)
-            trained = with_notices(align(trained, parent, routes), parent, run, options)
+            trained = with_parents_router(align(trained, parent, routes), parent)
+            trained = with_notices(trained, parent, run, options)
     return trained
 
 
-def _aim(options: TrainOptions, corpus: Corpus) -> dict[str, object]:
-    routes = corpus.has_text and (options.algorithm != "gibbs" or options.guide != "none")
-    return {"fit_for": options.fit_for or ("topic_id" if routes else "likelihood")}
+def _aim(options: TrainOptions, *, has_text: bool) -> str:
+    routes = has_text and (options.algorithm != "gibbs" or options.guide == "embeddings")
+    return options.fit_for or ("topic_id" if routes else "likelihood")
 
 
 def _train(
-    run: TrainingRun, requested: TrainOptions, held_out: Shards, parent: Model | None, limits: Limits
+    run: TrainingRun,
+    requested: TrainOptions,
+    taught: Taught | None,
+    held_out: Shards,
+    parent: Model | None,
+    limits: Limits,
 ) -> Model:
     options, corpus = run.options, run.corpus
     check_size(max(options.candidates or [1]), run.n_words, limits)
@@ -128,13 +143,11 @@ def _train(
         found = fit_fresh(run, n_topics, seeds)
 
     run.progress(Progress(stage="evaluating"))
-    parameters = _parameters(run, found, limits)
+    parameters = _parameters(run, found, taught, limits)
     passages = sample(run.passages, _CHECKED_ENTRIES, options.seed)
     topic_ids = measures.likeliest_topics(parameters.e_step, passages, run.n_threads)
     if found.families is None and corpus.has_text and not updated:
-        parameters = replace(
-            parameters, word_families=run.families.with_filler_of(passages, topic_ids).of_word
-        )
+        parameters = replace(parameters, word_families=run.families.with_filler_of(passages, topic_ids).shown)
     parameters = calibrated(parameters, corpus, passages, updated.parameters if updated else None)
     filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol}
     info = ModelInfo(
@@ -147,7 +160,9 @@ def _train(
             n_tokens=corpus.n_tokens,
             unknown_word_rate=max(1 - corpus.term_frequency.sum() / corpus.n_tokens, 0),
         ),
-        quality=_quality(run, parameters, held_out, updated),
+        quality=_quality(run, parameters, held_out, updated).model_copy(
+            update={"accuracy": taught and taught.accuracy}
+        ),
         converged=found.converged,
         stop_reason=found.stop_reason,
         history=found.history,
@@ -163,7 +178,7 @@ def _train(
     )
 
 
-def _parameters(run: TrainingRun, found: FittedTopics, limits: Limits) -> Parameters:
+def _parameters(run: TrainingRun, found: FittedTopics, taught: Taught | None, limits: Limits) -> Parameters:
     parameters = Parameters(
         beta=found.beta,
         counts=sparse_counts(found.topic_word),
@@ -172,7 +187,10 @@ def _parameters(run: TrainingRun, found: FittedTopics, limits: Limits) -> Parame
         topic_scale=np.ones(len(found.alpha)),
         topic_tokens=found.topic_word.sum(axis=1, dtype=np.float64),
         term_frequency=run.families.frequency.astype(np.float64),
-        word_families=(found.families or run.families).of_word,
+        word_families=(found.families or run.families).shown,
+        router=taught.router.for_topics(found.categories)
+        if taught and found.categories is not None
+        else None,
         contrast=found.contrast,
         vocabulary=tuple(run.corpus.vocabulary),
         pipeline=run.corpus.pipeline,

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from lda_engine.corpus.collocations import find_collocations
 from lda_engine.corpus.frequency import Frequencies, Selection, select
 from lda_engine.corpus.lexicon import Lexicon
-from lda_engine.corpus.storage import Batch, DiskShards, PackedWords, RawSpool, Spool
+from lda_engine.corpus.storage import Batch, DiskShards, RawSpool, Spool
 from lda_engine.corpus.survey import pipeline_for
 from lda_engine.counts import SHARD_ENTRIES, Shards
 from lda_engine.documents import MAX_TOKEN_LENGTH, DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, LimitExceededError, Notice
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
-from lda_engine.text.encoder import batches, count
+from lda_engine.text.encoder import GivenWords, batches, count
 from lda_engine.text.options import TextOptions
 from lda_engine.text.phrases import DROPPED
 from lda_engine.text.pipeline import TextPipeline
@@ -39,8 +39,6 @@ class Passages(NamedTuple):
     shards: Shards
     documents: NDArray[np.intp]
     """The document that each is from."""
-    places: NDArray[np.float64]
-    """Where in that document each begins, from 0 to 1."""
 
 
 @dataclass(kw_only=True)
@@ -48,6 +46,7 @@ class Corpus:
     shards: Shards
     """One row for each document, in order, the empty ones too."""
     passages: Passages
+    raw: RawSpool
     vocabulary: list[str]
     pipeline: TextPipeline
     options: TextOptions
@@ -68,6 +67,7 @@ def build_corpus(
     scratch: Path,
     extend: tuple[TextPipeline, Sequence[str]] | None = None,
     parent: TextPipeline | None = None,
+    for_topic_id: bool = False,
     limits: Limits = DEFAULT_LIMITS,
     progress: ProgressCallback = ignore_progress,
 ) -> Corpus:
@@ -75,17 +75,21 @@ def build_corpus(
 
     `extend` is a model's pipeline and vocabulary, which are kept; new words follow the old.
     `parent` is the pipeline of a model that is refitted, whose findings carry over.
+    `for_topic_id` lets the stop words count that matter in this corpus.
     """
     if extend:
         extend[0].check_unchanged(options)
         options = extend[0].options.merged(options)
     scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=scratch) as raw_file, tempfile.TemporaryFile(dir=scratch) as file:
-        unread = RawSpool(raw_file)
-        for given in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
-            unread.append(given)
-            progress(Progress(stage="reading", iteration=unread.n_documents))
-        pipeline, old_vocabulary = extend or (pipeline_for(unread, options, parent), ())
+    unread = RawSpool(Path(tempfile.mkdtemp(prefix="raw-", dir=scratch), "documents"))
+    for given in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
+        unread.append(given)
+        progress(Progress(stage="reading", iteration=unread.n_documents))
+    pipeline, old_vocabulary = extend or (
+        pipeline_for(unread, options, parent, for_topic_id=for_topic_id),
+        (),
+    )
+    with tempfile.TemporaryFile(dir=scratch) as file:
         analyzer = pipeline.analyzer(old_vocabulary)
         learns_phrases = options.phrases or pipeline.joins_chinese
         lexicon = Lexicon(analyzer, old_vocabulary, keep_gaps=learns_phrases)
@@ -95,9 +99,8 @@ def build_corpus(
             spool.append(batch)
             wordless = np.flatnonzero(np.diff(batch.ends, prepend=0) == 0).tolist()
             n_wordless += len(wordless)
-            n_blank += sum(isinstance(raw, PackedWords) or not raw[at].strip() for at in wordless)
+            n_blank += sum(isinstance(raw, GivenWords) or not raw[at].strip() for at in wordless)
             progress(Progress(stage="reading", iteration=n_documents))
-        raw_file.truncate(0)
 
         def replay() -> Iterator[Batch]:
             for batch in spool:
@@ -154,6 +157,7 @@ def build_corpus(
     return Corpus(
         shards=shards,
         passages=passages,
+        raw=unread,
         vocabulary=vocabulary,
         pipeline=replace(pipeline, display_words={**pipeline.display_words, **shown}, too_common=too_common),
         options=selection.options.in_languages(pipeline.languages),
@@ -178,7 +182,6 @@ def _cut(batches: Iterable[Batch], lengths: NDArray[np.float64], n_words: int, s
     """`lengths` has each document's tokens. Counts have no order, and stay whole."""
     n_parts = (lengths / max(lengths.sum() / _PASSAGES_WANTED, _SHORTEST_PASSAGE)).astype(np.intp)
     documents: list[int] = []
-    places: list[float] = []
 
     def passages() -> Iterator[Batch]:
         first = 0
@@ -188,13 +191,12 @@ def _cut(batches: Iterable[Batch], lengths: NDArray[np.float64], n_words: int, s
                 ids = batch.ids[batch.ends[at - 1] if at else 0 : batch.ends[at]]
                 bounds = np.linspace(0, 1, parts[at] + 1)
                 documents.extend([first + at] * parts[at])
-                places.extend(bounds[:-1])
                 yield batch._replace(ids=ids, ends=(bounds[1:] * len(ids)).astype(np.int64))
             first += len(batch.ends)
 
     worthwhile = len(lengths) < _PASSAGES_WANTED and n_parts.max() > 1
     shards = _write(passages(), n_words, scratch) if worthwhile else []
-    return Passages(shards, np.array(documents, np.intp), np.array(places))
+    return Passages(shards, np.array(documents, np.intp))
 
 
 def _select_for_update(

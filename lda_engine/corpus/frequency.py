@@ -16,7 +16,7 @@ _DEFAULT_MAX_DF = 0.95
 _DEFAULT_MAX_FEATURES = 50_000
 # A small corpus has no words to spare, while a large one repeats even its typing errors.
 _FEW_DOCUMENTS = 100
-_MANY_DOCUMENTS = 10_000
+_MANY_DOCUMENTS, _MANY_TOKENS = 10_000, 500_000
 
 Mask = NDArray[np.bool_]
 
@@ -69,9 +69,10 @@ def select(
     """
     n, df = frequencies.n_documents, frequencies.documents
     kept = df > 0
+    is_large = n >= _MANY_DOCUMENTS and frequencies.tokens.sum() >= _MANY_TOKENS
     defaults = {
         "max_df": 1.0 if n < _FEW_DOCUMENTS else _DEFAULT_MAX_DF,
-        "min_df": 1 if n < _FEW_DOCUMENTS else 2 if n < _MANY_DOCUMENTS else 5,
+        "min_df": 1 if n < _FEW_DOCUMENTS else 5 if is_large else 2,
     }
     resolved: dict[str, float | None] = {}
     too_common = np.zeros_like(kept)
@@ -114,10 +115,10 @@ def _emptied(
     if name == "max_df":
         cause = f"the rarest is in {df.min():,} of {n:,} documents. Raise it"
     elif after_max_df:
-        cause = f"text.max_df left none that is in more than {df.max():,} of {n:,} documents. Lower it"
+        cause = f"`text.max_df` left none that is in more than {df.max():,} of {n:,} documents. Lower it"
     else:
         cause = f"none is in more than {df.max():,} of {n:,} documents. Lower it"
-    return EmptyVocabularyError(f"text.{name} = {value} removes every word: {cause}, or leave it out.")
+    return EmptyVocabularyError(f"`text.{name}` = {value} removes every word: {cause}, or leave it out.")
 
 
 @kernel

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.corpus.collocations import PairCounter
-from lda_engine.corpus.storage import Batch, PackedWords
-from lda_engine.text.encoder import ONCE
+from lda_engine.corpus.storage import Batch
+from lda_engine.text.encoder import ONCE, GivenWords
 from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner, is_chinese, pair_keys
 from lda_engine.text.pipeline import Analyzer
 from lda_engine.text.word_table import WordTable, grown, pack
@@ -27,9 +27,9 @@ class Lexicon:
         self.has_text = False
         """Whether any text held a word, even one that was dropped."""
 
-    def read(self, batch: list[str] | PackedWords) -> Batch:
-        if isinstance(batch, PackedWords):
-            return Batch(self.terms.add(batch.words), batch.weights, batch.ends, is_text=False)
+    def read(self, batch: list[str] | GivenWords) -> Batch:
+        if isinstance(batch, GivenWords):
+            return Batch(self.terms.add(pack(batch.words)), batch.weights, batch.ends, is_text=False)
         packed, ends = self._analyzer.words(batch)
         n_old = len(self._words)
         words = self._words.add(packed, ends)

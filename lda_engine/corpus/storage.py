@@ -10,47 +10,49 @@ from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
 from lda_engine.text.encoder import GivenWords
-from lda_engine.text.word_table import Packed, pack
-
-
-class PackedWords(NamedTuple):
-    """Documents that came as tokens or counts."""
-
-    words: Packed
-    weights: NDArray[np.float32]
-    ends: NDArray[np.int64]
 
 
 class RawSpool:
     """Documents as they came, in a file, since the whole corpus decides how its texts are read."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        path.touch()
         self._n_batches = self.n_documents = self.n_texts = 0
 
     def append(self, batch: list[str] | GivenWords) -> None:
-        if isinstance(batch, GivenWords):
-            pickle.dump(PackedWords(pack(batch.words), batch.weights, batch.ends), self._file)
-            self.n_documents += len(batch.ends)
-        else:
-            pickle.dump(batch, self._file)
-            self.n_documents += len(batch)
-            self.n_texts += len(batch)
+        with self._path.open("ab") as file:
+            pickle.dump(batch, file)
         self._n_batches += 1
+        self.n_documents += _size(batch)
+        self.n_texts += len(batch) if isinstance(batch, list) else 0
 
-    def __iter__(self) -> Iterator[list[str] | PackedWords]:
-        self._file.seek(0)
-        for _ in range(self._n_batches):
-            yield pickle.load(self._file)
+    def __iter__(self) -> Iterator[list[str] | GivenWords]:
+        with self._path.open("rb") as file:
+            for _ in range(self._n_batches):
+                yield pickle.load(file)
+
+    def take(self, rows: NDArray[np.intp], longest: int | None = None) -> Iterator[list[str] | GivenWords]:
+        """The documents with these ascending numbers, with texts cut to `longest` characters."""
+        first = 0
+        for batch in self if len(rows) else ():
+            within = rows[slice(*np.searchsorted(rows, (first, first + _size(batch))))] - first
+            first += _size(batch)
+            if len(within) and isinstance(batch, list):
+                yield [batch[at][:longest] for at in within.tolist()]
+            elif len(within) and isinstance(batch, GivenWords):
+                yield batch.take(within)
 
     def sample(self, size: int) -> Iterator[str]:
-        """So many texts, from all over the corpus and in its order."""
-        chosen = np.random.default_rng(0).choice(self.n_texts, min(size, self.n_texts), replace=False)
-        chosen.sort()
-        for batch in self if self.n_texts else ():
+        """The texts among so many documents, from all over the corpus and in its order."""
+        rows = np.random.default_rng(0).choice(self.n_documents, min(size, self.n_documents), replace=False)
+        for batch in self.take(np.sort(rows)) if self.n_texts else ():
             if isinstance(batch, list):
-                yield from (batch[at] for at in chosen[chosen < len(batch)].tolist())
-                chosen = chosen[chosen >= len(batch)] - len(batch)
+                yield from batch
+
+
+def _size(batch: list[str] | GivenWords) -> int:
+    return len(batch) if isinstance(batch, list) else len(batch.ends)
 
 
 class Batch(NamedTuple):

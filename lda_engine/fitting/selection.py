@@ -1,19 +1,20 @@
-"""Choosing the number of topics by held-out perplexity and coherence."""
+"""Choosing the number of topics by how stable they are or, for likelihood, by perplexity and coherence."""
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from lda_engine.corpus.subsets import hold_out, sample
-from lda_engine.counts import Counts
-from lda_engine.errors import InvalidOptionsError
 from lda_engine.evaluation import measures
 from lda_engine.evaluation.top_words import top_words
+from lda_engine.families import damped
 from lda_engine.fitting import fit
 from lda_engine.fitting.run import TrainingRun
-from lda_engine.inference import EStep
+from lda_engine.fitting.topic_id import settings
+from lda_engine.fitting.topic_id.stability import stablest_size
 from lda_engine.limits import Limits
 from lda_engine.progress import Progress
 
@@ -27,11 +28,6 @@ _AS_GOOD = 0.02
 
 Smaller differences are left to coherence, or the largest K would nearly always win.
 """
-_ROUTING_ENTRIES = 300_000  # a fit for the topic id is several in one, so it gets a smaller sample
-_MOST_ROUTES = 100  # more than anyone routes to, and the largest fits take most of the time
-_ROUTES_AS_GOOD = 0.05  # the same for the topic id, where the fewest topics among equals win
-_SPLITS = 6  # of each document into halves; one alone is noisy on short texts
-_TOPIC_WEIGHTS = np.linspace(0.1, 0.9, 9)  # of a topic's words against the corpus's; the best one counts
 
 
 class Candidate(BaseModel):
@@ -40,116 +36,83 @@ class Candidate(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     n_topics: int = Field(description="The number of topics.")
-    perplexity: float = Field(
-        description="Document-completion perplexity, under `topic_id` from the likeliest topic alone; "
-        "lower is better."
+    stability: float | None = Field(
+        None, description="Under `topic_id`: how far independent groupings of the documents agree, up to 1."
     )
-    coherence: float = Field(description="Mean NPMI of the topics; higher is better.")
-    diversity: float = Field(description="The share of distinct words among the topics' top words.")
+    perplexity: float | None = Field(
+        None, description="Under `likelihood`: document-completion perplexity; lower is better."
+    )
+    coherence: float | None = Field(None, description="Under `likelihood`: the topics' mean NPMI.")
+    diversity: float | None = Field(
+        None, description="Under `likelihood`: the share of distinct words among the topics' top words."
+    )
     chosen: bool = Field(description="Whether the model was trained with this number.")
+
+
+class _Trial(NamedTuple):
+    perplexity: float
+    coherence: float
+    diversity: float
 
 
 def choose_n_topics(run: TrainingRun, limits: Limits) -> tuple[Candidate, ...]:
     """The candidates that were tried, by size, with one chosen."""
-    drawn = sample([run.sample], _ROUTING_ENTRIES, run.options.seed) if run.for_topic_id else run.sample
+    least = max(min(2, run.sample.n_documents), len(run.options.seed_topics or ()))
+    most = min(_MOST_TOPICS, limits.max_topics, limits.max_model_cells // run.n_words)
+    most_trials = len(set(run.options.candidates or ())) or _MOST_TRIALS
+
+    def report(n_trials: int) -> None:
+        run.progress(Progress(stage="selecting", iteration=n_trials, max_iter=most_trials))
+
+    return (_by_stability if run.for_topic_id else _by_perplexity)(run, min(least, most), most, report)
+
+
+def _by_stability(
+    run: TrainingRun, least: int, most: int, report: Callable[[int], None]
+) -> tuple[Candidate, ...]:
+    drawn, options = run.sample, run.options
+    entries = min(settings.CHOICE_ENTRIES, settings.CHOICE_DOCUMENTS * len(drawn.data) // drawn.n_documents)
+    documents = damped(run.families.merge(sample([drawn], entries, options.seed)))
+    best, tried = stablest_size(
+        documents, options.candidates, (least, most), options.seed, run.n_threads, report
+    )
+    return tuple(Candidate(n_topics=k, stability=tried[k].stability, chosen=k == best) for k in sorted(tried))
+
+
+def _by_perplexity(
+    run: TrainingRun, least: int, most: int, report: Callable[[int], None]
+) -> tuple[Candidate, ...]:
+    drawn, tried = run.sample, dict[int, _Trial]()
     keys = np.random.default_rng(run.options.seed).random(drawn.n_documents)
     held = hold_out(np.ones(len(keys), np.bool_), _VALIDATION_SHARE, keys)
     documents, validation = ([drawn.take(np.flatnonzero(rows))] for rows in (~held, held))
-    tried: dict[int, Candidate] = {}
-    most_trials = len(set(run.options.candidates or ())) or _MOST_TRIALS
 
-    def score(n_topics: int) -> Candidate:
-        report = Progress(stage="selecting", iteration=len(tried) + 1, max_iter=most_trials)
+    def score(n_topics: int) -> _Trial | None:
         options = run.fit_options(n_topics)
-        found = fit(documents, run.n_words, options, progress=lambda _: run.progress(report))
-        beta = found.beta
-        if run.for_topic_id:
-            perplexity = _routing_perplexity(run, EStep(beta, found.alpha), n_topics, *documents, *validation)
-        else:
-            perplexity = measures.perplexity(beta, found.alpha, validation, run.n_threads)
-        if perplexity is None:
-            raise InvalidOptionsError("There are too few documents for `auto`. Give `n_topics` as a number.")
-        words = top_words(beta, found.families.of_word if found.families else None)
-        return Candidate(
-            n_topics=n_topics,
-            perplexity=perplexity,
-            coherence=measures.coherence(words, run.n_words, documents).mean(),
-            diversity=measures.diversity(words),
-            chosen=False,
+        found = fit(documents, run.n_words, options, progress=lambda _: report(len(tried) + 1))
+        perplexity, words = (
+            measures.perplexity(found.beta, found.alpha, validation, run.n_threads),
+            top_words(found.beta),
         )
+        coherence = measures.coherence(words, run.n_words, documents).mean()
+        return None if perplexity is None else _Trial(perplexity, coherence, measures.diversity(words))
+
+    if (single := score(1)) is None:  # too few documents to hold any out
+        return (Candidate(n_topics=min(run.options.candidates or [least]), chosen=True),)
 
     def attempt(n_topics: int) -> int:
-        """Try this number too, and return the best so far."""
-        if n_topics not in tried:
-            tried[n_topics] = score(n_topics)
-        return (_fewest if run.for_topic_id else _best)(list(tried.values()), baseline)
+        """Try this number too. Returns the most coherent and distinct of those that predict best."""
+        tried[n_topics] = tried.get(n_topics) or score(n_topics) or single
+        lowest = min(trial.perplexity for trial in tried.values())
+        ceiling = lowest * max(single.perplexity / lowest, 1) ** _AS_GOOD
+        good = [size for size, trial in tried.items() if trial.perplexity <= ceiling]
+        return max(good, key=lambda size: ((1 + tried[size].coherence) * tried[size].diversity, -size))
 
-    baseline = score(1).perplexity
     if run.options.candidates:
-        for n_topics in run.options.candidates:
-            best = attempt(n_topics)
+        *_, best = map(attempt, run.options.candidates)
     else:
-        least = max(2, len(run.options.seed_topics or ()))
-        most = min(
-            _MOST_ROUTES if run.for_topic_id else _MOST_TOPICS,
-            limits.max_topics,
-            limits.max_model_cells // run.n_words,
-        )
         best = _search(attempt, least, max(least, min(most, drawn.n_documents // 2)))
-    return tuple(tried[k].model_copy(update={"chosen": k == best}) for k in sorted(tried))
-
-
-def _routing_perplexity(
-    run: TrainingRun, e_step: EStep, n_topics: int, documents: Counts, validation: Counts
-) -> float | None:
-    """How well the topic id of half a document's words predicts the other half.
-
-    A topic predicts by the plain words of its `documents`, since beta is no measure of fit here.
-    A word's repeats and inflections count once and stay on one side, or they would predict each other.
-    """
-    if not validation.n_documents:
-        return None
-    families, n_families = run.families, run.families.matrix.shape[1]
-    merged = families.merge(documents)
-    topic_ids = measures.likeliest_topics(e_step, documents, run.n_threads)
-    counts = merged._replace(data=np.ones_like(merged.data)).sums(topic_ids, n_topics, n_families)
-    overall = (counts.sum(axis=0) + 0.5) / (counts.sum() + 0.5 * n_families)
-    by_topic = (counts + overall) / (counts.sum(axis=1, keepdims=True) + 1)
-
-    rng, owner = np.random.default_rng(0), measures.document_of_entry(validation)
-    of_family, of_document = (rng.integers(2**_SPLITS, size=n) for n in (n_families, validation.n_documents))
-    sides = of_family[families.of_word[validation.indices]] ^ of_document[owner]
-    own, common = [], []
-    for split in range(_SPLITS):
-        shown = (sides >> split) % 2 == 1
-        seen, unseen = validation.where(shown), families.merge(validation.where(~shown))
-        rows = measures.document_of_entry(unseen)
-        routed = np.diff(seen.indptr)[rows] > 0
-        topics, words = measures.likeliest_topics(e_step, seen, run.n_threads)[rows], unseen.indices
-        own.append(np.where(routed, by_topic[topics, words], overall[words]))
-        common.append(overall[words])
-    of_topic, of_corpus = np.concatenate(own), np.concatenate(common)
-    if not len(of_topic):
-        return None
-    return math.exp(-max(np.log(w * of_topic + (1 - w) * of_corpus).mean() for w in _TOPIC_WEIGHTS))
-
-
-def _as_good(candidates: list[Candidate], baseline: float, margin: float) -> list[Candidate]:
-    lowest = min(candidate.perplexity for candidate in candidates)
-    ceiling = lowest * max(baseline / lowest, 1) ** margin
-    return [candidate for candidate in candidates if candidate.perplexity <= ceiling]
-
-
-def _fewest(candidates: list[Candidate], baseline: float) -> int:
-    return min(candidate.n_topics for candidate in _as_good(candidates, baseline, _ROUTES_AS_GOOD))
-
-
-def _best(candidates: list[Candidate], baseline: float) -> int:
-    """Among those that predict as well as any, the one whose topics are most coherent and distinct."""
-    return max(
-        _as_good(candidates, baseline, _AS_GOOD),
-        key=lambda candidate: ((1 + candidate.coherence) * candidate.diversity, -candidate.n_topics),
-    ).n_topics
+    return tuple(Candidate(n_topics=k, **tried[k]._asdict(), chosen=k == best) for k in sorted(tried))
 
 
 def _search(attempt: Callable[[int], int], least: int, most: int) -> int:

@@ -15,6 +15,7 @@ from lda_engine.kernels.special import exp, log
 from lda_engine.kernels.table import Table
 
 _NEGLIGIBLE_LOG = -30.0  # keeps memberships, and their products, clear of denormals
+_NEGLIGIBLE_MEMBERSHIP = 1e-3
 
 
 @kernel
@@ -56,6 +57,62 @@ def score_documents(
                 evidence = log(fma(others * inverse, splat(rarity[word]), splat(1.0)))
                 sums = fma(splat(values[i] * emphasis[word]), evidence, sums)
             store(pointer(scores, d * height), k, sums * (1 / math.sqrt(square)))
+
+
+@kernel
+def score_vectors(
+    vectors: NDArray[np.float32],
+    mass: NDArray[np.float32],
+    memberships: Table,
+    by_words: Table,
+    centroids: Table,
+    scores: Table,
+) -> float:
+    """Each vector's product with each group's direction, which is also taken without the document.
+
+    `centroids` is scratch, with a row for each dimension and one more. Returns the number of documents whose
+    best group is also the best `by_words`.
+    """
+    (n_documents, height), width = scores.shape, vectors.shape[1]
+    sums, squares = pointer(centroids, 0), pointer(centroids, width * height)
+    for at in range(0, (width + 1) * height, LANES):
+        store(sums, at, splat(0.0))
+    for d in range(n_documents):
+        vector = pointer(vectors, d * width)
+        for k in range(0, height, LANES):
+            own = load(pointer(memberships, d * height), k) * mass[d]
+            if largest(own) > _NEGLIGIBLE_MEMBERSHIP:
+                for j in range(width):
+                    store(sums, j * height + k, fma(splat(vector[j]), own, load(sums, j * height + k)))
+    for j in range(width):
+        for k in range(0, height, LANES):
+            store(squares, k, fma(load(sums, j * height + k), load(sums, j * height + k), load(squares, k)))
+    n_agreeing = 0
+    for d in range(n_documents):
+        vector, row, words = (
+            pointer(vectors, d * width),
+            pointer(scores, d * height),
+            pointer(by_words, d * height),
+        )
+        square, best, best_by_words = np.float32(0), splat(-1e30), splat(-1e30)
+        for j in range(width):
+            square += vector[j] * vector[j]
+        for k in range(0, height, LANES):
+            even = odd = splat(0.0)
+            for j in range(0, width, 2):
+                even = fma(splat(vector[j]), load(sums, j * height + k), even)
+                odd = fma(splat(vector[j + 1]), load(sums, (j + 1) * height + k), odd)
+            product, own = even + odd, load(pointer(memberships, d * height), k) * mass[d]
+            # The added 1 keeps a group with hardly any members from having a direction.
+            length = maximum(load(squares, k) - own * (product * 2.0 - own * square), splat(0.0)) + 1.0
+            score = (product - own * square) * exp(log(length) * -0.5)
+            store(row, k, score)
+            best, best_by_words = maximum(best, score), maximum(best_by_words, load(words, k))
+        top, at_top = largest(best_by_words), splat(-1e30)
+        for k in range(0, height, LANES):
+            at_top = maximum(at_top, fma(load(words, k) - top, splat(1e9), load(row, k)))
+        n_agreeing += square > 0 and largest(at_top) >= largest(best)
+    return n_agreeing
 
 
 @kernel

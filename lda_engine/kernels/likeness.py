@@ -146,6 +146,7 @@ def confidences(
     answer_of_topic: NDArray[np.intp],
     table: NDArray[np.float32],
     bar: float,
+    is_chance: bool,
     beta: NDArray[np.float32],
     words: NDArray[np.float64],
     topics: NDArray[np.float64],
@@ -156,7 +157,7 @@ def confidences(
     """min(probability, posterior) * x² / (x² + bar²), where x is the likeness times the known share squared.
 
     The likeness is the cosine between the tf-idf vectors of the document and of its topics.
-    `answer` and `probability` are those that each document was given.
+    `answer` and `probability` are those that each document was given. With `is_chance`, no posterior.
     `table` is the E-step's, and `evidence` is scratch, as wide as it.
     The arrays come one by one, because passing a tuple costs more than a short document does.
     """
@@ -167,5 +168,9 @@ def confidences(
         first, stop = indptr[d], indptr[d + 1]
         own_ids, own_counts = ids[first:stop], counts[first:stop]
         x = _likeness(own_ids, own_counts, gamma[d], centroids, 0.0) * (n_known[d] / n_tokens[d]) ** 2
-        posterior = _posterior(own_ids, own_counts, table, power, answer[d], answer_of_topic, evidence)
-        result[d] = min(probability[d], posterior) * x * x / (x * x + bar * bar)
+        chance = probability[d]
+        if not is_chance:
+            chance = min(
+                chance, _posterior(own_ids, own_counts, table, power, answer[d], answer_of_topic, evidence)
+            )
+        result[d] = chance * x * x / (x * x + bar * bar)

@@ -57,6 +57,13 @@ class Quality(FrozenRecord):
         description="Document-completion perplexity of the held-out documents; lower is better. "
         "Null without `holdout`."
     )
+    accuracy: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="The share of the labelled documents that get their category, each judged by a model "
+        "that did not learn from it. Null without such documents.",
+    )
 
 
 class CorpusFigures(FrozenRecord):

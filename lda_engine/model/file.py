@@ -18,13 +18,14 @@ from pydantic import Field, JsonValue, StringConstraints, TypeAdapter, Validatio
 from lda_engine.counts import Counts
 from lda_engine.errors import InvalidModelError, first_problem
 from lda_engine.evaluation.top_words import LEADING_WORDS
-from lda_engine.families import FILLER, Families
-from lda_engine.fitting.topic_id.weighting import Weighting
+from lda_engine.families import FILLER, Families, specificity
+from lda_engine.kernels.table import by_word
 from lda_engine.limits import Limits
 from lda_engine.model.contents import KEY_PATTERN, Contents
 from lda_engine.model.descriptions import Changes, FrozenRecord, ModelInfo
 from lda_engine.model.parameters import Parameters, check_parameters, sparse_counts
 from lda_engine.options import Label, TrainOptions
+from lda_engine.router import Router
 from lda_engine.text import TextPipeline
 
 FORMAT_VERSION = 3
@@ -41,14 +42,35 @@ _TENSOR_TYPES = {
     "checksum": "U8",
 }
 _COUNTS = {"counts_indptr": "I64", "counts_indices": "I32", "counts_data": "F32"}  # all, or none
+_ROUTER = {  # likewise
+    "router_keys": "U64",
+    "router_weights": "F16",
+    "router_rarity": "F32",
+    "router_bias": "F32",
+    "router_column_of_topic": "I32",
+}
 _OPTIONAL_TENSORS = {"word_families": "I32"}
-_NUMPY_TYPES = {"I32": "<i4", "I64": "<i8", "F32": "<f4", "F64": "<f8", "U8": "u1"}
+_NUMPY_TYPES = {
+    "I32": "<i4",
+    "I64": "<i8",
+    "U8": "u1",
+    "U64": "<u8",
+    "F16": "<f2",
+    "F32": "<f4",
+    "F64": "<f8",
+}
 _VOCABULARY = TypeAdapter(tuple[str, ...])
 _CURE = "Download or save the model again."
 
 _StoredOrigin = Annotated[
     dict[str, Annotated[float, Field(gt=0, le=1)]], Field(min_length=1, max_length=LEADING_WORDS)
 ]
+
+
+class _RouterSettings(FrozenRecord):
+    keep_numbers: bool
+    sharpness: float = Field(gt=0, le=1000)
+    exclusive: bool
 
 
 class Manifest(FrozenRecord):
@@ -61,6 +83,7 @@ class Manifest(FrozenRecord):
     labels: dict[str, Label]
     categories: dict[str, Label] = Field(default_factory=dict)
     likeness_bar: float | None = Field(default=None, ge=1e-6, le=2)
+    router: _RouterSettings | None = None
     origins: tuple[_StoredOrigin, ...]
     info: ModelInfo
     changes: Changes | None
@@ -96,6 +119,7 @@ def encode(contents: Contents) -> bytes:
         labels=dict(contents.labels),
         categories=dict(contents.categories),
         likeness_bar=parameters.likeness_bar,
+        router=parameters.router and _RouterSettings.model_validate(parameters.router, from_attributes=True),
         origins=contents.origins,
         info=contents.info,
         changes=contents.changes,
@@ -106,6 +130,8 @@ def encode(contents: Contents) -> bytes:
     }
     if parameters.counts is not None:
         tensors |= zip(_COUNTS, parameters.counts, strict=True)
+    for name in _ROUTER if parameters.router else ():
+        tensors[name] = np.ascontiguousarray(getattr(parameters.router, name.removeprefix("router_")))
     tensors["lda_format"] = np.array([FORMAT_VERSION], np.int64)
     tensors["vocabulary"] = np.frombuffer(_VOCABULARY.dump_json(parameters.vocabulary), np.uint8)
     tensors["manifest"] = np.frombuffer(manifest.model_dump_json().encode(), np.uint8)
@@ -122,6 +148,9 @@ def decode(data: bytes, limits: Limits) -> Contents:
         vocabulary = _VOCABULARY.validate_json(tensors["vocabulary"].tobytes())
     except ValidationError as error:
         raise InvalidModelError(f"The model file is not valid: {first_problem(error)}. {_CURE}") from None
+    arrays = {name.removeprefix("router_"): tensors[name] for name in _ROUTER if name in tensors}
+    if bool(arrays) != bool(manifest.router):
+        raise InvalidModelError(f"The model file has only a part of its router. {_CURE}")
     parameters = Parameters(
         beta=tensors["beta"],
         counts=Counts(*(tensors[name] for name in _COUNTS)) if _COUNTS.keys() & tensors else None,
@@ -134,6 +163,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         word_families=tensors.get("word_families"),
         vocabulary=vocabulary,
         pipeline=TextPipeline.from_dict(manifest.pipeline),
+        router=manifest.router and Router(**arrays, **dict(manifest.router)),
         likeness_bar=manifest.likeness_bar,
     )
     check_parameters(parameters, limits)
@@ -157,15 +187,20 @@ def _counts_behind_beta(parameters: Parameters) -> NDArray[np.float32]:
     beta, tokens, eta = parameters.beta, parameters.topic_tokens, parameters.eta or 0.0
     if parameters.contrast == 1 or parameters.word_families is None:
         return (beta * (tokens + eta * beta.shape[1])[:, None] - eta).astype(np.float32)
-    families = Families(parameters.word_families, parameters.term_frequency)
-    share = families.share_of_family
-    weighted = beta * (families.of_word != FILLER)
-    weighted *= (weighted / np.maximum(share, np.float32(1e-30))) ** np.float32(1 / parameters.contrast - 1)
+    shown, frequency = parameters.word_families != FILLER, parameters.term_frequency
+    families = Families(parameters.word_families[shown], frequency[shown])
+    share, weighted = families.share_of_family, beta[:, shown]
+    weighted *= (weighted / share) ** np.float32(1 / parameters.contrast - 1)
     weighted *= ((tokens + eta * families.matrix.shape[1]) / weighted.sum(axis=1, dtype=np.float64))[:, None]
     weighted -= np.float32(eta) * share
     # What is left of the smoothing is rounding, which must not pass for a topic's words.
     weighted[weighted < 1e-4 * eta * share] = 0
-    return Weighting.of(families, weighted, parameters.contrast).unweigh(weighted)
+    # Words had weighed by the root of how much they tell, and filler was left out.
+    plain = weighted / np.sqrt(specificity(by_word(weighted @ families.matrix), 7))[families.of_word]
+    counts = np.tile((frequency / frequency.sum()).astype(np.float32), (len(beta), 1))
+    counts[:, shown] = plain * (counts[0, shown].sum() / np.maximum(plain.sum(axis=1, keepdims=True), 1e-12))
+    counts *= weighted.sum(axis=1, keepdims=True)
+    return counts
 
 
 def checksum(tensors: Mapping[str, NDArray[Any]]) -> bytes:
@@ -196,7 +231,9 @@ def _read_tensors(data: bytes) -> dict[str, NDArray[Any]]:
             "Upgrade lda-service."
         )
     found = {name: tensor["dtype"] for name, tensor in stored.items()}
-    wanted = _TENSOR_TYPES | (_COUNTS if _COUNTS.keys() & found else {})
+    wanted = _TENSOR_TYPES | {
+        name: kind for part in (_COUNTS, _ROUTER) if part.keys() & found for name, kind in part.items()
+    }
     if wrong := (found.items() - _OPTIONAL_TENSORS.items()) ^ wanted.items():
         raise InvalidModelError(
             f"The model file's tensor {min(wrong)[0][:50]!r} is missing, unknown or of the wrong type. "

@@ -19,6 +19,7 @@ from lda_engine.inference import SMALLEST_PROBABILITY, EStep
 from lda_engine.kernels.likeness import Centroids
 from lda_engine.kernels.table import most_table_bytes
 from lda_engine.limits import Limits
+from lda_engine.router import NO_COLUMN, Router
 from lda_engine.text import Encoder, TextPipeline
 
 LABEL_WORDS = 3  # short enough for a legend or a table cell
@@ -61,6 +62,8 @@ class Parameters:
     """The power to which the smoothed counts were raised to give beta. Under 1 if fitted for the topic id."""
     vocabulary: tuple[str, ...]
     pipeline: TextPipeline
+    router: Router | None = None
+    """What gives the categories, in a model that was taught them."""
     likeness_bar: float | None = None
     """The likeness to its topics at which a text's confidence is halved. Only training gives it."""
 
@@ -79,6 +82,7 @@ class Parameters:
             self,
             beta=self.beta[order],
             counts=self.counts and self.counts.take(order),
+            router=self.router and self.router.for_topics(self.router.column_of_topic[order]),
             alpha=self.alpha[order],
             topic_scale=self.topic_scale[order],
             topic_tokens=self.topic_tokens[order],
@@ -161,13 +165,15 @@ class Parameters:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.pipeline, self.vocabulary)
+        return Encoder(self.pipeline, self.vocabulary, self.router)
 
     @property
     def nbytes(self) -> int:
         n_topics, n_words = self.beta.shape
         arrays = sum(array.nbytes for _, array in self.arrays())
-        arrays += sum(array.nbytes for array in self.counts or ())
+        arrays += sum(array.nbytes for array in self.counts or ()) + (
+            self.router.nbytes if self.router else 0
+        )
         return int(arrays + most_table_bytes(n_words, n_topics) + _BYTES_PER_WORD * n_words)
 
 
@@ -204,6 +210,8 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
             )
     if parameters.counts is not None:
         _check_counts(parameters.counts, n_topics, n_words)
+    if parameters.router is not None:
+        _check_router(parameters.router, n_topics)
     if parameters.word_families is not None and parameters.word_families.max() == FILLER:
         raise InvalidModelError("word_families marks every word as filler.")
     if np.abs(parameters.beta.sum(axis=1, dtype=np.float64) - 1).max() > 1e-4:
@@ -223,6 +231,25 @@ def _check_counts(counts: Counts, n_topics: int, n_words: int) -> None:
     ):
         raise InvalidModelError(
             f"The word counts are not a sparse matrix of {n_topics} topics and {n_words} words, above 0."
+        )
+
+
+def _check_router(router: Router, n_topics: int) -> None:
+    keys, columns = router.keys, router.column_of_topic
+    if not (
+        keys.ndim == router.bias.ndim == 1
+        and router.weights.shape == (len(keys), len(router.bias))
+        and router.rarity.shape == keys.shape
+        and (keys[1:] > keys[:-1]).all()
+        and np.isfinite(router.weights).all()
+        and (np.abs(router.bias) < 1e6).all()
+        and ((router.rarity == 0) | ((router.rarity >= 0.1) & (router.rarity < 100))).all()
+        and columns.shape == (n_topics,)
+        and columns.min() >= NO_COLUMN
+        and 0 <= columns.max() < len(router.bias) <= 2 * n_topics + 1000
+    ):
+        raise InvalidModelError(
+            "The router's tensors do not fit each other or the topics, or are out of range."
         )
 
 

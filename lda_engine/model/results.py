@@ -93,8 +93,8 @@ class Inference:
 
     def _ranked(self, shares: NDArray[np.float64], top_k: int) -> Iterator[list[tuple[int, float]]]:
         best = np.argsort(-shares, kind="stable")[:, :top_k].tolist()
-        for numbers, row, n_known in zip(best, shares, self.n_known.tolist(), strict=True):
-            yield [(number, row.item(number)) for number in numbers if n_known]
+        for numbers, row, topic in zip(best, shares, self.topic_id.tolist(), strict=True):
+            yield [(number, row.item(number)) for number in numbers if topic >= 0]
 
     def _columns(self) -> dict[str, Any]:
         columns = {name: values for name in _COLUMNS if (values := getattr(self, name)) is not None}

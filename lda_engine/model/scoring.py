@@ -28,18 +28,24 @@ def score(
     theta = gamma / gamma.sum(axis=1, keepdims=True)
     topic_id, probability = gamma.argmax(axis=1), theta.max(axis=1)
 
-    answer, answer_probability, category_shares = topic_id, probability, None
+    answer, answer_probability, category_shares, is_known = topic_id, probability, None, encoded.n_known > 0
+    router, margins = parameters.router, encoded.margins
     if n_categories := len(naming.categories):
-        shares = naming.summed(theta)
+        shares = naming.summed(router.topic_shares(margins.scores, theta) if router and margins else theta)
         answer, answer_probability = shares.argmax(axis=1), shares.max(axis=1)
         category_shares = shares[:, :n_categories]
     confidence = _confidence(parameters, naming, encoded, gamma, answer, answer_probability)
 
-    n_known = encoded.n_known.tolist()
-    if not all(n_known):
-        has_words = encoded.n_known > 0
-        topic_id, probability = np.where(has_words, topic_id, -1), np.where(has_words, probability, np.nan)
-        answer = np.where(has_words, answer, n_categories)
+    if not is_known.all():
+        if n_categories and margins:
+            # Only the router knows these documents' words. All topics tie, and their category's largest wins.
+            routed = np.flatnonzero(margins.has_word & ~is_known)
+            topic_id[routed] = (parameters.shares - (naming.answer_of_topic != answer[routed, None])).argmax(
+                axis=1
+            )
+            probability[routed], is_known[routed] = theta[routed, topic_id[routed]], True
+        topic_id, probability = np.where(is_known, topic_id, -1), np.where(is_known, probability, np.nan)
+        answer = np.where(is_known, answer, n_categories)
     category = category_probability = None
     if n_categories:
         category = [naming.categories[each] if each < n_categories else None for each in answer.tolist()]
@@ -53,8 +59,8 @@ def score(
         label=[naming.labels[k] if k >= 0 else None for k in topics],
         probability=probability,
         status=[
-            _status(n, settled, trust < min_confidence)
-            for n, settled, trust in zip(n_known, converged.tolist(), confidence.tolist(), strict=True)
+            _status(topic >= 0, settled, trust < min_confidence)
+            for topic, settled, trust in zip(topics, converged.tolist(), confidence.tolist(), strict=True)
         ],
         category=category,
         category_probability=category_probability,
@@ -76,18 +82,20 @@ def _confidence(
     probability: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """(D,) the answer's probability, lowered as far as the text is unlike the training text."""
-    counts, n_tokens, n_known = encoded
+    counts, n_tokens, n_known, margins = encoded
     if (bar := parameters.likeness_bar) is None:
         return probability * n_known / np.maximum(n_tokens, 1)
     table, result = parameters.e_step.table, np.zeros(len(gamma))
     documents = *counts, n_tokens, n_known, gamma, answer, probability
-    model = naming.answer_of_topic, table, bar, *parameters.centroids
+    # A router's probability is a chance of being right as it is.
+    is_chance = margins is not None and bool(naming.categories)
+    model = naming.answer_of_topic, table, bar, is_chance, *parameters.centroids
     confidences(*documents, *model, np.empty(table.shape[1], np.float32), result)
     return result
 
 
-def _status(n_known: int, converged: bool, uncertain: bool) -> Status:
-    if not n_known:
+def _status(is_known: bool, converged: bool, uncertain: bool) -> Status:
+    if not is_known:
         return "no_known_words"
     if uncertain:
         return "uncertain"

@@ -19,8 +19,9 @@ def resolve_options(
     """The options with `mode`, and with what `refit` and `update` inherit from `parent`. Refuses bad ones."""
     if options.decay is not None and options.mode != "update":
         raise InvalidOptionsError('`decay` applies only to `"mode": "update"`. Remove it, or set that mode.')
-    if options.candidates and "n_topics" not in options.model_fields_set:
-        options = options.model_copy(update={"n_topics": "auto"})
+    if "n_topics" not in options.model_fields_set and (options.candidates or isinstance(options.alpha, list)):
+        n_topics = len(options.alpha) if isinstance(options.alpha, list) else "auto"
+        options = options.model_copy(update={"n_topics": n_topics})
     if options.mode == "fresh" or (options.mode is None and parent is None):
         options = options.model_copy(update={"mode": "fresh"})
     else:
@@ -54,7 +55,7 @@ def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
     if options.mode != "update":
         dropped.add("decay")
     if given.get("fit_for") == "likelihood":
-        dropped.add("guide")
+        dropped.update(("guide", "categories"))
     inherited |= {name: value for name, value in parent.info.requested.items() if name not in dropped}
     inherited["fit_for"] = "topic_id" if given.get("guide") == "embeddings" else fitted_for(parent)
     if options.mode is None and given.get("algorithm") == "gibbs":
@@ -70,8 +71,6 @@ def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
     if len(inherited.get("seed_topics") or ()) > n_topics:
         del inherited["seed_topics"]
     # And the number yields to what is given for another.
-    if isinstance(options.alpha, list):
-        inherited["n_topics"] = len(options.alpha)
     inherited["n_topics"] = max(inherited["n_topics"], len(options.seed_topics or ()))
 
     text, asked = parent.parameters.pipeline.options, TrainOptions.model_validate(parent.info.requested).text

@@ -24,7 +24,7 @@ from lda_engine.families import FILLER, damped
 from lda_engine.fitting import FittedTopics, Start, fit
 from lda_engine.fitting.fresh import Seeds, fit_fresh
 from lda_engine.fitting.run import TrainingRun
-from lda_engine.fitting.topic_id.weighting import Weighting
+from lda_engine.fitting.topic_id.weighting import weighted_beta
 from lda_engine.inference import EStep, as_probabilities
 from lda_engine.model.model import Model
 from lda_engine.progress import Progress
@@ -44,12 +44,9 @@ _SPARE_PROPOSALS = 4  # some proposals only repeat a known topic, so there must 
 _SMOOTHING = np.float32(0.01)  # a word that is new to a topic must not be impossible in it
 
 
-def following(run: TrainingRun, parent: Model) -> TrainingRun:
-    """With what it takes over from the parent. For an update, also with `decay` filled in."""
+def updating(run: TrainingRun, parent: Model) -> TrainingRun:
+    """With what an update takes over from the parent, and with `decay` filled in."""
     before, families = parent.parameters, run.families
-    run = replace(run, most_contrast=before.contrast)
-    if run.options.mode != "update":
-        return run
     n_new = run.corpus.term_frequency.sum()
     # A fixed default would let frequent small updates wipe the model out.
     decay = run.options.decay or float(1 - n_new / ((before.topic_tokens.sum() or n_new) + n_new) / 2)
@@ -57,8 +54,7 @@ def following(run: TrainingRun, parent: Model) -> TrainingRun:
     frequency[: len(before.term_frequency)] += decay * before.term_frequency
     if before.word_families is not None:
         # The new documents, often on one theme, cannot show what is filler.
-        filler = families.of_word[np.flatnonzero(before.word_families == FILLER)]
-        families = families.without(np.setdiff1d(filler, families.of_word[families.spared]))
+        families = families.hiding(families.of_word[np.flatnonzero(before.word_families == FILLER)])
     options = run.options.model_copy(update={"decay": decay})
     return replace(run, options=options, families=replace(families, frequency=frequency))
 
@@ -180,7 +176,7 @@ def _survive_routing(run: TrainingRun, parent: Model) -> dict[int, float]:
     counts = damped(documents).sums(topic_ids, parent.n_topics, run.n_words)
     tokens = np.bincount(topic_ids, documents.lengths(), parent.n_topics)
     counts *= (tokens / np.maximum(counts.sum(axis=1), 1e-12))[:, None]
-    smoothed = Weighting.of(families, counts, run.contrast).beta(counts, source.eta or _SMOOTHING.item())
+    smoothed = weighted_beta(counts, families, source.eta or _SMOOTHING.item())
     return _recognised(run, parent, counts, smoothed, SAME_TOPIC)
 
 

@@ -89,6 +89,8 @@ class WordRules(BaseModel):
     """Whether "R", "C#", "C++" and ".NET" are words."""
     negations: tuple[str, ...] = ()
     """The words that count as "not"."""
+    function_words: tuple[str, ...] = ()
+    """The terms that were taken off the stop list, because they matter in this corpus."""
     join_chinese: bool = False
     """Whether two Chinese pieces that are joined make one word, with no space."""
 
@@ -102,7 +104,7 @@ class WordRules(BaseModel):
         return cls(
             kind=kind,
             stop_list=tuple(sorted(stop_list(options.stop_list, codes))),
-            drop_short_hiragana="ja" in codes and options.stop_list == "default",
+            drop_short_hiragana="ja" in codes and options.stop_list in ("auto", "default"),
             elisions=tuple(" ".join(LANGUAGES[code].elisions for code in codes).split()),
             clitics=tuple(" ".join(LANGUAGES[code].clitics for code in codes).split()),
             stemmer=names[0] if names else None,

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from lda_engine.counts import Counts
 from lda_engine.documents import Document, as_document
 from lda_engine.kernels.compiler import kernel
+from lda_engine.router import Margins, Router
 from lda_engine.text.breaking import GAP, fold
 from lda_engine.text.phrases import DROPPED, PhraseJoiner
-from lda_engine.text.pipeline import TextPipeline
-from lda_engine.text.word_table import WordTable, unpack
+from lda_engine.text.pipeline import Analyzer, TextPipeline
+from lda_engine.text.word_table import END_OF_WORD, Packed, WordTable, pack, unpack
 from lda_engine.threads import run_tasks
 
 _UNKNOWN = 2**31 - 1
@@ -44,6 +45,8 @@ class Encoded(NamedTuple):
     """Tokens after the text pipeline."""
     n_known: NDArray[np.int64]
     """Those of them that are in the vocabulary."""
+    margins: Margins | None = None
+    """What the model's router, if it has one, makes of them."""
 
 
 class GivenWords(NamedTuple):
@@ -53,12 +56,20 @@ class GivenWords(NamedTuple):
     weights: NDArray[np.float32]
     ends: NDArray[np.int64]
 
+    def take(self, rows: NDArray[np.intp]) -> "GivenWords":
+        lengths = np.diff(self.ends, prepend=0)
+        kept = np.flatnonzero(np.repeat(np.isin(np.arange(len(lengths)), rows), lengths))
+        weights = self.weights[kept] if len(self.weights) else ONCE
+        return GivenWords([self.words[at] for at in kept.tolist()], weights, np.cumsum(lengths[rows]))
+
 
 class Encoder:
     """Thread-safe. Documents and their texts must have passed `as_document`."""
 
-    def __init__(self, pipeline: TextPipeline, vocabulary: Sequence[str]) -> None:
-        self._n_words = len(vocabulary)
+    def __init__(
+        self, pipeline: TextPipeline, vocabulary: Sequence[str], router: Router | None = None
+    ) -> None:
+        self._n_words, self._router = len(vocabulary), router
         self._analyzer = analyzer = pipeline.analyzer(vocabulary)
         self._word_ids = {word: number for number, word in enumerate(vocabulary)}
         self._shown_ids = {
@@ -99,14 +110,13 @@ class Encoder:
             self._digits = -1 if pipeline.options.keep_numbers else likely.index(GAP)
 
     def encode(self, documents: Sequence[Document], n_threads: int | None = 1) -> Encoded:
-        groups = list(batches(documents, _BATCH_CHARACTERS))
+        groups = list(batches(documents, _BATCH_CHARACTERS)) or [[]]
         if len(groups) == 1:
             return self._encode(groups[0])
-        if not groups:
-            return count(np.zeros(0, np.int32), ONCE, np.zeros(0, np.int64), self._n_words)
         parts = run_tasks(lambda at: self._encode(groups[at]), len(groups), n_threads)
-        counts, n_tokens, n_known = zip(*parts, strict=True)
-        return Encoded(Counts.concatenate(counts), np.concatenate(n_tokens), np.concatenate(n_known))
+        counts, n_tokens, n_known, margins = zip(*parts, strict=True)
+        joined = Margins(*map(np.concatenate, zip(*margins, strict=True))) if self._router else None
+        return Encoded(Counts.concatenate(counts), np.concatenate(n_tokens), np.concatenate(n_known), joined)
 
     def spans(self, text: str) -> list[tuple[int, int, int]]:
         """The start, end (in code points) and id of each known word or phrase of the text."""
@@ -134,14 +144,16 @@ class Encoder:
             given = np.fromiter(
                 map(self._word_ids.get, batch.words, repeat(_UNKNOWN)), np.int32, len(batch.words)
             )
-            return count(given, batch.weights, batch.ends, self._n_words)
+            margins = self._router and self._router.margins(*words_of(self._analyzer, batch))
+            return count(given, batch.weights, batch.ends, self._n_words, margins)
         words, ends = self._analyzer.words(batch)
+        margins = self._router and self._router.margins(words, ends)
         ids, missing = self._table.find(words, ends, letters=self._letters, digits=self._digits)
         other_ids = np.array([*map(self._other_ids.__getitem__, unpack(missing))], np.int32)
         _renumber(ids, self._table_ids, other_ids)
         if self._has_phrases:
             self._phrases.join(ids, ends)
-        return count(ids, ONCE, ends, self._n_words)
+        return count(ids, ONCE, ends, self._n_words, margins)
 
 
 class _Memo(dict[str, int]):
@@ -190,8 +202,23 @@ def _given_words(documents: Sequence[Document]) -> GivenWords:
     )
 
 
+def words_of(analyzer: Analyzer, batch: list[str] | GivenWords) -> tuple[Packed, NDArray[np.int64]]:
+    """A batch's words and gaps, and the byte at which each document's end."""
+    if not isinstance(batch, GivenWords):
+        return analyzer.words(batch)
+    words, ends = batch.words, batch.ends
+    if len(batch.weights):  # counts have no order, so a gap follows each word
+        words, ends = [each for word in words for each in (word, GAP)], 2 * ends
+    packed = pack(words)
+    return packed, np.append(0, np.flatnonzero(packed == END_OF_WORD) + 1)[ends]
+
+
 def count(
-    ids: NDArray[np.int32], weights: NDArray[np.float32], ends: NDArray[np.int64], n_words: int
+    ids: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    ends: NDArray[np.int64],
+    n_words: int,
+    margins: Margins | None = None,
 ) -> Encoded:
     """Each document's counts, from a stream of ids. `ends` holds the position at which each ends."""
     indptr = np.empty(len(ends) + 1, np.int64)
@@ -199,7 +226,7 @@ def count(
     indices, data = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
     totals, marks = np.empty(n_words, np.int64), np.zeros(n_words // 64 + n_words // 4096 + 2, np.int64)
     size = _count(ids, weights, ends, totals, marks, indptr, indices, data, n_tokens, n_known)
-    return Encoded(Counts(indptr, indices[:size], data[:size]), n_tokens, n_known)
+    return Encoded(Counts(indptr, indices[:size], data[:size]), n_tokens, n_known, margins)
 
 
 @kernel

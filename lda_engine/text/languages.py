@@ -75,7 +75,7 @@ def language_code(value: str) -> str:
         known = ", ".join(f"{code} ({language.name})" for code, language in LANGUAGES.items())
         raise InvalidOptionsError(
             f"The language {reprlib.repr(value)} is unknown. Choose from {known}. For any other, leave "
-            "text.language out."
+            "`text.language` out."
         )
     return code
 
@@ -118,7 +118,7 @@ def stemmer_and_language(value: str) -> tuple[str, str | None]:
 def stop_list(name: str, codes: Iterable[str]) -> frozenset[str]:
     """The words that `TextOptions.stop_list` names, for these languages."""
     if name != "sklearn":
-        return frozenset[str]().union(*map(function_words, codes if name == "default" else ()))
+        return frozenset[str]().union(*map(function_words, () if name == "none" else codes))
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     # That list has no "don't", because scikit-learn cuts words at the apostrophe.

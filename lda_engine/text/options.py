@@ -47,7 +47,7 @@ class TextOptions(BaseModel):
         None,
         description="Keep words that are in at least this many documents or, below 1, this share of them. "
         "1 and 1.0 both mean one document. "
-        "Default: 1 for under 100 documents, 2 for under 10,000, else 5.",
+        "Default: 1 for under 100 documents, 5 from 10,000 documents and half a million words, else 2.",
     )
     max_df: _Count | _Share | None = Field(
         None,
@@ -76,9 +76,10 @@ class TextOptions(BaseModel):
         fail_fast=True,
         description='Words to keep whole, such as "it" or "c++", whatever any other option says.',
     )
-    stop_list: Literal["default", "sklearn", "none"] = Field(
-        "default",
-        description="`default`: the language's function words. `sklearn`: scikit-learn's English list.",
+    stop_list: Literal["auto", "default", "sklearn", "none"] = Field(
+        "auto",
+        description="`default`: the language's function words. `auto`: the same, but those that the corpus "
+        "shows to matter still count, and stay out of the top words. `sklearn`: scikit-learn's English list.",
     )
 
     @field_validator("language")
@@ -107,7 +108,7 @@ class TextOptions(BaseModel):
     def _stemmer_exists(self) -> Self:
         if self.stem and self.languages and not stemmers(self.languages):
             names = " or ".join(LANGUAGES[code].name for code in self.languages)
-            raise InvalidOptionsError(f"There is no stemmer for {names}. Set text.stem to false.")
+            raise InvalidOptionsError(f"There is no stemmer for {names}. Set `text.stem` to false.")
         return self
 
     @staticmethod

@@ -1,8 +1,8 @@
 """Everything that a model must remember to read text as its training did."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -70,13 +70,16 @@ class TextPipeline:
                 f"The model's text pipeline is not of version 1 to {PIPELINE_VERSION}. Upgrade lda-service."
             )
         try:
-            return _SCHEMA.validate_python(dict(saved))
+            pipeline = _SCHEMA.validate_python(dict(saved))
         except ValidationError as error:
             fault = error.errors()[0]
             raise InvalidModelError(
                 f"The model's text pipeline is damaged at {fault['loc']}: {fault['msg']}. "
                 "Save the model again."
             ) from None
+        if saved["version"] < 3 and pipeline.options.stop_list == "default":  # then, nobody had to ask for it
+            return replace(pipeline, options=pipeline.options.model_copy(update={"stop_list": "auto"}))
+        return pipeline
 
     def to_dict(self) -> dict[str, Any]:
         return {"version": PIPELINE_VERSION, **_SCHEMA.dump_python(self, mode="json")}
@@ -107,6 +110,21 @@ class TextPipeline:
             for phrase in self.phrases
         }
 
+    def without_stop_list(self) -> Self:
+        return replace(self, rules=self.rules.model_copy(update={"stop_list": ()}))
+
+    def counting(self, terms: Collection[str]) -> Self:
+        """With the stop words that stand for these terms taken off the list."""
+        assert isinstance(self.rules, WordRules)
+        term = self.without_stop_list().analyzer().term
+        listed = tuple(word for word in self.rules.stop_list if term(word) not in terms)
+        changes = {"stop_list": listed, "function_words": tuple(sorted(terms))}
+        return replace(self, rules=self.rules.model_copy(update=changes))
+
+    @property
+    def function_words(self) -> tuple[str, ...]:
+        return self.rules.function_words if isinstance(self.rules, WordRules) else ()
+
     def display(self, term: str) -> str:
         """The word to show for a term: "companies" for the stem "compani"."""
         return self.display_words.get(term, term)
@@ -121,12 +139,14 @@ class TextPipeline:
         """Refuse options that would turn text into other words than this pipeline does."""
         for name in sorted(options.model_fields_set.difference(FREQUENCY_FILTERS)):
             old, new = getattr(self.options, name), getattr(options, name)
+            if name == "stop_list" and {old, new} == {"auto", "default"}:
+                continue
             if name == "language":
                 old, new = self.languages, options.languages or self.languages
             if set(old) != set(new) if isinstance(old, tuple) else old != new:
                 raise InvalidOptionsError(
-                    f"An update keeps the model's text pipeline, but text.{name} differs from the model's. "
-                    'Leave it out, or use the mode "refit".',
+                    f"An update keeps the model's text pipeline, but `text.{name}` differs from the model's. "
+                    'Leave it out, or use `"mode": "refit"`.',
                     code="pipeline_changed",
                 )
 
@@ -155,7 +175,7 @@ def language_notices(pipeline: TextPipeline, top_words: Sequence[Sequence[str]])
         Notice(
             "language_mismatch",
             f"Top words such as {', '.join(words[:5])} are {LANGUAGES[code].name} function words, but "
-            f'text.language is "{chosen}". Set it to "{code}", or to "{chosen},{code}" if the corpus mixes '
+            f'`text.language` is "{chosen}". Set it to "{code}", or to "{chosen},{code}" if the corpus mixes '
             "languages.",
         )
     ]

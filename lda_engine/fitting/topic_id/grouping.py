@@ -17,8 +17,7 @@ from lda_engine.families import specificity
 from lda_engine.fitting.steps import collect
 from lda_engine.fitting.topic_id import settings
 from lda_engine.fitting.topic_id.consensus import consensus
-from lda_engine.fitting.topic_id.meaning import add_meaning
-from lda_engine.fitting.topic_id.options import Embedded
+from lda_engine.fitting.topic_id.meaning import Meaning
 from lda_engine.kernels.expectation import Posterior
 from lda_engine.kernels.grouping import move_memberships, score_documents, spread
 from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, row_cells, zero_table
@@ -32,7 +31,9 @@ class Problem:
     prior: Table
     """Counts that the groups hold throughout."""
     n_groups: int
-    embedded: Embedded | None = None
+    meanings: tuple[Meaning, ...] = ()
+    lean: Table | None = None
+    """What else speaks for each document's groups, in standard deviations of its words' scores."""
     allowed: Table | None = None
     kinds: NDArray[np.int32] | None = None
     """Each document's row of `allowed`, which has a 1 for each group that the document may be in."""
@@ -77,8 +78,11 @@ class Grouping:
 
         run_on_documents(score, problem.documents, row_cells(problem.n_groups), problem.n_threads)
         unit = max(spread(scores, problem.n_groups), 1e-6)
-        if problem.embedded is not None:
-            add_meaning(scores, unit, problem.embedded, self.memberships, problem.n_groups)
+        others = [meaning.scores(self.memberships, scores, problem.n_groups) for meaning in problem.meanings]
+        for other in (*others, problem.lean):
+            if other is not None:
+                scores += other * np.float32(unit)
+        unit = max(spread(scores, problem.n_groups), 1e-6)
         move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self._step, self.memberships)
         self._step = settings.STEP
         self._count()
@@ -157,6 +161,7 @@ def divide(
                 documents=documents,
                 prior=empty,
                 n_groups=n_groups,
+                meanings=tuple(meaning.take(rows) for meaning in problem.meanings),
                 n_voters=settings.DIVIDING_VOTERS,
                 n_threads=problem.n_threads,
             )

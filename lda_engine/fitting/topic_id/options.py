@@ -1,5 +1,6 @@
 """What a fit for the topic id is told beside the word counts."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.families import Families
-from lda_engine.fitting.topic_id import settings
 from lda_engine.fitting.types import FitOptions
 
 NO_CATEGORY = -1
@@ -18,17 +18,31 @@ class Embedded(NamedTuple):
 
     rows: NDArray[np.intp]
     vectors: NDArray[np.float32]
+    also: Callable[[Sequence[str]], NDArray[np.float32]]
+    """Embeds other texts in the same way."""
 
-    def among(self, rows: NDArray[np.intp]) -> "Embedded | None":
-        """For a sample that has these of the corpus's rows."""
-        _, in_sample, known = np.intersect1d(rows, self.rows, return_indices=True)
-        return Embedded(in_sample, self.vectors[known]) if len(known) else None
+    def of(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """For these rows, with zeros for those that the encoder did not read."""
+        places = self._places(rows)
+        return self.vectors[places] * (places >= 0)[:, None]
+
+    def for_rows(self, origins: NDArray[np.intp]) -> "Embedded":
+        """For other rows, each of which is from one of these."""
+        places = self._places(origins)
+        return self._replace(rows=np.flatnonzero(places >= 0), vectors=self.vectors[places[places >= 0]])
+
+    def _places(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        places = np.full(max(rows.max(initial=0), self.rows.max(initial=0)) + 1, -1)
+        places[self.rows] = np.arange(len(self.rows))
+        return places[rows]
 
 
 class Categorised(NamedTuple):
     """Categories by number, or `NO_CATEGORY`."""
 
     of_row: NDArray[np.int32]
+    labelled: NDArray[np.bool_]
+    """Whether the row's category was given, rather than guessed."""
     n_categories: int
     of_topic: NDArray[np.int32]
     """For as many of the first topics as are bound to theirs."""
@@ -39,6 +53,7 @@ class TopicIdOptions(FitOptions):
     """There is one way to fit for the topic id, so `algorithm` is not read."""
 
     families: Families
-    contrast: float = settings.CONTRAST
+    word_vectors: NDArray[np.float32] | None = None
+    """A row for each word of the vocabulary."""
     embedded: Embedded | None = None
     categorised: Categorised | None = None

@@ -6,6 +6,17 @@ import numpy as np
 SAMPLE_TOKENS = 3_000_000  # bounds the grouping's time and memory on a large corpus
 DOCUMENTS_A_CATEGORY = 200  # a sample has about so many of each category, or all there are
 
+# Choosing the number of topics
+CHOICE_ENTRIES, CHOICE_DOCUMENTS = 400_000, 12_000
+SIZES = (2, 3, 4, 5, 6, 7, 8, 10, 14, 20, 28, 40, 60, 90, 128)
+BROAD = 10
+"""The search begins here. Fewer topics are stable even where they hide clear subjects."""
+FAVOUR = 0.02  # in stability, for each factor of e in the number of topics
+FINE, FINE_HANDICAP = 40, 0.03  # nobody reads through more topics than this, unless they are as stable
+DOCUMENTS_A_TOPIC = 3  # at least; in a corpus of hundreds, the root of the documents times this is the most
+AS_INFORMATIVE = 0.93
+"""Fewer topics win if their runs agree on this share of what the stablest size's do."""
+
 # Grouping
 FORMING = np.geomspace(1.5, 4, 15)
 """The sharpness of each step, in standard deviations of a document's scores. It starts low, so that
@@ -33,22 +44,24 @@ K_MEANS_ROUNDS = 6  # documents with like votes lie so close that it settles at 
 K_MEANS_CANDIDATES = 8  # for each centre, as greedy k-means++ usually takes
 
 # Meaning
-MEANING = 2.0  # the weight of a document's embedding beside that of its words
+WORD_MEANING, SENTENCE_MEANING = 1.0, 1.5  # the weight of word vectors and of an encoder's, beside the words'
+AGREEMENT = (0.5, 0.8)
+"""Vectors count for nothing if they put under the first share of documents where their words do, and in full
+from the second."""
+SHORT_TEXT = 20  # distinct words; beyond so many, a text's word vectors count for less
+WORD_DIRECTIONS, SENTENCE_DIRECTIONS = 64, 96  # the grouping's time grows with them
+DIRECTION_DOCUMENTS = 5000
+EXCERPT = 1000  # characters: more than a sentence encoder reads
 EMBEDDED_CHARACTERS = 3_000_000  # a minute or two on two cores; the other documents follow by their words
 MOST_EMBEDDED = 30_000  # bounds the vectors' memory, and the time of each step that uses them
 
 # Categories
 DOCUMENTS_A_THEME, MOST_THEMES = 100, 5
 """A category gets the root of its documents over this many sub-themes: few enough to read through."""
-SPARES_A_CATEGORY, LEAST_SPARES = 0.1, 3  # each can draw documents from a category that has few examples
-TAUGHT_SHARE, MOST_WEIGHT = 0.5, 8
-"""A few categorised documents weigh more, up to this share of the others and this many documents each, so
-that the others cannot pull a group away from its category."""
-AVOIDED = 0.2
-"""A group is spare if it has under this share of the categorised documents that its size would give it."""
-SHARPENING_STEPS, SHARPENING_RATE = 30, 0.6  # AdaGrad, which needs no rate fitted to the corpus
-LOYALTY = 1.0
-"""The pull of a sharpened logarithm back to the counted one, in documents. It keeps rare words in check."""
+SPARES_A_CATEGORY, LEAST_SPARES = 0.1, 3  # room for subjects that no category covers
+AVOIDED, BY_CHANCE = 0.2, 0.005
+"""A group is spare if it has under this share of the labelled documents that its size would give it, and is
+so large that it would lack them all only so often by chance."""
 
 # From counts to beta
 ALPHA_SUM = 0.5
@@ -57,7 +70,9 @@ than there are topics, the E-step turns a slight lead in alpha into a certain wi
 ETA_SHARE, MOST_ETA = 0.5, 2.0
 """Eta is this share of a topic's mean count of a word, up to a bound. It is far more than likelihood would
 choose, so that a word with little to tell follows the others. Still more would blur real mixtures."""
-CONTRAST, TAUGHT_CONTRAST = 0.8, 0.25
-"""Less makes the likeliest topic more often right and mixtures less clear. Categories are for routing."""
+CONTRAST, CLEAR_QUANTILE, FLATTENING = 0.8, 0.98, 1.0
+"""The power of a word's ratios between topics. It is the first for words that tell as much as this quantile
+does, and less for others. Less makes the likeliest topic more often right, and mixtures less clear."""
+BALANCING_STEPS = 30
 DOUBTFUL_TOKENS = 7  # `DOUBT` for counts in tokens
 ABOVE_FILLER = 10  # so many words of every topic are heavier than any filler

@@ -1,31 +1,23 @@
-"""Grouping documents of which some, or all, have a category: each category gets groups of its own.
+"""Grouping documents that have a category, given or guessed: each category gets groups of its own.
 
-Groups begin as a category's or as free. A free group that categorised documents turn out to use joins their
-category. One that they avoid is a spare: it holds a subject that no category covers.
+A group that the labelled documents avoid is a spare: it holds a subject that no category covers.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.fitting.topic_id import settings
-from lda_engine.fitting.topic_id.grouping import Group, Grouping, Problem, add_members, divide
+from lda_engine.fitting.topic_id.grouping import Group, Grouping, Problem, divide
 from lda_engine.fitting.topic_id.options import NO_CATEGORY, Categorised
-from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, zero_table
+from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot
 
 
 def least_odds(categories: NDArray[np.int32]) -> NDArray[np.float64]:
     """Each document's least chance of being in the sample, so that a rare category is there too."""
     sizes = np.bincount(categories + 1)[categories + 1]
     return np.where(categories == NO_CATEGORY, 0, settings.DOCUMENTS_A_CATEGORY / sizes)
-
-
-def weights_of(categories: NDArray[np.int32]) -> NDArray[np.float32]:
-    taught = categories != NO_CATEGORY
-    weight = np.clip(settings.TAUGHT_SHARE * (~taught).sum() / max(taught.sum(), 1), 1, settings.MOST_WEIGHT)
-    return np.where(taught, weight, 1).astype(np.float32)
 
 
 def group_by_category(
@@ -36,9 +28,14 @@ def group_by_category(
     owners[: len(known.of_topic)] = known.of_topic
     if start.any():
         memberships = group(_restricted(problem, known, owners, may_stray=True), start).memberships
+        owners = _adopt(as_matrix(memberships, problem.n_groups), known, owners)
     else:
-        memberships, owners = _from_scratch(problem, known, group)
-    owners = _adopt(as_matrix(memberships, problem.n_groups), known, owners)
+        sizes = np.bincount(known.of_row, minlength=known.n_categories)
+        groups, wholes = divide(problem, known.of_row.astype(np.intp), sizes, len(owners) - len(sizes), group)
+        memberships, owners = (
+            one_hot(groups, len(owners)),
+            np.append(np.arange(len(sizes)), wholes).astype("i4"),
+        )
     return Grouping(_restricted(problem, known, owners, may_stray=False), memberships), owners
 
 
@@ -53,24 +50,6 @@ def _restricted(
     return replace(problem, allowed=table, kinds=known.of_row + np.int32(1))
 
 
-def _from_scratch(problem: Problem, known: Categorised, group: Group) -> tuple[Table, NDArray[np.int32]]:
-    """First a group for each category beside the free ones; then each category's is divided."""
-    documents, n_categories, taught = problem.documents, known.n_categories, known.of_row != NO_CATEGORY
-    n_free = round((problem.n_groups - n_categories) * (1 - taught.mean()))
-    owners = np.append(np.arange(n_categories), np.full(n_free, NO_CATEGORY)).astype(np.int32)
-    coarse = known.of_row.astype(np.intp)
-    if not taught.all():
-        start = zero_table(len(problem.prior), len(owners))
-        add_members(documents, one_hot(known.of_row, len(owners)) * taught[:, None], start, problem.n_threads)
-        whole = replace(problem, prior=np.zeros_like(start), n_groups=len(owners))
-        found = group(_restricted(whole, known, owners, may_stray=True), start)
-        coarse = found.memberships.argmax(axis=1)
-
-    sizes = np.bincount(coarse, minlength=len(owners)) * (owners != NO_CATEGORY)
-    groups, wholes = divide(problem, coarse, sizes, problem.n_groups - len(owners), group)
-    return one_hot(groups, problem.n_groups), np.append(owners, owners[wholes])
-
-
 def _adopt(
     memberships: NDArray[np.float32], known: Categorised, owners: NDArray[np.int32]
 ) -> NDArray[np.int32]:
@@ -81,7 +60,7 @@ def _adopt(
     use = np.zeros((known.n_categories, len(free)))
     np.add.at(use, known.of_row[taught], memberships[taught][:, free])
     expected = memberships[:, free].sum(axis=0) * taught.mean()
-    lacking = np.setdiff1d(known.of_row[taught], owners)
+    lacking = np.setdiff1d(np.arange(known.n_categories), owners)
     owners = owners.copy()
     owners[free] = np.where(
         use.sum(axis=0) > np.maximum(settings.AVOIDED * expected, 0.5), use.argmax(axis=0), NO_CATEGORY
@@ -91,33 +70,15 @@ def _adopt(
     return owners
 
 
-def sharpen(
-    problem: Problem, counts: NDArray[np.float32], eta: float, contrast: float, keep_alive: Callable[[], None]
-) -> NDArray[np.float32]:
-    """`counts` (words x groups), moved so that they tell the documents' categories apart better.
-
-    Counting credits a word to every category that uses it, also where other words have already decided.
-    This is logistic regression whose weights are the logarithms of beta (Greiner & Zhou 2002).
-    """
-    assert problem.allowed is not None and problem.kinds is not None
-    taught = np.flatnonzero(problem.kinds)
-    weighted = problem.documents.take(taught).to_sparse(len(counts))
-    lengths = np.sqrt(weighted.power(2).sum(axis=1))[:, None] + np.float32(1e-12)
-    allowed = as_matrix(problem.allowed, problem.n_groups)[problem.kinds[taught]]
-    used = counts.sum(axis=1, keepdims=True) > 0
-    logs = counted = np.log1p(counts / np.float32(eta))
-    squares = np.full_like(logs, 0.3)
-    for _ in range(settings.SHARPENING_STEPS):
-        beta = np.exp(logs * contrast) * used
-        totals = beta.sum(axis=0)
-        scores = weighted @ ((logs - np.log(totals) / contrast) * used) / lengths
-        odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
-        wanted = odds * allowed
-        errors = wanted / wanted.sum(axis=1, keepdims=True) - odds / odds.sum(axis=1, keepdims=True)
-        gradient = weighted.T @ errors * used
-        gradient -= beta * (gradient.sum(axis=0) / totals) + settings.LOYALTY * (logs - counted)
-        squares += gradient**2
-        logs = np.maximum(logs + settings.SHARPENING_RATE * gradient / np.sqrt(squares), 0)
-        keep_alive()
-    sharpened: NDArray[np.float32] = np.float32(eta) * np.expm1(logs)
-    return sharpened
+def without_spares(found: Grouping, known: Categorised, owners: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Each group's category, or none if it has only guessed documents where labelled ones were due."""
+    groups = found.memberships.argmax(axis=1)
+    sizes, labelled = (np.bincount(groups, rows, len(owners)) for rows in (None, known.labelled))
+    of_category, labelled_of_category = (
+        np.bincount(owners + 1, each)[owners + 1] for each in (sizes, labelled)
+    )
+    share = sizes / np.maximum(of_category, 1)
+    avoided = labelled < settings.AVOIDED * share * labelled_of_category
+    spare = avoided & ((1 - share) ** labelled_of_category < settings.BY_CHANCE)
+    spare[: len(known.of_topic)] = False
+    return np.where(spare, NO_CATEGORY, owners).astype(np.int32)

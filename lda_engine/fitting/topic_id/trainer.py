@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from lda_engine.counts import Counts, Shards
 from lda_engine.evaluation.measures import ROUGH_TOL, pieces
-from lda_engine.families import damped
+from lda_engine.families import Families, damped
 from lda_engine.fitting.history import WATCHED_CELLS, History
 from lda_engine.fitting.steps import Sample, draw
 from lda_engine.fitting.topic_id import settings
 from lda_engine.fitting.topic_id.grouping import Grouping, Problem, add_members, fill_unused, group
+from lda_engine.fitting.topic_id.meaning import Meaning, of_vocabulary
 from lda_engine.fitting.topic_id.options import NO_CATEGORY, TopicIdOptions
-from lda_engine.fitting.topic_id.teaching import group_by_category, least_odds, sharpen, weights_of
-from lda_engine.fitting.topic_id.weighting import Weighting
+from lda_engine.fitting.topic_id.teaching import group_by_category, least_odds, without_spares
+from lda_engine.fitting.topic_id.weighting import weighted_beta
 from lda_engine.fitting.types import FittedTopics, Start
 from lda_engine.inference import EStep, as_probabilities
 from lda_engine.kernels.table import Table, as_matrix, by_word, one_hot, zero_table
@@ -28,11 +29,11 @@ from lda_engine.progress import ProgressCallback
 
 @dataclass(frozen=True, kw_only=True)
 class GroupedTopics(FittedTopics):
-    weighting: Weighting
+    families: Families
 
     @cached_property
     def beta(self) -> NDArray[np.float32]:
-        return as_probabilities(self.weighting.beta(self.topic_word, self.eta))
+        return as_probabilities(weighted_beta(self.topic_word, self.families, self.eta))
 
 
 def fit_for_topic_id(
@@ -45,28 +46,21 @@ def fit_for_topic_id(
     sample = draw(shards, settings.SAMPLE_TOKENS, n_topics, rng, odds)
     found, categories, converged = _group_sample(sample, options, start, rng, history)
 
-    families = options.families.with_filler(found.problem.documents, found.counts, taught=known is not None)
+    families = options.families.with_filler(found.problem.documents, found.counts)
     alpha = np.full(n_topics, settings.ALPHA_SUM / n_topics if options.alpha is None else options.alpha, "f8")
     mean_count = sample.corpus_tokens / (n_topics * families.matrix.shape[1])
     eta = options.eta or min(settings.ETA_SHARE * mean_count, settings.MOST_ETA)
     prior = np.float32(0) if start.prior_counts is None else start.prior_counts.astype(np.float32)
 
-    tally = _Tally(options, len(sample.drawn))
-    tally.add(sample.documents, np.flatnonzero(sample.drawn), found.memberships)
+    tally = _Tally(options)
+    tally.add(sample.documents, found.memberships)
     if not sample.drawn.all():
         so_far = tally.counts() * np.float32(sample.corpus_tokens / tally.tokens.sum()) + prior
-        e_step = EStep(Weighting.of(families, so_far, options.contrast).beta(so_far, eta), alpha)
+        e_step = EStep(as_probabilities(weighted_beta(so_far, families, eta)), alpha)
         _count_the_rest(shards, ~sample.drawn, e_step, categories, options, tally, history)
-    counts = tally.counts()
-    weighting = Weighting.of(families, counts + prior, options.contrast)
-    # An update's documents would speak against the categories that they lack.
-    if known is not None and not len(known.of_topic):
-        by_family = (weighting.weigh(counts) @ options.families.matrix).T
-        by_family = sharpen(found.problem, by_family, eta, options.contrast, history.keep_alive)
-        counts = weighting.unweigh(options.families.share_out(by_family.T))
 
     return GroupedTopics(
-        topic_word=counts + prior,
+        topic_word=tally.counts() + prior,
         alpha=alpha,
         eta=eta,
         history=tuple(history.records),
@@ -75,9 +69,8 @@ def fit_for_topic_id(
         max_iter=history.max_iter,
         tol=history.tol,
         families=families,
-        contrast=options.contrast,
+        contrast=settings.CONTRAST,
         categories=categories,
-        weighting=weighting,
     )
 
 
@@ -88,8 +81,7 @@ def _group_sample(
     families, known, rows = options.families, options.categorised, np.flatnonzero(sample.drawn)
     documents = damped(families.merge(sample.documents))
     if known is not None:
-        known = known._replace(of_row=known.of_row[rows])
-        documents.data[:] *= np.repeat(weights_of(known.of_row), np.diff(documents.indptr))
+        known = known._replace(of_row=known.of_row[rows], labelled=known.labelled[rows])
 
     def by_family(topic_word: NDArray[np.floating] | None) -> Table:
         """On the scale of `documents`."""
@@ -101,7 +93,7 @@ def _group_sample(
         documents=documents,
         prior=by_family(start.prior_counts),
         n_groups=options.n_topics,
-        embedded=options.embedded and options.embedded.among(rows),
+        meanings=_meanings(sample, options),
         n_threads=options.n_threads,
     )
     first, grouped = by_family(start.topic_word), partial(group, rng=rng, keep_alive=history.keep_alive)
@@ -111,7 +103,17 @@ def _group_sample(
         return fill_unused(found, first, grouped), None, converged
     found, categories = group_by_category(problem, first, known, grouped)
     found.refine(history.keep_alive)
-    return found, categories, _settle(found, sample.documents, history)
+    converged = _settle(found, sample.documents, history)
+    return found, without_spares(found, known, categories), converged
+
+
+def _meanings(sample: Sample, options: TopicIdOptions) -> tuple[Meaning, ...]:
+    meanings = []
+    if options.word_vectors is not None:
+        meanings.append(of_vocabulary(damped(sample.documents), options.word_vectors))
+    if options.embedded is not None:
+        meanings.append(Meaning.of_sentences(options.embedded.of(np.flatnonzero(sample.drawn))))
+    return tuple(filter(None, meanings))
 
 
 def _settle(found: Grouping, documents: Counts, history: History) -> bool:
@@ -130,15 +132,13 @@ def _settle(found: Grouping, documents: Counts, history: History) -> bool:
 class _Tally:
     """The words of the documents that each topic has been given."""
 
-    def __init__(self, options: TopicIdOptions, n_documents: int) -> None:
-        self._options, known = options, options.categorised
-        self._weights = np.ones(n_documents, np.float32) if known is None else weights_of(known.of_row)
+    def __init__(self, options: TopicIdOptions) -> None:
+        self._options = options
         self._damped = zero_table(len(options.families.of_word), options.n_topics)
         self.tokens = np.zeros(options.n_topics)
 
-    def add(self, documents: Counts, rows: NDArray[np.intp], memberships: Table) -> None:
-        weighted = memberships * self._weights[rows, None]
-        add_members(damped(documents), weighted, self._damped, self._options.n_threads)
+    def add(self, documents: Counts, memberships: Table) -> None:
+        add_members(damped(documents), memberships, self._damped, self._options.n_threads)
         self.tokens += np.einsum("d,dk->k", documents.lengths(), as_matrix(memberships, len(self.tokens)))
 
     def counts(self) -> NDArray[np.float32]:
@@ -167,5 +167,5 @@ def _count_the_rest(
         gamma, _ = e_step(documents, n_threads=options.n_threads, tol=ROUGH_TOL)
         if options.categorised is not None:
             own = options.categorised.of_row[rows, None]
-            gamma *= (own == categories) | (own == NO_CATEGORY)
-        tally.add(documents, rows, one_hot(gamma.argmax(axis=1), options.n_topics))
+            gamma *= (own == categories) | (own == NO_CATEGORY) | (categories == NO_CATEGORY)
+        tally.add(documents, one_hot(gamma.argmax(axis=1), options.n_topics))

@@ -1,0 +1,1 @@
+"""Teaching a router which category a document has. It starts in `trainer.py`."""
