@@ -67,7 +67,7 @@ def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
         # In the order of the final ids.
         inherited["alpha"] = parent.parameters.alpha.tolist() if n_topics == parent.n_topics else None
     if n_topics == "auto":
-        n_topics = min(options.candidates or [math.inf])
+        n_topics = min(options.candidates or (), default=math.inf)
     if len(inherited.get("seed_topics") or ()) > n_topics:
         del inherited["seed_topics"]
     # And the number yields to what is given for another.
