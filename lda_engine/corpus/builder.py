@@ -13,7 +13,7 @@ from lda_engine.corpus.collocations import find_collocations
 from lda_engine.corpus.frequency import Frequencies, Selection, select
 from lda_engine.corpus.lexicon import Lexicon
 from lda_engine.corpus.storage import Batch, DiskShards, RawSpool, Spool
-from lda_engine.corpus.survey import pipeline_for
+from lda_engine.corpus.survey import Survey
 from lda_engine.counts import SHARD_ENTRIES, Shards
 from lda_engine.documents import MAX_TOKEN_LENGTH, DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, LimitExceededError, Notice
@@ -82,13 +82,11 @@ def build_corpus(
         options = extend[0].options.merged(options)
     scratch.mkdir(parents=True, exist_ok=True)
     unread = RawSpool(Path(tempfile.mkdtemp(prefix="raw-", dir=scratch), "documents"))
-    for given in batches(as_documents(documents, limits), _BATCH_CHARACTERS):
+    survey, checked = Survey(), as_documents(documents, limits)
+    for given in batches(checked if extend else survey.take(checked), _BATCH_CHARACTERS):
         unread.append(given)
         progress(Progress(stage="reading", iteration=unread.n_documents))
-    pipeline, old_vocabulary = extend or (
-        pipeline_for(unread, options, parent, for_topic_id=for_topic_id),
-        (),
-    )
+    pipeline, old_vocabulary = extend or (survey.pipeline(options, parent, for_topic_id=for_topic_id), ())
     with tempfile.TemporaryFile(dir=scratch) as file:
         analyzer = pipeline.analyzer(old_vocabulary)
         learns_phrases = options.phrases or pipeline.joins_chinese
@@ -133,8 +131,8 @@ def build_corpus(
         vocabulary, term_ids = _vocabulary(lexicon, selection, old_vocabulary)
         if not frequencies.tokens[term_ids].any():
             raise EmptyVocabularyError(
-                "The model knows no word of these documents, and text.min_df or text.max_df keeps every new "
-                "word out. Relax that filter for this update."
+                "The model knows no word of these documents, and `text.min_df` or `text.max_df` keeps every "
+                "new word out. Relax that filter for this update."
             )
 
         # The added last value answers for DROPPED.
@@ -167,6 +165,7 @@ def build_corpus(
         document_frequency=frequencies.documents[term_ids],
         has_text=lexicon.has_text,
         notices=[
+            *survey.notices,
             *_empty_notices(shards, n_documents, n_wordless=n_wordless, n_blank=n_blank),
             *_option_notices(options, has_text=lexicon.has_text),
         ],
@@ -237,12 +236,12 @@ def _check_has_tokens(frequencies: Frequencies, *, has_text: bool) -> None:
         return
     if has_text:
         raise EmptyVocabularyError(
-            "Every word is a stop word or a number, and was removed. Change text.stop_list, "
-            "text.stop_words, text.keep_numbers or text.keep_words."
+            "Every word is a stop word or a number, and was removed. Change `text.stop_list`, "
+            "`text.stop_words`, `text.keep_numbers` or `text.keep_words`."
         )
     raise EmptyVocabularyError(
         "The documents hold no words: they are empty, or all punctuation, URLs and markup. "
-        "If they come from a file, check text_column."
+        "If they come from a file, check `text_column`."
     )
 
 
@@ -253,10 +252,10 @@ def _empty_notices(shards: Shards, n_documents: int, *, n_wordless: int, n_blank
         return []
     causes = {
         "Blank: {:,}. If they should have text, check the column that was read.": n_blank,
-        "Only stop words, numbers, addresses or punctuation: {:,}. See text.stop_words, text.keep_words and "
-        "text.keep_numbers.": n_wordless - n_blank,
-        "Only words that are too rare or too common: {:,}. Relax text.min_df, text.max_df or "
-        "text.max_features.": n_empty - n_wordless,
+        "Only stop words, numbers, addresses, punctuation or a non-answer: {:,}. See `text.stop_words`, "
+        "`text.keep_words` and `text.keep_numbers`.": n_wordless - n_blank,
+        "Only words that are too rare or too common: {:,}. Relax `text.min_df`, `text.max_df` or "
+        "`text.max_features`.": n_empty - n_wordless,
     }
     detail = (
         f"{n_empty:,} of {n_documents:,} documents have no word of the vocabulary, so the model learns "
@@ -267,14 +266,14 @@ def _empty_notices(shards: Shards, n_documents: int, *, n_wordless: int, n_blank
 
 def _option_notices(options: TextOptions, *, has_text: bool) -> list[Notice]:
     details = [
-        f"text.{name} holds only {words[0]!r}, which was taken as a word. If it is a file, give its words."
+        f"`text.{name}` holds only {words[0]!r}, which was taken as a word. If it is a file, give its words."
         for name in ("stop_words", "keep_words")
         if len(words := getattr(options, name)) == 1 and options.names_a_file(words[0])
     ]
     if not has_text and (
         unused := [name for name in ("stem", "phrases", "stop_words") if getattr(options, name)]
     ):
-        names = ", ".join(f"text.{name}" for name in unused)
+        names = ", ".join(f"`text.{name}`" for name in unused)
         details.append(
             f"Tokens and counts are taken as they are, so {names} had no effect. Give text to apply it."
         )

@@ -43,13 +43,6 @@ class RawSpool:
             elif len(within) and isinstance(batch, GivenWords):
                 yield batch.take(within)
 
-    def sample(self, size: int) -> Iterator[str]:
-        """The texts among so many documents, from all over the corpus and in its order."""
-        rows = np.random.default_rng(0).choice(self.n_documents, min(size, self.n_documents), replace=False)
-        for batch in self.take(np.sort(rows)) if self.n_texts else ():
-            if isinstance(batch, list):
-                yield from batch
-
 
 def _size(batch: list[str] | GivenWords) -> int:
     return len(batch) if isinstance(batch, list) else len(batch.ends)

@@ -2,6 +2,6 @@
 
 from lda_engine.text.encoder import Encoded, Encoder
 from lda_engine.text.options import TextOptions
-from lda_engine.text.pipeline import TextPipeline, language_notices
+from lda_engine.text.pipeline import TextPipeline
 
-__all__ = ["Encoded", "Encoder", "TextOptions", "TextPipeline", "language_notices"]
+__all__ = ["Encoded", "Encoder", "TextOptions", "TextPipeline"]

@@ -3,7 +3,6 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from Stemmer import Stemmer, algorithms
 
+from lda_engine.text.boilerplate import Eraser
 from lda_engine.text.breaking import Compounds, break_words, fold, locate_words, normalise
 from lda_engine.text.grammar import Japanese, korean_noun
 from lda_engine.text.languages import (
@@ -31,6 +31,7 @@ _LONGEST_WORD = 64
 # From here on a single character can be a word: Chinese, Japanese, Korean.
 _FIRST_IDEOGRAPH = "\u2e80"
 _SHORT_HIRAGANA = re.compile("[\u3041-\u309f]{1,2}")
+_DOT_NET = re.compile(r"\.net(?![^\W\d])")
 _HOST_NAME = re.compile(r"www\..+|.+\.(?:com|org|edu|gov|co\.\w\w)|.+\..+\.(?:net|io)")
 # What redaction leaves of a name, date or number: "xxxx", "xx.xx.2019", "xxxx1234".
 _MASK = re.compile(r"[\d.,_]*+xx[x\d.,_]*+")
@@ -158,7 +159,13 @@ class _Stemmers(threading.local):
 class WordAnalyzer:
     """Thread-safe. A word is as in the text, in lower case; its term is folded and perhaps stemmed."""
 
-    def __init__(self, rules: WordRules, options: TextOptions, vocabulary: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        rules: WordRules,
+        options: TextOptions,
+        vocabulary: Sequence[str] = (),
+        boilerplate: Sequence[int] = (),
+    ) -> None:
         self._rules, self._options = rules, options
         self._lower = rules.kind == "words"
         self._stemmers = _Stemmers((rules.stemmer, *rules.more_stemmers) if rules.stemmer else ())
@@ -187,27 +194,30 @@ class WordAnalyzer:
         for token in vocabulary if rules.join_tokens else ():
             if "_" in token:
                 self._note_parts(token)
+        self._eraser = Eraser(boilerplate, options.keep_words) if boilerplate else None
         self._compounds = Compounds([*self.kept, *extra, *self._given_folded])
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         """The words and gaps of all texts, and the byte at which each text's end."""
-        texts = [self._prepare(text) for text in texts]
+        texts = self._prepare(texts)
         words, ends, general = scan(texts, lower=self._lower, names=self._rules.short_names)
         if self._compounds.words:
             general = sorted(
                 {*general, *(at for at, text in enumerate(texts) if self._may_hold_compound(text))}
             )
         if general:
-            pieces = np.split(words, ends[:-1])
+            sizes, pieces, done = np.diff(ends, prepend=0), [], 0
             for at in general:
                 found = self._split(normalise(texts[at]))
-                pieces[at] = pack([word.lower() if self._lower else word for word, _ in found])
-            words, ends = np.concatenate(pieces), np.array([*accumulate(map(len, pieces))], np.int64)
+                packed = pack([word.lower() if self._lower else word for word, _ in found])
+                pieces += words[done : ends[at] - sizes[at]], packed
+                sizes[at], done = len(packed), ends[at]
+            words, ends = np.concatenate([*pieces, words[done:]]), sizes.cumsum()
         return words, ends
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """The words and gaps of one text, each with its start and end."""
-        for word, start, end in locate_words(self._prepare(text), self._split):
+        for word, start, end in locate_words(self._prepare([text])[0], self._split):
             yield word.lower() if self._lower else word, start, end
 
     def term(self, word: str) -> str | None:
@@ -248,6 +258,8 @@ class WordAnalyzer:
         """The word without elision, possessive, particle or the underscores of _emphasis_."""
         if word in self._negations:
             return "not"
+        if self._rules.short_names and word.startswith(".n") and not _DOT_NET.match(word):
+            word = word[1:]
         if self._rules.fold_arabic and not word.isascii():
             word = word.translate(_ARABIC_MARKS)
         if "ko" in self._rules.grammars and word not in self.kept:
@@ -267,6 +279,12 @@ class WordAnalyzer:
             return term
         return " ".join(map(self._inflectors.stem, term.split(" ")))
 
+    def without_markup(self, text: str) -> str:
+        text = blank_markup(decode_escapes(text) if self._rules.decode_escapes else text)
+        if "@" in text and self._rules.drop_handles_and_masks:
+            text = _HANDLE.sub(lambda at: at[0] if self._is_kept(at[0]) else blank(at), text)
+        return text
+
     def _split(self, text: str) -> Iterator[tuple[str, int]]:
         words = break_words(text, self._compounds, names=self._rules.short_names)
         return self._japanese.mend(text, words) if self._japanese else words
@@ -285,11 +303,11 @@ class WordAnalyzer:
             for joiner in " -":
                 self._given_folded.setdefault(joiner.join(parts), token)
 
-    def _prepare(self, text: str) -> str:
-        text = blank_markup(decode_escapes(text) if self._rules.decode_escapes else text)
-        if "@" in text and self._rules.drop_handles_and_masks:
-            text = _HANDLE.sub(lambda at: at[0] if self._is_kept(at[0]) else blank(at), text)
-        return self._localise(text)
+    def _prepare(self, texts: Sequence[str]) -> list[str]:
+        plain = [*map(self.without_markup, texts)]
+        if self._eraser:
+            plain = self._eraser.erase(plain)
+        return [*map(self._localise, plain)] if self._dotless_i else plain
 
     def _is_kept(self, handle: str) -> bool:
         return not self.kept.isdisjoint((self._key(handle), self._key(handle[1:])))

@@ -41,7 +41,7 @@ _PILE_OF_MARKS = re.compile(r"(?:[^\x00-\u02ff\w\s]|[\uff9e\uff9f]){32}")
 # Every beginning of a compound is stored, which takes the square of its length.
 _LONGEST_COMPOUND = 200
 # Only one letter takes a sign, since "order#123" is about an order. A Chinese word may touch ".NET".
-_NAME = re.compile(r"[A-Za-z](?:#|\+\+)|(?<![^\W\u2e80-\uffff])\.[Nn][Ee][Tt](?![^\W\d_\u2e80-\uffff])")
+_NAME = re.compile(r"[A-Za-z](?:#|\+\+)|(?<![^\W\u2e80-\uffff])\.[Nn]")
 
 
 def normalise(text: str) -> str:
@@ -76,7 +76,7 @@ def _segments(text: str) -> list[str]:
 
 
 def _join_names(text: str, segments: list[str]) -> list[str]:
-    """The segments, with "C#", "C++" and ".NET" made one."""
+    """The segments, with "C#" and "C++" made one, and a word that may be ".NET" joined to its dot."""
     if not (names := list(_NAME.finditer(text))):
         return segments
     bounds = set(accumulate(map(len, segments), initial=0))

@@ -1,5 +1,6 @@
 """Finds a corpus's languages, by their scripts and function words."""
 
+import random
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,13 +8,9 @@ from math import sqrt
 
 from lda_engine.text.breaking import fold, normalise
 from lda_engine.text.languages import function_words
-from lda_engine.text.markup import blank_markup, decode_escapes
 
-SAMPLE_SIZE = 2000
-"""Texts enough to show a language that is worth its stop list."""
-EXCERPT_LENGTH = 400
-"""Characters enough to show a text's language."""
-
+# Enough texts to show a language that is worth its stop list, and enough words to show a text's language.
+_MOST_TEXTS, _MOST_WORDS = 2000, 60
 # A language costs the others the words on its list, such as "war" and "die", so a stray text brings none.
 _LEAST_SHARE = 0.04
 _WORD = re.compile(r"[^\s!-&(-@\[-`{-¿\u0964\u060c\u061f\u2000-\u206f]+")
@@ -58,10 +55,11 @@ def find_languages(texts: Sequence[str]) -> tuple[str, ...]:
     """The codes of the languages that a fair share of the texts is in, the commonest first."""
     shares = Counter[str]()
     spaced = []
-    for text in texts:
-        text = fold(normalise(blank_markup(decode_escapes(text))))
-        words = _WORD.findall(text)
-        if code := _by_script(text, len(words)):
+    for text in random.Random(0).sample(texts, min(len(texts), _MOST_TEXTS)):
+        words = _WORD.findall(fold(normalise(text)))
+        start = max(len(words) - _MOST_WORDS, 0) // 2  # a text's ends are often headers and footers
+        words = words[start : start + _MOST_WORDS]
+        if code := _by_script("".join(words), len(words)):
             shares[code] += 1
         elif words:
             spaced.append(set(words))

@@ -35,8 +35,8 @@ _LONGEST_BEGINNING = 100
 _BYTES = r"(?:\\{1,2}x[0-9A-Fa-f]{2})++"
 _CODE_UNITS = r"(?:\\{1,2}u[0-9A-Fa-f]{4})++"
 _ESCAPE = re.compile(rf"""{_BYTES}|{_CODE_UNITS}|\\U000[0-9A-Fa-f]{{5}}|\\{{1,2}}[nrt'"/]""")
-_WITH_BACKSLASH = re.compile(r"(?<!\S)[^\s\\]*+\\\S*+")
-_DRIVE, _FOLDER = re.compile(r"\W*+[A-Za-z]:\\"), re.compile(r"\\\w")
+_FROM_BACKSLASH = re.compile(r"\\(?P<drive>(?<=\b[A-Za-z]:\\))?\S*+")
+_FOLDER = re.compile(r"\\\w")
 # How Excel and R write a character that they cannot, and a space or a letter in a file's name.
 _CODE_POINTS = (
     ("_", re.compile("_x(00[0-9A-Fa-f]{2})_")),
@@ -50,7 +50,7 @@ def decode_escapes(text: str) -> str:
     if text.startswith(("b'", 'b"')):  # Python's printed bytes
         text = " " + text[1:]
     if "\\" in text:
-        text = _WITH_BACKSLASH.sub(_unless_a_path, text)
+        text = _FROM_BACKSLASH.sub(_unless_a_path, text)
     if "%" in text:
         text = _PERCENT_BYTES.sub(lambda run: _padded(_from_bytes(run[0].replace("%", "")), run), text)
     for sign, pattern in _CODE_POINTS:
@@ -62,7 +62,7 @@ def decode_escapes(text: str) -> str:
 def _unless_a_path(run: re.Match[str]) -> str:
     """A path shows itself by its drive, or by a backslash that begins no escape."""
     decoded = _ESCAPE.sub(_decode_escape, run[0])
-    return run[0] if _DRIVE.match(run[0]) or _FOLDER.search(decoded) else decoded
+    return run[0] if run["drive"] is not None or _FOLDER.search(decoded) else decoded
 
 
 def _decode_escape(escape: re.Match[str]) -> str:

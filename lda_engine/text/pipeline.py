@@ -1,6 +1,5 @@
 """Everything that a model must remember to read text as its training did."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Self
@@ -9,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, TypeAdapter, ValidationError
 
-from lda_engine.errors import InvalidModelError, InvalidOptionsError, Notice
+from lda_engine.errors import InvalidModelError, InvalidOptionsError
 from lda_engine.text.analyzer import WordAnalyzer, WordRules
-from lda_engine.text.breaking import fold
-from lda_engine.text.languages import LANGUAGES, function_words, stemmer_and_language, stop_list
+from lda_engine.text.boilerplate import KEY_BITS, MOST_KEYS
+from lda_engine.text.languages import LANGUAGES, stemmer_and_language
 from lda_engine.text.options import FREQUENCY_FILTERS, TextOptions
 from lda_engine.text.phrases import Phrase, is_chinese
 from lda_engine.text.vectorizer import VectorizerAnalyzer, VectorizerRules
@@ -21,6 +20,7 @@ PIPELINE_VERSION = 3
 """Raise it with any change to a saved pipeline's tokens, and keep the old behaviour for the old number."""
 
 Analyzer = WordAnalyzer | VectorizerAnalyzer
+_Key = Annotated[int, Field(ge=0, le=KEY_BITS)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,8 @@ class TextPipeline:
     """The most frequent spelling of each term that is not its own."""
     too_common: tuple[str, ...] = field(default=(), repr=False)
     """The terms that `max_df` removed, which an update must not bring back."""
+    boilerplate: Annotated[tuple[_Key, ...], Field(max_length=MOST_KEYS)] = field(default=(), repr=False)
+    """The hashes of the passages that are passed over."""
 
     @classmethod
     def for_text(cls, options: TextOptions | None = None, found: Sequence[str] = ()) -> Self:
@@ -91,7 +93,7 @@ class TextPipeline:
     def analyzer(self, vocabulary: Sequence[str] = ()) -> Analyzer:
         if isinstance(self.rules, VectorizerRules):
             return VectorizerAnalyzer(self.rules)
-        return WordAnalyzer(self.rules, self.options, vocabulary)
+        return WordAnalyzer(self.rules, self.options, vocabulary, self.boilerplate)
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -152,30 +154,3 @@ class TextPipeline:
 
 
 _SCHEMA = TypeAdapter(TextPipeline)
-
-# English topics may well hold "die", "war" and "man", but not as this much of their top words.
-_FOREIGN_SHARE = 0.1
-_FOREIGN_WORDS = 4
-
-
-def language_notices(pipeline: TextPipeline, top_words: Sequence[Sequence[str]]) -> list[Notice]:
-    """A warning if `top_words`, about ten for each topic, are full of another language's function words."""
-    if pipeline.rules.kind != "words":
-        return []
-    chosen = ",".join(pipeline.languages)
-    seen = Counter(fold(pipeline.display(word)) for words in top_words for word in words)
-    expected = stop_list("default", pipeline.languages).union(map(fold, pipeline.options.keep_words))
-    foreign = [word for word, _ in seen.most_common() if word not in expected]
-    matches = {code: [word for word in foreign if word in function_words(code)] for code in LANGUAGES}
-    code = max(matches, key=lambda code: sum(seen[word] for word in matches[code]))
-    words = matches[code]
-    if len(words) < _FOREIGN_WORDS or sum(seen[word] for word in words) < _FOREIGN_SHARE * seen.total():
-        return []
-    return [
-        Notice(
-            "language_mismatch",
-            f"Top words such as {', '.join(words[:5])} are {LANGUAGES[code].name} function words, but "
-            f'`text.language` is "{chosen}". Set it to "{code}", or to "{chosen},{code}" if the corpus mixes '
-            "languages.",
-        )
-    ]

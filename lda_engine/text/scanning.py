@@ -20,8 +20,7 @@ from lda_engine.text.word_table import END_OF_WORD, Packed
 _PUNCTUATION, _JOINER, _UNDERSCORE, _DIGIT, _LETTER, _DOT, _COMMA, _SIGN, _INVISIBLE, _OTHER_SCRIPT = range(
     10
 )
-_HASH, _PLUS, _FULL_STOP = b"#+."
-_NET = tuple(b"net")
+_HASH, _PLUS, _FULL_STOP, _N = b"#+.n"
 _MARKS = {**dict.fromkeys(JOINERS, _JOINER), ".": _DOT, "'": _DOT, ",": _COMMA, ";": _COMMA, "_": _UNDERSCORE}
 _BLOCKS = (
     range(0x0000, 0x0250),  # Latin
@@ -93,17 +92,6 @@ def _next_visible(
     return _PUNCTUATION, at
 
 
-@inline
-def _net_follows(
-    characters: NDArray[np.uint32], table: NDArray[np.uint32], at: np.uint64, stop: np.uint64
-) -> bool:
-    for letter in _NET:
-        entry, at = _next_visible(characters, table, at, stop)
-        if entry >> 8 | 0x20 != letter:
-            return False
-    return _next_visible(characters, table, at, stop)[0] & 0xFF != _LETTER
-
-
 @kernel
 def _scan(
     characters: NDArray[np.uint32],
@@ -144,7 +132,8 @@ def _scan(
                         size, at = (size + one, at) if code == _HASH else (size + one + one, ahead)
                         kind = _JOINER
                 elif names and previous <= _JOINER and code == _FULL_STOP:
-                    kind = _LETTER if _net_follows(characters, table, at, stop) else _PUNCTUATION
+                    # Perhaps ".NET". The analyzer decides, since looking further here slows every text.
+                    kind = _LETTER if following >> 8 | 0x20 == _N else _PUNCTUATION
                 else:
                     joins = previous == _DIGIT or (previous == _LETTER and kind == _DOT)
                     kind = previous if joins and following & 0xFF == previous else _PUNCTUATION

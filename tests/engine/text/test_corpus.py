@@ -133,9 +133,9 @@ def test_text_finds_the_tokens_of_a_mixed_corpus(build):
         ([], {}, "no documents"),
         (["", "?! <p>", []], {}, "hold no words"),
         (["the and 12"], {}, r"text\.stop_list"),
-        (["aa", "bb"], {"min_df": 2}, r"^text\.min_df = 2 .* more than 1 of 2"),
-        (["aa", "aa"], {"max_df": 0.5}, r"^text\.max_df = 0\.5 .* 2 of 2"),
-        (["aa bb", "aa"], {"min_df": 2, "max_df": 0.5}, r"^text\.min_df.*text\.max_df"),
+        (["aa", "bb"], {"min_df": 2}, r"^`text\.min_df` = 2 .* more than 1 of 2"),
+        (["aa", "aa"], {"max_df": 0.5}, r"^`text\.max_df` = 0\.5 .* 2 of 2"),
+        (["aa bb", "aa"], {"min_df": 2, "max_df": 0.5}, r"^`text\.min_df.*text\.max_df"),
     ],
 )
 def test_an_empty_vocabulary_names_its_cause(build, documents, options, cause):
@@ -172,7 +172,7 @@ def test_the_warning_tells_blank_documents_from_filtered_ones(build, phrases):
 
 def test_a_files_name_in_place_of_its_words_is_noticed(build):
     (notice,) = build(["aa bb"], stop_words=["stop.txt"]).notices
-    assert "text.stop_words holds only 'stop.txt'" in notice.detail
+    assert "`text.stop_words` holds only 'stop.txt'" in notice.detail
     assert build(["aa bb"], stop_words=["node.js"], keep_words=["robots.txt", "c++"]).notices == []
 
 
@@ -249,6 +249,7 @@ def test_pair_counter_keeps_frequent_keys_within_its_capacity():
 def test_memory_does_not_grow_with_the_documents(build, monkeypatch):
     monkeypatch.setattr("lda_engine.corpus.builder.SHARD_ENTRIES", 20_000)
     monkeypatch.setattr("lda_engine.corpus.builder._BATCH_CHARACTERS", 100_000)
+    monkeypatch.setattr("lda_engine.corpus.survey._SAMPLE_SIZE", 100_000)
     texts = zipf_texts(500, length=100)
     build(texts)
 

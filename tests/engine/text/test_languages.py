@@ -97,6 +97,12 @@ def test_a_language_or_stop_list_that_is_set_keeps_its_meaning():
         )
 
 
+def test_a_refit_keeps_the_languages_and_adds_new_ones():
+    model = loads(train(documents("de"), TrainOptions(n_topics=2)).to_bytes())
+    for texts, expected in (["Banken Zinsen", "Tore Spieler"], "de"), (documents("hi"), ("de", "hi")):
+        assert train(texts, TrainOptions(mode="refit"), parent=model).info.options.text.language == expected
+
+
 def test_stemming_asks_nothing_of_a_found_language_that_has_no_stemmer():
     model = loads(train(documents("zh"), TrainOptions(n_topics=2, text={"stem": True})).to_bytes())
     assert model.info.options.text.language == "zh"

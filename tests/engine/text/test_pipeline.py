@@ -1,4 +1,5 @@
 import copy
+import csv
 import json
 from pathlib import Path
 
@@ -6,7 +7,14 @@ import pytest
 from pydantic import ValidationError
 from Stemmer import algorithms
 
-from lda_engine import InvalidModelError, InvalidOptionsError, TextOptions
+from lda_engine import (
+    InvalidModelError,
+    InvalidOptionsError,
+    TextOptions,
+    TrainOptions,
+    read_documents,
+    train,
+)
 from lda_engine.text import TextPipeline
 from lda_engine.text.languages import LANGUAGES
 from tests.support.text import terms_of
@@ -279,3 +287,20 @@ def test_a_word_list_is_read_from_a_path(tmp_path, content, words):
     assert TextOptions(stop_words=path).stop_words == TextOptions(keep_words=path).keep_words == words
     with pytest.raises(ValidationError, match="stop_words"):
         TextOptions(stop_words=str(path))
+
+
+@pytest.mark.parametrize("name", ["printed-bytes.csv", "x000D.csv"])
+def test_escapes_give_no_words(name):
+    vocabulary = train(read_documents(FIXTURE.with_name("text") / name), TrainOptions(n_topics=3)).vocabulary
+    assert {"address", "account"} <= set(vocabulary)
+    assert [word for word in vocabulary if not word.isalpha() or word == "b"] == []
+
+
+def test_names_of_languages_decide_the_team():
+    rows = list(
+        csv.DictReader((FIXTURE.with_name("text") / "c-sharp.csv").read_text(encoding="utf-8").splitlines())
+    )
+    model = train([{"text": row["text"], "category": row["team"]} for row in rows])
+    assert [result.category for result in model.infer([row["text"] for row in rows])] == [
+        row["team"] for row in rows
+    ]
