@@ -69,7 +69,7 @@ def _describes(names: Sequence[str], row: Sequence[str], below: _Rows, by_contra
     numbered = ids & figures
     if not numbered & cells.keys():
         return bool(numbered) and cells.keys() <= figures
-    return len(figures & cells.keys()) > 1 or any(" " in cells.get(at, "") for at in numbered)
+    return any(" " in cells[at] for at in figures & cells.keys())
 
 
 def _holds_figures(cells: list[str]) -> bool:

@@ -125,7 +125,7 @@ _REFUSED = (
         "Rasa's training data, or other YAML",
         _AS_LABELLED_TABLE,
         (".yml", ".yaml"),
-        r"(?:.*\n){0,50}?(?:(?:nlu|stories|rules): *\n\s*(?:#.*\s+)*- \w+:|## intent:)",
+        r"(?:.*\n){0,50}?(?: *- (?:intent|story|rule):|## intent:)",
     ),
     Refused("fastText's labelled lines", _AS_LABELLED_TABLE, (), r"(?:.*[ \t])?__label__\S"),
     Refused("Weka's ARFF", _AS_TABLE, (".arff",), r"(?i)(?:%.*\n|\n)*@relation\s"),

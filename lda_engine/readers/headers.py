@@ -22,7 +22,10 @@ from lda_engine.readers.table import SAMPLE_ROWS, Columns, Table, Tables, column
 # Room for a title and export details. Further down, a row that looks like a header is more likely data.
 MAX_ROWS_ABOVE_HEADER = 30
 _NUMBER = re.compile(r"[\d.,:/ -]*\d")
-_NAME_WORDS = TEXT_NAMES | {"id", "label", "category", "date", "title", "question", "answer", "response"}
+_NAME_WORD = re.compile(
+    rf"\b({'|'.join(TEXT_NAMES)}|id|label|category|date|name|type|title|subject|summary|question|answer"
+    r"|response|reason|remark|note|detail|complaint|narrative|verbatim|utterance|customer|your)s?\b"
+)
 _IDENTIFIER = re.compile(r"[\w#][\w.#/:@-]*")
 
 
@@ -165,7 +168,7 @@ def _may_be_short_document(columns: dict[str, list[str]]) -> bool:
         if re.sub(r"\d", "0", cell) in (re.sub(r"\d", "0", each.strip()) for each in below):
             return True  # as a label recurs, or an id's pattern
         may_be |= " " in cell and not cell.istitle() and any(map(reads_like_prose, below))
-    has_name = not _NAME_WORDS.isdisjoint(plain_name(" ".join(columns)).split())
+    has_name = _NAME_WORD.search(plain_name(" ".join(columns)))
     return may_be and not has_name and not any(map(is_repetitive, columns.values()))
 
 

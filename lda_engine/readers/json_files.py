@@ -81,9 +81,10 @@ def _values(source: Source) -> Iterator[Any]:
 
 def _list_path(source: Source) -> str | None:
     """The path of the list that holds the documents, if the file is an object with such a list."""
-    wanted = source.options.sheet
-    content_names = (*map(plain_name, source.options.text_names or ["text"]), "tokens", "counts")
+    options, wanted = source.options, source.options.sheet
+    content_names = (*map(plain_name, options.text_names or ["text"]), "tokens", "counts")
     firsts: dict[str, Any] = {}
+    has_columns = has_text = False
     with source.open_text() as text:
         if (cursor := JsonCursor(text, source)).peek() != "{":
             return None
@@ -94,16 +95,20 @@ def _list_path(source: Source) -> str | None:
                 return None
             if isinstance(value, Iterator) and _may_be_document(path, first := next(value, None)):
                 firsts[path] = first
+            has_columns |= path in ("columns", options.category_column)
+            has_text |= isinstance(value, str) and plain_name(path) in TEXT_NAMES and reads_like_prose(value)
     outer = [path for path in firsts if "." not in path] or list(firsts)
     if not (outer or wanted):
         return None
     usual = [path for path in outer if plain_name(path) in _USUAL_LIST_NAMES]
     path = choose_sheet(list(firsts), usual or outer, source)
-    # Rows of a table, as in {"columns": [...], "data": [[...]]}, would pass for lists of tokens.
-    if isinstance(firsts[path], list) and not wanted:
+    if has_columns and not isinstance(firsts[path], dict):
+        return None
+    # Rows of a table would pass for lists of tokens, and a document's replies for the documents.
+    if not wanted and (isinstance(firsts[path], list) or (has_text and "." in path)):
         raise AmbiguousFileError(
-            f"{path!r} holds lists. If they are tokens, set `sheet` to {path!r}; "
-            "if they are rows, save them as objects with named fields."
+            f"If each item of {path!r} is a document, set `sheet` to {path!r}. "
+            "If not, save the file as a list of objects with named fields."
         )
     return path
 
@@ -116,13 +121,19 @@ def _may_be_document(path: str, item: Any) -> bool:
 
 
 def _records_of(value: Any) -> list[Any]:
-    """The rows in an object of columns or of keyed rows, as pandas writes them; or else the one record."""
-    parts = list(value.values()) if isinstance(value, dict) and "tokens" not in value else []
-    if len(parts) > 1 and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+    """The rows of a table in one of the objects that pandas writes, or else the one record."""
+    if not isinstance(value, dict) or not value or "counts" in value or isinstance(value.get("tokens"), list):
+        return [value]
+    first, *others = parts = list(value.values())
+    if isinstance(value.get("columns"), list) and (rows := value.get("data") or value.get("rows")):
+        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in rows]
+    if others and all(isinstance(part, list) and len(part) == len(first) for part in parts):
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
-    if parts and all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
-        if not TEXT_NAMES.isdisjoint(map(plain_name, value)) or all(map(str.isdigit, parts[0])):
-            return [value] if "counts" in value else [{n: value[n][key] for n in value} for key in parts[0]]
-        if len(parts) > 1:
+    if all(isinstance(part, dict) and part.keys() == first.keys() for part in parts):
+        if not others and all(isinstance(each, dict) for each in first.values()):
+            return records if len(records := _records_of(first)) > 1 else [value]
+        if not TEXT_NAMES.isdisjoint(map(plain_name, value)) or all(map(str.isdigit, first)):
+            return [{name: value[name][key] for name in value} for key in first]
+        if others:
             return [{"id": key} | record for key, record in value.items()]
-    return [value]
+    return [{"id": key, "text": value[key]} for key in value] if all(map(str.isdigit, value)) else [value]

@@ -40,6 +40,11 @@ def test_a_line_that_resembles_another_format_is_text(read, line):
         json.dumps({"description": "An export", "tickets": OBJECTS}, indent=2),
         json.dumps({"meta": {"tags": [{"a": 1}]}, "a": {"b": {"c": OBJECTS}}}, indent=2),
         json.dumps({"id": {"a": "007", "b": 8}, "text": {"a": "café", "b": "court"}}, indent=2),
+        json.dumps(
+            {"columns": ["id", "text"], "index": [0, 1], "data": [["007", "café"], [8, "court"]]}, indent=2
+        ),
+        json.dumps({"007": "café", "8": "court"}, indent=2),
+        json.dumps({"tickets": {"007": {"text": "café"}, "8": {"text": "court"}}}, indent=2),
         json.dumps({"id": ["007", 8], "text": ["café", "court"]}, indent=2),
         json.dumps({"007": {"text": "café"}, "8": {"text": "court"}}, indent=2),
         json.dumps({"documents": OBJECTS, "n_topics": 2}, indent=2),
@@ -110,7 +115,8 @@ def test_several_lists_need_the_sheet_option(read):
         ("t.json", "[" * 100_000, "nested too deeply"),
         ("t.jsonl", '{"text": "a"}\n' + "[" * 100_000, "nested too deeply"),
         ("t.jsonl", '{"text": "a"}\n{"text": "b"\n', "Line 2 is not valid JSON"),
-        ("t.json", '{"columns": ["id", "text"], "data": [["a", "b"]]}', "objects with named fields"),
+        ("t.json", '{"data": [["a", "b"]]}', "objects with named fields"),
+        ("t.json", '{"body": "a b c d", "thread": {"replies": [{"text": "e"}]}}', "to 'thread.replies'"),
         ("t.json", '[{"id": {"a": 1}, "text": "the court ruled"}]', "The id is not a string or a number"),
         ("t.json", '{"a": [{"text": "b"}]\n"c": 1}', "Expecting ',' or '}': line 2"),
         ("t.json", '{"a": {"b": [{"text": "c"}], "d": [{"text": "e"}]}}', "`sheet` to one of: 'a.b', 'a.d'"),

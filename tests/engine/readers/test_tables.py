@@ -99,6 +99,8 @@ def test_excels_unicode_text_is_a_table(read):
         ("ticket_id,customer_id,subject,body\n7,9,Hi,It will not print\n", [("7", "Hi\nIt will not print")]),
         ("Short description,Description\nVPN down,It drops\n", [("1", "VPN down\nIt drops")]),
         ("review_title,review_text\nPoor,It broke in a day\n", [("1", "Poor\nIt broke in a day")]),
+        ("id,n,text\nnew,few,a\n2,3,b\n3,4,c\n", [("new", "a"), ("2", "b"), ("3", "c")]),
+        ("Customer complaint narrative\nit is far too slow\n", [("1", "it is far too slow")]),
         ("title,text\nMr,one\nMr,two\n", [("1", "one"), ("2", "two")]),
         ("title,comments\nWhy the dog ran far away,12\n", [("1", "Why the dog ran far away")]),
         ("Kategorie,Ihr Anliegen\nDrucker,er geht nicht mehr an\n", [("1", "er geht nicht mehr an")]),
