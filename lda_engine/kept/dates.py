@@ -52,7 +52,7 @@ def _in_figures(text: str) -> Readings | None:
         is_brief = len(numbers) <= 3 and len(text.split()) <= 7
         return None if is_brief and max(map(len, numbers), default=0) in (2, 4) else NO_DATE
     if len(numbers) == 2 and 4 in map(len, numbers):
-        return (_day(*sorted(numbers, key=len, reverse=True), "1"),) * 3
+        return (_day(max(numbers, key=len), min(numbers, key=len), "1"),) * 3
     return _in_each_order(*numbers) if len(numbers) == 3 else NO_DATE
 
 

@@ -22,7 +22,7 @@ class CategoryColumn:
     def categories(self, values: list[str]) -> list[str]:
         """Of one cell, which may hold a list."""
         names = [name for name in values if category_key(name) not in self._none]
-        if separator := self._options.category_separator:
+        if separator := (self._options.category_separator or "").replace(r"\n", "\n"):
             parts = separator.join(names).split(separator)
             names = [part.strip() for part in parts if category_key(part) not in self._none]
         if len(self._seen) < _MOST_NAMES:
@@ -51,4 +51,4 @@ class CategoryColumn:
 
 def _question(doubt: str, option: str, value: str) -> AmbiguousFileError:
     detail = f"{doubt}. If so, set `{option}` to {value!r}. If it is a category as it stands, set it to ''."
-    return AmbiguousFileError(detail, choices={option: [value, ""]})
+    return AmbiguousFileError(detail, choices={option: [value.replace("\n", r"\n"), ""]})

@@ -76,3 +76,18 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
     expect(classify(page, "goal coach zzz")).to_contain_text(shown)
     follow(page, "Evaluate")
     expect(page.get_by_text("categories have changed since")).to_be_visible()
+
+
+def test_a_doubtful_category_is_settled_from_a_menu(visit, server, tmp_path):
+    (tmp_path / "sorted.csv").write_text("text,queue\nflour dough oven,Bread\ngoal striker penalty,NA\n")
+    api.upload(server, "ui-doubt", "baking", "football")
+    page = visit(server.url, "#view=evaluate&model=ui-doubt", refusals=[422])
+    page.get_by_label("Sorted file").set_input_files(tmp_path / "sorted.csv")
+    page.get_by_label("Category column").select_option("queue")
+    press(page, "Evaluate")
+    for choice, n_categories in (("None", 2), ("NA", 1)):
+        page.get_by_label("Choose the marks for no category").select_option(label=choice)
+        press(page, "Evaluate")
+        expect(page.get_by_role("group", name="Categories", exact=True).locator("tbody tr")).to_have_count(
+            n_categories
+        )

@@ -4,8 +4,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from lda_engine import Document, InvalidDocumentError, LDAError, ReadOptions, as_document, read_documents
-from tests.support.files import as_csv
+from lda_engine import (
+    Document,
+    InvalidDocumentError,
+    LDAError,
+    ReadOptions,
+    TrainOptions,
+    as_document,
+    read_documents,
+    train,
+)
+from tests.support.files import LABELLED, SAMPLES, as_csv
 
 CSV = 'id,Subject,Body,category,"Size, kg",\n7,Late,The parcel is late,Delivery, 007 ,\n8,,Refund me, ,,\n'
 RECORDS = [
@@ -105,6 +114,7 @@ def labelled(documents, cells, **options):
         (["1.0", "-1.0"], "no_category", "-1.0", ()),
         (["Billing", "NULL", "n/a"], "no_category", "NULL,n/a", ()),
         (["Bills", "Post", "Bills / Post"], "category_separator", "/", ("Bills", "Post")),
+        (["a", "b", "a\nb"], "category_separator", r"\n", ("a", "b")),
         (["b; c", "a;b; B"], "category_separator", ";", ("a", "b")),
     ],
 )
@@ -114,6 +124,12 @@ def test_a_doubtful_category_is_asked_about_and_either_answer_is_taken(documents
     assert refusal.value.choices == {option: [value, ""]}
     assert labelled(documents, cells, **{option: value})[-1] == last
     assert labelled(documents, cells, **{option: ""})[-1] == (cells[-1],)
+
+
+@pytest.mark.parametrize(("name", "options", "categories"), LABELLED)
+def test_an_export_teaches_its_categories_in_their_commonest_spelling(name, options, categories):
+    model = train(read_documents(SAMPLES / name, ReadOptions(**options)), TrainOptions(guide="none"))
+    assert set(model.categories.values()) == categories
 
 
 def test_levels_and_long_names_are_one_category_and_lists_are_several(documents):
