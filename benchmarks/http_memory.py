@@ -29,6 +29,7 @@ import httpx
 import numpy as np
 
 from lda_engine import Model
+from tests.durability.processes import warm_process_of
 from tests.support.api import helpers_of, watching_memory
 from tests.support.server import Server, wait_until
 
@@ -108,6 +109,7 @@ def word_file(paragraph: str, size: int) -> bytes:
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     body = f"<w:p>{paragraph}</w:p>" * (size // (len(paragraph) + 11))
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
         archive.writestr(
             "word/document.xml", f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
         )
@@ -152,7 +154,9 @@ def files() -> Iterator[Case]:
 
 def model(n_topics: int, n_words: int) -> Model:
     vocabulary = ["ab", "cd", "efg", *distinct("%s", 5 * n_words).split(",")]
-    return Model.from_arrays(np.random.default_rng(0).random((n_topics, len(vocabulary))), 0.1, vocabulary)
+    return Model.from_arrays(
+        np.random.default_rng(0).random((n_topics, len(vocabulary))), 0.1, vocabulary, stemmer="none"
+    )
 
 
 def longest_wait(url: str, over: threading.Event) -> float:
@@ -165,6 +169,13 @@ def longest_wait(url: str, over: threading.Event) -> float:
     return max(waits)
 
 
+def helpers_seconds(server: Server) -> float:
+    """The processor time of all helpers so far, living or ended."""
+    ended = warm_process_of(server.process.pid).cpu_times()
+    living = sum(sum(helper.cpu_times()[:2]) for helper in helpers_of(server))
+    return ended.children_user + ended.children_system + living
+
+
 def passes(server: Server, case: Case) -> bool:
     route, name, body = case
     request: dict[str, Any] = {"files": {"file": body}} if body else {}
@@ -173,8 +184,8 @@ def passes(server: Server, case: Case) -> bool:
     # Each case gets a new helper: memory that one has kept would hide what the next case takes.
     for helper in helpers_of(server):
         helper.kill()
-    wait_until(lambda: not helpers_of(server))
-    over, began = threading.Event(), time.monotonic()
+    wait_until(lambda: not warm_process_of(server.process.pid).children())
+    over, began, used = threading.Event(), time.monotonic(), helpers_seconds(server)
     with ThreadPoolExecutor(1) as pool, watching_memory(server) as totals:
         waited = pool.submit(longest_wait, server.url, over)
         try:
@@ -184,7 +195,8 @@ def passes(server: Server, case: Case) -> bool:
     outcome = response.status_code if response.is_success else response.json()["code"]
     sizes = int(response.request.headers.get("content-length", 0)), max(totals) - totals[0], max(totals)
     figures = "".join(f"{size / MIB:>7.0f}" for size in sizes)
-    times = f"{time.monotonic() - began:>9.1f}{waited.result() * 1000:>10.0f}"
+    seconds, used = time.monotonic() - began, helpers_seconds(server) - used
+    times = f"{seconds:>9.1f}{used:>7.1f}{waited.result() * 1000:>10.0f}"
     print(f"{route:<30}{name:<38}{outcome:>17}{figures}{times}", flush=True)
     return max(totals) < CAP and response.status_code < (400 if name.startswith("honest") else 500)
 
@@ -199,7 +211,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Server(folder, env={"LDA_RUN_JOBS": "false"}) as server:
         file = {"file": ("m", model(100, 1000).to_bytes())}
         server.client.post("/models/default/versions", files=file).raise_for_status()
-        print(f"{'Sizes in MiB':<85}   body  taken   peak  seconds  small ms")
+        print(f"{'Sizes in MiB':<85}   body  taken   peak  seconds    CPU  small ms")
         passed = [passes(server, case) for case in cases if re.search(args.pattern, " ".join(case[:2]))]
     print(f"{sum(passed)} of {len(passed)} cases pass, under a cap of {CAP // MIB:,} MiB.")
     sys.exit(not all(passed))

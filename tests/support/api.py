@@ -96,7 +96,7 @@ def watching_memory(server):
         return held
 
     def watch():
-        while not over.wait(0.02):
+        while not over.wait(0.05):
             totals.append(total())
 
     root, over = psutil.Process(server.process.pid), threading.Event()
