@@ -19,7 +19,7 @@ from lda_engine.errors import (
 from lda_engine.fitting import Cluster, ShardStore
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.accuracy import Evaluation
-from lda_engine.model.descriptions import Changes, ModelInfo, Topic, WordTopic
+from lda_engine.model.descriptions import Changes, ModelInfo, Suggestion, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation
 from lda_engine.model.file import replacing
 from lda_engine.model.model import Model, load, loads
@@ -81,7 +81,9 @@ __all__ = [
     "ReadReport",
     "Result",
     "ShardStore",
+    "Suggestion",
     "TextOptions",
+    "Theme",
     "Topic",
     "TrainOptions",
     "TrainingError",

@@ -29,6 +29,7 @@ from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
 from lda_engine.model.model import Model
 from lda_engine.model.parameters import Parameters, check_parameters, check_size, sparse_counts
 from lda_engine.options import TrainOptions
+from lda_engine.profiling import profiles_of
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
 from lda_engine.retraining.inheritance import resolve_options
@@ -149,6 +150,7 @@ def _train(
     if found.families is None and corpus.has_text and not updated:
         parameters = replace(parameters, word_families=run.families.with_filler_of(passages, topic_ids).shown)
     parameters = calibrated(parameters, corpus, passages, updated.parameters if updated else None)
+    parameters = replace(parameters, profiles=profiles_of(run, parameters, updated))
     filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol}
     info = ModelInfo(
         source="trained",

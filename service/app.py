@@ -17,6 +17,7 @@ with lasting_imports():
         model_routes,
         probe_routes,
         problems,
+        theme_routes,
         topic_routes,
         train_routes,
     )
@@ -61,6 +62,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         infer_routes,
         evaluate_routes,
         model_routes,
+        theme_routes,
         document_routes,
         corpus_routes,
         probe_routes,

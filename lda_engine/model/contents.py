@@ -3,8 +3,12 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import MappingProxyType
 from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from lda_engine.evaluation.top_words import LeadingWords
 from lda_engine.model.descriptions import Changes, ModelInfo
@@ -24,6 +28,8 @@ class Contents:
     """Users' labels, by topic key."""
     categories: Mapping[str, str] = field(default_factory=dict)
     """The category of each topic that has one, by topic key."""
+    ignored: frozenset[str] = frozenset()
+    """The keys of the topics that users set aside."""
     changes: Changes | None = None
     """Each topic's fate against the model that this one followed."""
 
@@ -39,6 +45,23 @@ class Contents:
     @property
     def n_topics(self) -> int:
         return len(self.topic_keys)
+
+    @cached_property
+    def document_shares(self) -> NDArray[np.float64]:
+        """(K,) each topic's share of the training documents, with the ignored topics set aside."""
+        return self._without_ignored(self.parameters.document_shares)
+
+    @cached_property
+    def shares(self) -> NDArray[np.float64]:
+        """(K,) the same for the training tokens."""
+        return self._without_ignored(self.parameters.shares)
+
+    def _without_ignored(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.ignored:
+            shares = shares * [key not in self.ignored for key in self.topic_keys]
+            shares /= shares.sum() or 1
+            shares.flags.writeable = False
+        return shares
 
 
 def new_keys(parameters: Parameters, *, after: Sequence[str] = ()) -> tuple[str, ...]:

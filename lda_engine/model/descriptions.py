@@ -25,15 +25,43 @@ class Topic(FrozenRecord):
 
     topic_id: int = Field(description="The topic's index in gamma, from 0.")
     topic_key: str = Field(description="Follows the topic through retraining; never given to another topic.")
-    label: str = Field(description="A user's name for the topic, else its most distinctive top words.")
+    label: str = Field(description="A user's name for the topic, else a phrase that its documents use.")
     named: bool = Field(description="Whether a user gave the label.")
     category: str | None = Field(None, description="The category that the topic belongs to, if any.")
-    alpha: float = Field(description="The topic's document-topic prior.")
+    ignored: bool = Field(
+        description="Whether a user set it aside. Both its shares are then 0, and the others' sum to 1."
+    )
+    document_share: float = Field(
+        description="The share of the training documents whose topic it is. "
+        "An estimate where `n_documents` is null."
+    )
+    n_documents: int | None = Field(
+        description="The training documents whose topic it is. Null if the model file does not say."
+    )
     share: float = Field(description="The topic's share of the training tokens.")
-    coherence: float | None = Field(description="NPMI of the ten top words, -1 to 1. Null for an import.")
+    alpha: float = Field(description="The topic's document-topic prior.")
+    coherence: float | None = Field(
+        description="NPMI of the ten top words, -1 to 1. Null for an import, and for a topic that seems junk."
+    )
     words: list[WordWeight] = Field(
         description="The top words, best first, without filler or repeated inflections."
     )
+
+
+class Theme(FrozenRecord):
+    """A group of related topics."""
+
+    label: str = Field(description="The topics' category, else a phrase that their documents use.")
+    topic_keys: tuple[str, ...] = Field(description="Its topics, the largest first.")
+    document_share: float = Field(description="The sum of theirs.")
+
+
+class Suggestion(FrozenRecord):
+    """An edit that seems worth a look."""
+
+    action: Literal["merge", "split", "ignore"] = Field(description="What to do.")
+    topic_keys: tuple[str, ...] = Field(description="Two topics for `merge`, the larger first; else one.")
+    detail: str = Field(description="Why, in a sentence for people.")
 
 
 class WordTopic(FrozenRecord):

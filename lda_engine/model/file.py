@@ -24,6 +24,7 @@ from lda_engine.limits import Limits
 from lda_engine.model.contents import KEY_PATTERN, Contents
 from lda_engine.model.descriptions import Changes, FrozenRecord, ModelInfo
 from lda_engine.model.parameters import Parameters, check_parameters, sparse_counts
+from lda_engine.model.profiles import Profile
 from lda_engine.options import Label, TrainOptions
 from lda_engine.router import Router
 from lda_engine.text import TextPipeline
@@ -82,6 +83,8 @@ class Manifest(FrozenRecord):
     topic_keys: tuple[Annotated[str, StringConstraints(pattern=KEY_PATTERN)], ...]
     labels: dict[str, Label]
     categories: dict[str, Label] = Field(default_factory=dict)
+    ignored: tuple[str, ...] = ()
+    profiles: tuple[Profile, ...] = ()
     likeness_bar: float | None = Field(default=None, ge=1e-6, le=2)
     router: _RouterSettings | None = None
     origins: tuple[_StoredOrigin, ...]
@@ -93,8 +96,8 @@ class Manifest(FrozenRecord):
         keys, info = self.topic_keys, self.info
         if len(set(keys)) != len(keys):
             raise ValueError("two topics have the same key")
-        if not {*self.labels, *self.categories, *info.seeded.values()} <= set(keys):
-            raise ValueError("a label, category or seed names a key that no topic has")
+        if not {*self.labels, *self.categories, *self.ignored, *info.seeded.values()} <= set(keys):
+            raise ValueError("a label, category, seed or `ignored` names a key that no topic has")
         if len(self.origins) != len(keys) or (
             info.quality and len(info.quality.topic_coherence) != len(keys)
         ):
@@ -118,6 +121,8 @@ def encode(contents: Contents) -> bytes:
         topic_keys=contents.topic_keys,
         labels=dict(contents.labels),
         categories=dict(contents.categories),
+        ignored=tuple(sorted(contents.ignored)),
+        profiles=parameters.profiles,
         likeness_bar=parameters.likeness_bar,
         router=parameters.router and _RouterSettings.model_validate(parameters.router, from_attributes=True),
         origins=contents.origins,
@@ -165,6 +170,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         pipeline=TextPipeline.from_dict(manifest.pipeline),
         router=manifest.router and Router(**arrays, **dict(manifest.router)),
         likeness_bar=manifest.likeness_bar,
+        profiles=manifest.profiles,
     )
     check_parameters(parameters, limits)
     if len(manifest.topic_keys) != len(parameters.alpha):
@@ -178,6 +184,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         info=manifest.info,
         labels=manifest.labels,
         categories=manifest.categories,
+        ignored=frozenset(manifest.ignored),
         changes=manifest.changes,
     )
 
@@ -186,7 +193,7 @@ def _counts_behind_beta(parameters: Parameters) -> NDArray[np.float32]:
     """Formats 1 and 2 hold no counts, so the steps that made beta from them are undone."""
     beta, tokens, eta = parameters.beta, parameters.topic_tokens, parameters.eta or 0.0
     if parameters.contrast == 1 or parameters.word_families is None:
-        return (beta * (tokens + eta * beta.shape[1])[:, None] - eta).astype(np.float32)
+        return np.asarray(beta * (tokens + eta * beta.shape[1])[:, None] - eta, np.float32)
     shown, frequency = parameters.word_families != FILLER, parameters.term_frequency
     families = Families(parameters.word_families[shown], frequency[shown])
     share, weighted = families.share_of_family, beta[:, shown]

@@ -15,9 +15,9 @@ from pydantic import TypeAdapter, ValidationError
 from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import InvalidOptionsError, first_problem
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model import accuracy, converters, file, views
+from lda_engine.model import accuracy, converters, file, themes, views
 from lda_engine.model.contents import Contents
-from lda_engine.model.descriptions import ModelInfo, Topic, WordTopic
+from lda_engine.model.descriptions import ModelInfo, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
 from lda_engine.model.naming import Naming
 from lda_engine.model.results import Inference
@@ -101,13 +101,8 @@ class Model(Contents):
         return self.parameters.vocabulary
 
     @property
-    def shares(self) -> NDArray[np.float64]:
-        """(K,) each topic's share of the training tokens."""
-        return self.parameters.shares
-
-    @property
     def default_labels(self) -> tuple[str, ...]:
-        """Each topic's most distinctive top words, joined."""
+        """Each topic's label until a user gives it one."""
         return self.parameters.default_labels
 
     @property
@@ -128,7 +123,7 @@ class Model(Contents):
         return Naming(keys, labels, tuple(map(self.categories.get, keys)))
 
     def label(self, topic_id: int) -> str:
-        """A user's name for the topic, else its top words."""
+        """A user's name for the topic, else its default label."""
         return self.naming.labels[topic_id]
 
     def with_labels(self, labels: Mapping[str, str]) -> Self:
@@ -138,6 +133,12 @@ class Model(Contents):
     def with_categories(self, categories: Mapping[str, str]) -> Self:
         """A copy with these categories, by topic key, and no others. Other models' keys are ignored."""
         return replace(self, categories=self._checked("category", categories))
+
+    def with_ignored(self, keys: Iterable[str]) -> Self:
+        """A copy in which these topics, and no others, are set aside. They still catch their documents."""
+        if isinstance(keys, str):
+            raise InvalidOptionsError(f"Give a list of topic keys, such as [{keys[:20]!r}].")
+        return replace(self, ignored=frozenset(keys).intersection(self.topic_keys))
 
     def _checked(self, kind: str, names: Mapping[str, str]) -> dict[str, str]:
         try:
@@ -230,17 +231,30 @@ class Model(Contents):
         if not 0 <= topic_id < self.n_topics:
             raise InvalidOptionsError(f"There is no topic {topic_id}. Ids run from 0 to {self.n_topics - 1}.")
         key, quality = self.topic_keys[topic_id], self.info.quality
+        profile = self.parameters.profiles[topic_id] if self.parameters.profiles else None
         return Topic(
             topic_id=topic_id,
             topic_key=key,
             label=self.label(topic_id),
             named=key in self.labels,
             category=self.categories.get(key),
+            ignored=key in self.ignored,
+            document_share=self.document_shares[topic_id],
+            n_documents=round(profile.n_documents) if profile else None,
             alpha=self.alpha[topic_id],
             share=self.shares[topic_id],
             coherence=quality.topic_coherence[topic_id] if quality else None,
             words=views.ranked_words(self.parameters, topic_id, top_n, relevance),
         )
+
+    def themes(self, n: int | None = None) -> list[Theme]:
+        """The topics in `n` groups, the largest first. A smaller `n` only joins the groups of a larger one.
+
+        Without `n`, each category is a theme, and the other topics form as many as read well.
+        """
+        if n is not None:
+            _require_positive(n=n)
+        return themes.themes(self, n)
 
     def topic_map(self) -> NDArray[np.float64]:
         """(K, 2) coordinates in which similar topics are close."""

@@ -19,6 +19,7 @@ from lda_engine.inference import SMALLEST_PROBABILITY, EStep
 from lda_engine.kernels.likeness import Centroids
 from lda_engine.kernels.table import most_table_bytes
 from lda_engine.limits import Limits
+from lda_engine.model.profiles import Profile
 from lda_engine.router import NO_COLUMN, Router
 from lda_engine.text import Encoder, TextPipeline
 
@@ -66,6 +67,8 @@ class Parameters:
     """What gives the categories, in a model that was taught them."""
     likeness_bar: float | None = None
     """The likeness to its topics at which a text's confidence is halved. Only training gives it."""
+    profiles: tuple[Profile, ...] = ()
+    """One for each topic, or none at all. Only training gives them."""
 
     def __post_init__(self) -> None:
         for _, array in self.arrays():
@@ -86,6 +89,7 @@ class Parameters:
             alpha=self.alpha[order],
             topic_scale=self.topic_scale[order],
             topic_tokens=self.topic_tokens[order],
+            profiles=self.profiles and tuple(self.profiles[k] for k in order),
         )
 
     def word_counts(self, tokens_if_unknown: float) -> NDArray[np.float32]:
@@ -105,6 +109,16 @@ class Parameters:
     @cached_property
     def shares(self) -> NDArray[np.float64]:
         weights = self.topic_tokens if self.topic_tokens.any() else self.alpha
+        shares: NDArray[np.float64] = weights / weights.sum()
+        shares.flags.writeable = False
+        return shares
+
+    @cached_property
+    def document_shares(self) -> NDArray[np.float64]:
+        """Without profiles, a learned alpha stands in, since it counts each document once; else tokens do."""
+        weights = np.array([profile.n_documents for profile in self.profiles])
+        if not weights.any():
+            weights = self.alpha if np.ptp(self.alpha) else self.shares
         shares: NDArray[np.float64] = weights / weights.sum()
         shares.flags.writeable = False
         return shares
@@ -208,6 +222,8 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
                 f"{name} ranges from {array.min():g} to {array.max():g}. "
                 f"It must be within {low:g} to {high:g}."
             )
+    if len(parameters.profiles) not in (0, n_topics):
+        raise InvalidModelError(f"There are {len(parameters.profiles)} profiles for {n_topics} topics.")
     if parameters.counts is not None:
         _check_counts(parameters.counts, n_topics, n_words)
     if parameters.router is not None:

@@ -90,9 +90,9 @@ def html_table(caption: str, topics: list[Topic]) -> str:
     columns = {
         "id": [str(topic.topic_id) for topic in topics],
         "key": [topic.topic_key for topic in topics],
-        "label": [topic.label if topic.named else "" for topic in topics],
+        "label": [topic.label for topic in topics],
         "category": [topic.category or "" for topic in topics],
-        "share": [f"{topic.share:.1%}" for topic in topics],
+        "documents": ["ignored" if topic.ignored else f"{topic.document_share:.1%}" for topic in topics],
         "words": [", ".join(entry.word for entry in topic.words) for topic in topics],
     }
     shown = {name: cells for name, cells in columns.items() if any(cells)}

@@ -101,6 +101,7 @@ def align(model: Model, parent: Model, routes: Routes | None = None) -> Model:
         info=_reordered(model.info, order, renamed),
         labels=labels,
         categories=categories,
+        ignored=parent.ignored.intersection(keys).union(map(renamed.__getitem__, model.ignored)),
         parameters=parameters.reordered(order),
         origins=tuple(origins[k] for k in order),
     )

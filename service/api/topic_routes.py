@@ -60,7 +60,7 @@ class TopicDetail(Topic, FromVersion):
 
 
 class LabelRequest(Body):
-    """A user's name for a topic, and its category. A field left out stays as it is."""
+    """A topic's name, its category, and whether it is set aside. A field left out stays as it is."""
 
     # Storage checks both, with the code `invalid_label`.
     label: str | None = Field(
@@ -74,11 +74,17 @@ class LabelRequest(Body):
         "Follows the key too. Null or empty removes it.",
         examples=["Food"],
     )
+    ignored: bool = Field(
+        False,
+        strict=True,
+        description="The topic still catches its documents, but shares, themes, trends and reports set it "
+        "aside. Follows the key too.",
+    )
 
     @model_validator(mode="after")
     def _check_something_is_given(self) -> Self:
         if not self.model_fields_set:
-            raise ValueError("give `label`, `category` or both")
+            raise ValueError("give `label`, `category` or `ignored`")
         return self
 
 
@@ -158,11 +164,13 @@ def get_topic(
     return _detail(loaded, find_topic(loaded, topic), top_n, relevance)
 
 
-@router.patch("/topics/{topic}", summary="Name a topic, or set its category", openapi_extra=WRITE)
+@router.patch(
+    "/topics/{topic}", summary="Name a topic, give it a category or set it aside", openapi_extra=WRITE
+)
 def label_topic(
     runtime: Service, topic: TopicPath, body: LabelRequest, model: ModelQuery = DEFAULT_MODEL
 ) -> TopicDetail:
-    """Both follow the topic's key into every version, and travel in downloads."""
+    """All follow the topic's key into every version, and travel in downloads."""
     loaded = runtime.backend.registry.get(model)
     topic_id = find_topic(loaded, topic)
     pinned = f"{loaded.name}@{loaded.version}"

@@ -27,25 +27,24 @@ def as_csv(topics: Sequence[Topic]) -> str:
     text = io.StringIO()
     text.write("\ufeff")
     writer = csv.writer(text)
-    extra = ["category"] if any(topic.category for topic in topics) else []
-    writer.writerow(["topic_id", "topic_key", "label", "share", "alpha", "coherence", "words", *extra])
+    columns = ["topic_id", "topic_key", "label", "document_share", "share", "alpha", "coherence", "words"]
+    columns += [name for name in ("category", "ignored") if any(getattr(topic, name) for topic in topics)]
+    writer.writerow(columns)
     for topic in topics:
-        key, label, words = map(spreadsheet_safe, (topic.topic_key, topic.label, _words(topic)))
-        category = [spreadsheet_safe(topic.category or "")] if extra else []
-        writer.writerow(
-            [topic.topic_id, key, label, topic.share, topic.alpha, topic.coherence, words, *category]
-        )
+        cells = map((dict(topic) | {"words": _words(topic)}).get, columns)
+        writer.writerow(spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
 
 
 def as_latex(topics: Sequence[Topic]) -> str:
     rows = [
-        rf"{topic.topic_id} & {topic.label.translate(_LATEX)} & {100 * topic.share:.1f}\% & "
+        rf"{topic.topic_id} & {topic.label.translate(_LATEX)} & {100 * topic.document_share:.1f}\% & "
         rf"{_words(topic).translate(_LATEX)} \\"
         for topic in topics
+        if not topic.ignored
     ]
     columns = r"\begin{tabular}{rp{0.22\linewidth}rp{0.5\linewidth}}"
-    header = r"Topic & Label & Share & Top words \\"
+    header = r"Topic & Label & Documents & Top words \\"
     return "\n".join([columns, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
 

@@ -143,14 +143,13 @@ def topics(
 
 
 def print_topics(model: Model, top_n: int = 10, relevance: float = 1.0) -> None:
-    lines = [f"{'id':>4}  {'key':<{len(model.topic_keys[0])}}  {'share':>6}  words"]
+    lines = [f"{'id':>4}  {'key':<{len(model.topic_keys[0])}}  {'documents':>9}  words"]
     for topic in model.topics(top_n, relevance):
         label = f"[{topic.label}] " if topic.named else ""
         category = f"{topic.category}: " if topic.category else ""
         words = ", ".join(entry.word for entry in topic.words)
+        share = "ignored" if topic.ignored else f"{topic.document_share:.1%}"
         lines.append(
-            printable(
-                f"{topic.topic_id:>4}  {topic.topic_key}  {topic.share:>6.1%}  {category}{label}{words}"
-            )
+            printable(f"{topic.topic_id:>4}  {topic.topic_key}  {share:>9}  {category}{label}{words}")
         )
     write_output((f"{line}\n".encode() for line in lines), None)

@@ -27,6 +27,7 @@ from service.storage.versions import (
     change_model,
     erasure_subject,
     find_version,
+    ignore_topic,
     name_topic,
     no_such_model,
 )
@@ -104,7 +105,9 @@ class Catalog:
         self._registry.refresh(name)
         return record
 
-    def name_topic(self, reference: str, topic_key: str, **changes: str | None) -> LoadedModel:
+    def name_topic(
+        self, reference: str, topic_key: str, *, ignored: bool | None = None, **changes: str | None
+    ) -> LoadedModel:
         """Set a topic's `label` or `category` in every version that has it. None or "" removes one."""
         parsed = parse_reference(reference)
         changes = {kind: _checked_name(kind, name) for kind, name in changes.items()}
@@ -116,6 +119,8 @@ class Catalog:
                     "topic_not_found",
                 )
             name_topic(connection, parsed.name, topic_key, changes)
+            if ignored is not None:
+                ignore_topic(connection, parsed.name, topic_key, ignored)
         self._registry.refresh(parsed.name)
         return self._load(Reference(parsed.name, stored.record.version))
 
@@ -138,7 +143,7 @@ class Catalog:
         name = reference.name
         doomed = delete(versions).where(versions.c.name == name)
         if reference.version is None:
-            change_model(connection, name, live_version=None, labels={})
+            change_model(connection, name, live_version=None, labels={}, ignored=[])
         else:
             change_model(connection, name)
             doomed = doomed.where(versions.c.version == reference.version)

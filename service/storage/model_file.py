@@ -14,13 +14,14 @@ class TopicNames:
 
     labels: dict[str, str] = field(default_factory=dict)
     categories: dict[str, str] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls(dict(model.labels), dict(model.categories))
+        return cls(dict(model.labels), dict(model.categories), sorted(model.ignored))
 
     def given_to(self, model: Model) -> Model:
-        return model.with_labels(self.labels).with_categories(self.categories)
+        return model.with_labels(self.labels).with_categories(self.categories).with_ignored(self.ignored)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ models = Table(
     Column("last_version", Integer, nullable=False),
     Column("live_version", Integer),
     Column("labels", JSON, nullable=False),
+    Column("ignored", JSON, nullable=False, server_default="[]"),
     # Grows with every change to the name; it is all that replicas poll.
     Column("revision", BigInteger, nullable=False),
 )

@@ -89,7 +89,7 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
         select(
             *RECORD_COLUMNS,
             *versions.c["blob_key", "sha256", "topic_keys", "categories"],
-            *models.c["labels", "revision"],
+            *models.c["labels", "ignored", "revision"],
         )
         .join_from(versions, models)
         .where(versions.c.name == reference.name, versions.c.version == wanted)
@@ -97,10 +97,9 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
     if row is None:
         return None
     labels = {key: row.labels[key] for key in row.topic_keys if key in row.labels}
+    names = TopicNames(labels, row.categories, sorted({*row.ignored} & {*row.topic_keys}))
     record = VersionRecord.model_validate(row)
-    return StoredVersion(
-        record, Blob.from_row(row), row.topic_keys, TopicNames(labels, row.categories), row.revision
-    )
+    return StoredVersion(record, Blob.from_row(row), row.topic_keys, names, row.revision)
 
 
 def find_version(connection: Connection, reference: Reference) -> StoredVersion:
@@ -159,6 +158,12 @@ def name_topic(connection: Connection, name: str, key: str, changes: Mapping[str
                 connection.execute(one.values(categories=_edited(row.categories, {key: changes["category"]})))
 
 
+def ignore_topic(connection: Connection, name: str, key: str, ignored: bool) -> None:
+    """Set the topic aside in every version that has it, or bring it back."""
+    keys = {*_model_row(connection, name).ignored}
+    change_model(connection, name, ignored=sorted(keys | {key} if ignored else keys - {key}))
+
+
 def _edited(names: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
     return {key: name for key, name in {**names, **changes}.items() if name is not None}
 
@@ -194,6 +199,7 @@ def add_version(
         last_version=version,
         live_version=version if promoted else model.live_version,
         labels=_merged_labels(model.labels, pending, promoted),
+        ignored=_merged_ignored(connection, model.ignored, pending, promoted),
     )
     outcome = (
         f"{name}@{version} was promoted all the same, as asked."
@@ -215,6 +221,15 @@ def _merged_labels(current: dict[str, str], pending: PendingVersion, promoted: b
         if untouched and (promoted or key not in current):
             merged[key] = label
     return merged
+
+
+def _merged_ignored(
+    connection: Connection, current: list[str], pending: PendingVersion, promoted: bool
+) -> list[str]:
+    """With those that the version brings. One that is held back sets no live topic aside."""
+    brought = {*pending.summary.names.ignored} - {*pending.parent_names.ignored}
+    live = None if promoted else look_up(connection, Reference(pending.name))
+    return sorted(brought.difference(live.topic_keys if live else ()).union(current))
 
 
 def _merged_categories(connection: Connection, pending: PendingVersion) -> dict[str, str]:

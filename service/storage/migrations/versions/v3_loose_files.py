@@ -16,6 +16,7 @@ def upgrade() -> None:
         Column("noted_at", Double, nullable=False),
     )
     op.add_column("corpora", Column("temporary", Boolean, nullable=False, server_default=false()))
+    op.add_column("models", Column("ignored", JSON, nullable=False, server_default="[]"))
     _move_keep_documents()
 
 
