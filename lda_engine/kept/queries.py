@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from lda_engine.documents import DocumentLike, FieldValue, as_documents
+from lda_engine.documents import Document, DocumentLike, FieldValue, as_documents
 from lda_engine.errors import InvalidOptionsError, LimitExceededError, Notice, UnreadableFileError
 from lda_engine.kept.answers import (
     Breakdown,
@@ -54,6 +54,7 @@ Where = Mapping[str, FieldValue] | Sequence[str]
 # An answer is built in memory, an object a figure.
 _MAX_SHARES = 500_000
 _MAX_PAGE_BYTES = 2**26
+_BATCH_DOCUMENTS = 256
 
 
 def keep_documents(
@@ -115,6 +116,20 @@ class KeptDocuments:
 
     def __len__(self) -> int:
         return self._n_documents
+
+    def __iter__(self) -> Iterator[Document]:
+        """Every document as it was given, to train on again."""
+        with self._open() as file:
+            names = file.schema_arrow.names
+            columns = [name for name in ("id", "text", "fields", "categories", "words") if name in names]
+            for batch in file.iter_batches(_BATCH_DOCUMENTS, columns=columns, use_threads=False):
+                for row in batch.to_pylist():
+                    yield Document(
+                        id=row["id"],
+                        category=row.get("categories") or None,
+                        fields=json.loads(row["fields"]) or None,
+                        **(json.loads(row["words"]) if row.get("words") else {"text": row["text"]}),
+                    )
 
     def __repr__(self) -> str:
         return f"KeptDocuments({len(self):,} documents, fields {list(self._index.fields)})"

@@ -54,7 +54,10 @@ class TrainRequest(TrainOptions):
         None, description=f"{DOCUMENTS_HELP} Erased when the job ends, unless they are kept."
     )
     corpus_id: str | None = Field(
-        None, pattern=ID_PATTERN, description="A corpus from POST /corpora, instead of `documents`."
+        None,
+        pattern=ID_PATTERN,
+        description="A corpus from POST /corpora, instead of `documents`. With neither, the job works from "
+        "the live version, its kept documents and its corrections.",
     )
     promote: Promote = Field("if_stable", description=PROMOTE_HELP)
     keep_documents: bool | None = Field(
@@ -65,8 +68,8 @@ class TrainRequest(TrainOptions):
 
     @model_validator(mode="after")
     def _check_one_source(self) -> Self:
-        if (self.documents is None) == (self.corpus_id is None):
-            raise ValueError("give exactly one of `documents` and `corpus_id`")
+        if self.documents is not None and self.corpus_id is not None:
+            raise ValueError("give `documents` or `corpus_id`, not both")
         return self
 
     def options(self) -> TrainOptions:

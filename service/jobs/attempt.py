@@ -87,7 +87,7 @@ class Attempt:
         """The model's file, and the key of the kept documents."""
         files, job_id = self._backend.loose_files, self._lease.job_id
         model_key = layout.new_model_key()
-        documents_key = layout.new_documents_key() if task.keep_documents else None
+        documents_key = layout.new_documents_key() if task.kept_path.exists() else None
         keys = [key for key in (model_key, documents_key) if key]
         self._persist(lambda: files.announce(*keys, job_id=job_id), despite=(UnavailableError,))
         if documents_key:
@@ -115,8 +115,9 @@ class Attempt:
     def _task(self, scratch: Path) -> TrainerTask:
         lease, parent = self._lease, None
         if lease.parent is not None:
-            reference = f"{lease.name}@{lease.parent.record.version}"
-            parent = Parent(reference=reference, blob=lease.parent.blob, names=lease.parent.names)
+            record = lease.parent.record
+            reference, documents_key = f"{lease.name}@{record.version}", self._backend.kept.key_of(record)
+            parent = Parent(reference, lease.parent.blob, lease.parent.names, documents_key)
         return TrainerTask(
             options=lease.options,
             documents=lease.documents,

@@ -13,10 +13,11 @@ from sqlalchemy import Connection, Row, case, func, insert, select, update
 
 from lda_engine import DocumentLike, Iteration, Notice, TrainOptions, resolve_options
 from service.errors import ConflictError, InvalidRequestError, NotFoundError, QueueFullError
+from service.jobs.sources import earlier_documents
 from service.storage import layout
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
-from service.storage.corpus_file import write_corpus
+from service.storage.corpus_file import write_corpus, write_no_corpus
 from service.storage.database import Page, RowModel, read_page
 from service.storage.references import Promote, check_name
 from service.storage.tables import UNFINISHED, job_history, job_is_unfinished, jobs
@@ -53,7 +54,7 @@ class Job(RowModel):
     warnings: list[Notice] = Field(description="What to know about a result that is still usable.")
     error: Notice | None = Field(description="Why it failed, and the cure.")
     attempts: int = Field(description="How many times a worker has started it.")
-    corpus_id: str | None = Field(description="The stored corpus it reads; null for inline documents.")
+    corpus_id: str | None = Field(description="The stored corpus it reads, if any.")
     created_at: datetime = Field(description="When it was accepted.")
     started_at: datetime | None = Field(description="When its latest attempt began.")
     finished_at: datetime | None = Field(description="When it ended.")
@@ -85,8 +86,8 @@ class JobQueue:
         idempotency_key: str | None = None,
     ) -> Job:
         """Accept a job. Once this returns, the job survives a crash."""
-        if (documents is None) == (corpus_id is None):
-            raise InvalidRequestError("Give exactly one of `documents` and `corpus_id`.")
+        if documents is not None and corpus_id is not None:
+            raise InvalidRequestError("Give `documents` or `corpus_id`, not both.")
         job_id = layout.new_id()
         request: dict[str, Any] = {
             "model": check_name(name),
@@ -101,6 +102,8 @@ class JobQueue:
             file, inline, fingerprint = folder / "documents", None, None
             if documents is not None:
                 fingerprint = write_corpus(file, documents, self._settings.limits).fingerprint
+            elif corpus_id is None:
+                write_no_corpus(file)
             if idempotency_key is not None:
                 request |= {
                     "request_hash": _hash([request, fingerprint]),
@@ -112,7 +115,9 @@ class JobQueue:
             if repeated is not None:
                 return repeated
             self._check_options(name, options, parent_may_change=behind is not None)
-            if documents is not None:
+            if documents is None and corpus_id is None and behind is None:
+                self._check_live_version_suffices(name, options)
+            if corpus_id is None:
                 inline = self._backend.blobs.put(layout.inline_documents_key(job_id), file)
         try:
             job = self._enqueue(job_id, request, inline)
@@ -175,6 +180,11 @@ class JobQueue:
         elif options.mode == "fresh" or (options.mode != "update" and "n_topics" in options.model_fields_set):
             # With the number of topics given, no parent can cure what a fresh start refuses.
             resolve_options(options.model_copy(update={"mode": "fresh"}), None, self._settings.limits)
+
+    def _check_live_version_suffices(self, name: str, options: TrainOptions) -> None:
+        live = self._backend.catalog.live(name)
+        kept = () if live and live.record.documents_kept else None
+        earlier_documents(live.model if live else None, kept, options, corrected=False)
 
     def _admit(self, connection: Connection, request: dict[str, Any]) -> Job | None:
         """The job that this request repeats; else None if there is room for a new one."""

@@ -1,14 +1,17 @@
 """What a trainer does: the child process that trains one job. It knows no database."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lda_engine import Cluster, Notice, TrainOptions, train
+from lda_engine import Cluster, Document, Notice, TrainOptions, train
+from service.jobs.sources import earlier_documents
 from service.processes.warm import tell
 from service.settings import Settings
 from service.storage.blobs import Blob, Blobs, BlobShardStore
 from service.storage.corpus_file import fetch_corpus, read_corpus
+from service.storage.kept_file import read_kept
 from service.storage.model_file import ModelSummary, TopicNames, read_model
 
 
@@ -16,6 +19,7 @@ class Parent(NamedTuple):
     reference: str
     blob: Blob
     names: TopicNames
+    documents_key: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +55,25 @@ def run(task: TrainerTask) -> Trained:
     if task.parent is not None:
         stored = read_model(blobs, task.parent.blob, reference=task.parent.reference, limits=settings.limits)
         parent = task.parent.names.given_to(stored)
+
+    def kept() -> Iterable[Document] | None:
+        if parent is None or task.parent is None or task.parent.documents_key is None:
+            return None
+        return read_kept(blobs, task.parent.documents_key, parent, task.parent.reference)
+
     cluster = None
     if settings.dask_scheduler is not None:
         cluster = Cluster(scheduler=settings.dask_scheduler, store=BlobShardStore(blobs, task.shard_folder))
     corpus = fetch_corpus(blobs, task.documents, task.scratch)
+    options = TrainOptions.model_validate(task.options)
+    documents: Iterable[Document] = read_corpus(corpus)
+    to_keep: Iterable[Document] | None = read_corpus(corpus)
+    if next(read_corpus(corpus), None) is None:
+        documents = earlier_documents(parent, kept(), options, corrected=False)
+        to_keep = kept()
     model = train(
-        read_corpus(corpus),
-        TrainOptions.model_validate(task.options),
+        documents,
+        options,
         parent=parent,
         limits=settings.limits,
         n_threads=settings.training_threads,
@@ -68,12 +84,12 @@ def run(task: TrainerTask) -> Trained:
     )
     task.model_path.write_bytes(model.to_bytes())
     warnings = list(model.info.warnings)
-    if task.keep_documents:
+    if task.keep_documents and to_keep is not None:
         from lda_engine import keep_documents
 
         warnings += keep_documents(
             model,
-            read_corpus(corpus),
+            to_keep,
             task.kept_path,
             n_threads=settings.training_threads,
             limits=settings.limits,

@@ -37,6 +37,11 @@ def write_corpus(path: Path, documents: Iterable[DocumentLike], limits: Limits) 
     return Written(count, digest.hexdigest())
 
 
+def write_no_corpus(path: Path) -> None:
+    """For a job that works from the live version."""
+    path.write_bytes(gzip.compress(json.dumps(_HEADERS[-1]).encode() + b"\n"))
+
+
 def fetch_corpus(blobs: Blobs, blob: Blob, folder: Path) -> Path:
     """Copied into `folder` first, so that the checksum is known to be right before a document is used."""
     path = folder / "documents"

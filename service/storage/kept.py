@@ -1,14 +1,14 @@
 """A version's kept documents. They are personal data, so nothing of them is cached."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
 import lda_engine
-from service.errors import ConflictError, CorruptDataError
+from service.errors import ConflictError
 from service.storage.blobs import Blobs
 from service.storage.database import Database
+from service.storage.kept_file import open_kept_file
 from service.storage.loose_files import LooseFiles
 from service.storage.references import Reference, parse_reference
 from service.storage.registry import LoadedModel, Registry
@@ -25,15 +25,18 @@ class Kept:
     def key(self, loaded: LoadedModel) -> str:
         """Where the documents are, as the database has it now."""
         reference = Reference(loaded.name, loaded.version)
-        with self._database.read() as connection:
-            _, key = _find(connection, reference)
-        if key is None:
+        if (key := self.key_of(loaded.record)) is None:
             raise ConflictError(
                 f"{reference} has no documents: they were not kept, or were erased. Train with "
                 "`keep_documents`.",
                 "documents_not_kept",
             )
         return key
+
+    def key_of(self, version: VersionRecord) -> str | None:
+        """None if it has no documents now."""
+        with self._database.read() as connection:
+            return _find(connection, Reference(version.name, version.version))[1]
 
     def erase(self, reference: str) -> None:
         parsed = parse_reference(reference)
@@ -55,17 +58,10 @@ def keeps_documents(asked: bool | None, mode: str | None, parent: VersionRecord 
     return mode != "fresh" and parent is not None and parent.documents_kept
 
 
-@contextmanager
-def open_kept(blobs: Blobs, key: str, loaded: LoadedModel) -> Iterator["lda_engine.KeptDocuments"]:
-    try:
-        # By way of the module, so that only a process that asks for them imports Arrow.
-        yield lda_engine.KeptDocuments(loaded.model, blobs.open(key))
-    except (FileNotFoundError, lda_engine.UnreadableFileError) as error:
-        raise CorruptDataError(
-            f"The documents of {loaded.name}@{loaded.version} are damaged, or missing from the store. "
-            f"Restore {key} from a backup, or erase them.",
-            "corrupt_documents",
-        ) from error
+def open_kept(
+    blobs: Blobs, key: str, loaded: LoadedModel
+) -> AbstractContextManager["lda_engine.KeptDocuments"]:
+    return open_kept_file(blobs, key, loaded.model, f"{loaded.name}@{loaded.version}")
 
 
 def _find(connection: Connection, reference: Reference) -> tuple[Reference, str | None]:

@@ -36,7 +36,7 @@ def test_unknown_route_method_and_media_type(server):
         ("POST", "/train", {"documents": ["a"], "n_topics": 0}, "`n_topics`: Input should be greater"),
         ("POST", "/train", {"documents": ["a"], "alpha": [1, -1]}, "`alpha.1`: Input should be greater"),
         ("POST", "/train", {"documents": ["a"], "model": "news@3"}, "'news@3' is not a model name"),
-        ("POST", "/train", {"n_topics": 3}, "exactly one of `documents` and `corpus_id`"),
+        ("POST", "/train", {"documents": ["a"], "corpus_id": "b"}, "`documents` or `corpus_id`, not both"),
         ("POST", "/train?wait=nan", {"documents": ["a"]}, "`query.wait`"),
         ("GET", "/topics?topn=3", None, "This route takes: model, top_n,"),
         ("GET", "/topics?relevance=nan", None, "`query.relevance`"),
