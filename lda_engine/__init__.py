@@ -23,6 +23,7 @@ from lda_engine.model.descriptions import Changes, ModelInfo, Suggestion, Theme,
 from lda_engine.model.explanation import Explanation
 from lda_engine.model.file import replacing
 from lda_engine.model.model import Model, load, loads
+from lda_engine.model.renaming import Renames
 from lda_engine.model.results import Inference, Result
 from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration, Progress, ProgressCallback
@@ -34,6 +35,7 @@ from lda_engine.readers import (
     preview_file,
     read_documents,
 )
+from lda_engine.retraining.corrections import checked_corrections, content_key
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.text import TextOptions
@@ -79,6 +81,7 @@ __all__ = [
     "ProgressCallback",
     "ReadOptions",
     "ReadReport",
+    "Renames",
     "Result",
     "ShardStore",
     "Suggestion",
@@ -92,6 +95,8 @@ __all__ = [
     "align",
     "as_document",
     "as_documents",
+    "checked_corrections",
+    "content_key",
     "in_batches",
     "keep_documents",
     "load",

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from lda_engine.documents import MAX_LABEL_LENGTH
 from lda_engine.text import TextOptions
 
+MAX_DESCRIPTION_LENGTH = 10_000
+
 
 def _check_label(label: str) -> str:
     if "\0" in label or not label.strip():
@@ -22,7 +24,7 @@ TopicCount = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
 SeedWords = Annotated[list[Label], Field(min_length=1, max_length=1_000, fail_fast=True)]
 CategoryNames = Annotated[list[Label], Field(max_length=100_000, fail_fast=True)]
 CategoryDescriptions = dict[
-    Label, Annotated[str, StringConstraints(max_length=10_000, pattern=r"^[^\x00]*$")]
+    Label, Annotated[str, StringConstraints(max_length=MAX_DESCRIPTION_LENGTH, pattern=r"^[^\x00]*$")]
 ]
 
 

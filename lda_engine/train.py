@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,10 +29,12 @@ from lda_engine.model.confidence import calibrated
 from lda_engine.model.descriptions import CorpusFigures, ModelInfo, Quality
 from lda_engine.model.model import Model
 from lda_engine.model.parameters import Parameters, check_parameters, check_size, sparse_counts
+from lda_engine.model.renaming import Renames
 from lda_engine.options import TrainOptions
 from lda_engine.profiling import profiles_of
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
+from lda_engine.retraining.corrections import Corrections, unchanged
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.retraining.memory import memory_of, with_parents_router
@@ -47,6 +50,7 @@ def train(
     options: TrainOptions | None = None,
     *,
     parent: Model | None = None,
+    corrections: Iterable[DocumentLike] = (),
     limits: Limits = DEFAULT_LIMITS,
     n_threads: int | None = None,
     cluster: Cluster | None = None,
@@ -58,21 +62,28 @@ def train(
 
     With a `parent` it refits, unless `mode` says otherwise. Surviving topics keep their keys, labels and ids,
     and `changes` says what happened.
+    `corrections` are documents with their right category. With a parent, `documents` may then be empty.
     `embedding_model` is the hub name or folder of the encoder for `guide`; by default, `LDA_EMBEDDING_MODEL`.
     """
-    given = (options or TrainOptions()).model_fields_set
-    options = resolve_options(options or TrainOptions(), parent, limits)
+    asked, renames = options or TrainOptions(), parent.renames if parent else Renames({})
+    given, options = asked.model_fields_set, renames.of_options(resolve_options(asked, parent, limits))
+    corrected = Corrections(renames.of_documents(as_documents(unframed(corrections, limits), limits)))
+    read = corrected.overruling(renames.of_documents(as_documents(unframed(documents, limits), limits)))
+    first = list(islice(read, 1))
+    if parent and corrected and not first:
+        return corrected.learned_by(unchanged(parent, asked), [], limits)
     followed, extend = parent if options.mode != "fresh" else None, None
     if parent and options.mode == "update":
         extend = parent.parameters.pipeline, parent.parameters.vocabulary
     encoder = SentenceEncoder(embedding_model) if options.guide == "embeddings" else None
-    read, drawn = as_documents(unframed(documents, limits), limits), DocumentSample()
+    read, drawn = chain(first, read), DocumentSample()
     with TemporaryDirectory(prefix="lda-", dir=scratch) as folder:
         notes = Notes(fingerprints=options.holdout > 0)
         corpus = build_corpus(
-            notes.take(drawn.take(read) if parent else read),
+            notes.take(drawn.take(read)),
             options.text,
             scratch=Path(folder),
+            private=notes.take(corrected.joining(options)),
             extend=extend,
             parent=followed.parameters.pipeline if followed else None,
             for_topic_id=_aim(options, has_text=True) == "topic_id",
@@ -111,7 +122,8 @@ def train(
             routes = Routes.of(drawn.documents, parent, trained, n_threads)
             trained = with_parents_router(align(trained, parent, routes), parent)
             trained = with_notices(trained, parent, run, options)
-    return trained
+    trained = replace(trained, info=trained.info.model_copy(update={"renamed": renames.former}))
+    return corrected.learned_by(trained, drawn.documents, limits)
 
 
 def _aim(options: TrainOptions, *, has_text: bool) -> str:
@@ -157,7 +169,7 @@ def _train(
         options=options.model_copy(update=filled_in | {"text": corpus.options}),
         requested=requested.model_dump(mode="json", exclude_unset=True),
         corpus=CorpusFigures(
-            n_documents=corpus.n_documents,
+            n_documents=corpus.n_documents - corpus.n_private,
             n_held_out=sum(shard.n_documents for shard in held_out),
             n_tokens=corpus.n_tokens,
             unknown_word_rate=max(1 - corpus.term_frequency.sum() / corpus.n_tokens, 0),

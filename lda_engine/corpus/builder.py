@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from lda_engine.corpus.lexicon import Lexicon
 from lda_engine.corpus.storage import Batch, DiskShards, RawSpool, Spool
 from lda_engine.corpus.survey import Survey
 from lda_engine.counts import SHARD_ENTRIES, Shards
-from lda_engine.documents import MAX_TOKEN_LENGTH, DocumentLike, as_documents
+from lda_engine.documents import MAX_TOKEN_LENGTH, Document, DocumentLike, as_documents
 from lda_engine.errors import EmptyVocabularyError, LimitExceededError, Notice
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
@@ -52,6 +53,8 @@ class Corpus:
     options: TextOptions
     """With the languages and filters that were applied, where `pipeline.options` leaves them open."""
     n_documents: int
+    n_private: int
+    """How many of them, at the end, had no say in the vocabulary."""
     n_tokens: int
     """After the text pipeline, before the frequency filters."""
     term_frequency: NDArray[np.int64]
@@ -65,6 +68,7 @@ def build_corpus(
     options: TextOptions,
     *,
     scratch: Path,
+    private: Iterable[Document] = (),
     extend: tuple[TextPipeline, Sequence[str]] | None = None,
     parent: TextPipeline | None = None,
     for_topic_id: bool = False,
@@ -73,6 +77,7 @@ def build_corpus(
 ) -> Corpus:
     """Memory grows with the number of distinct words only. The shards last as long as `scratch` does.
 
+    The `private` documents follow the others, and none of their own words or phrases enters the model.
     `extend` is a model's pipeline and vocabulary, which are kept; new words follow the old.
     `parent` is the pipeline of a model that is refitted, whose findings carry over.
     `for_topic_id` lets the stop words count that matter in this corpus.
@@ -86,6 +91,9 @@ def build_corpus(
     for given in batches(checked if extend else survey.take(checked), _BATCH_CHARACTERS):
         unread.append(given)
         progress(Progress(stage="reading", iteration=unread.n_documents))
+    n_public, n_public_batches = unread.n_documents, unread.n_batches
+    for given in batches(private, _BATCH_CHARACTERS):
+        unread.append(given)
     pipeline, old_vocabulary = extend or (survey.pipeline(options, parent, for_topic_id=for_topic_id), ())
     with tempfile.TemporaryFile(dir=scratch) as file:
         analyzer = pipeline.analyzer(old_vocabulary)
@@ -108,7 +116,9 @@ def build_corpus(
         if not extend and not lexicon.has_text:
             pipeline = TextPipeline.for_tokens(options)
         elif not extend and learns_phrases:
-            streams = (lexicon.as_terms(batch).ids for batch in replay() if batch.is_text)
+            streams = (
+                lexicon.as_terms(batch).ids for batch in islice(replay(), n_public_batches) if batch.is_text
+            )
             # ICU cuts a Chinese word that it does not know into its characters.
             among = options.phrases or lexicon.chinese_characters()
             terms = lexicon.terms.take(find_collocations(streams, lexicon.text_frequency(), among).ravel())
@@ -118,7 +128,7 @@ def build_corpus(
         banned_terms = lexicon.add_terms(pipeline.too_common)
 
         frequencies = Frequencies(len(lexicon.terms))
-        for batch in replay():
+        for batch in islice(replay(), n_public_batches):
             frequencies.add(lexicon.as_terms(batch, note_spellings=True))
         _check_has_tokens(frequencies, has_text=lexicon.has_text)
         always = np.zeros(len(lexicon.terms), np.bool_)
@@ -160,6 +170,7 @@ def build_corpus(
         pipeline=replace(pipeline, display_words={**pipeline.display_words, **shown}, too_common=too_common),
         options=selection.options.in_languages(pipeline.languages),
         n_documents=n_documents,
+        n_private=n_documents - n_public,
         n_tokens=int(frequencies.tokens.sum()),
         term_frequency=frequencies.tokens[term_ids],
         document_frequency=frequencies.documents[term_ids],

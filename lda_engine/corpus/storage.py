@@ -18,18 +18,18 @@ class RawSpool:
     def __init__(self, path: Path) -> None:
         self._path = path
         path.touch()
-        self._n_batches = self.n_documents = self.n_texts = 0
+        self.n_batches = self.n_documents = self.n_texts = 0
 
     def append(self, batch: list[str] | GivenWords) -> None:
         with self._path.open("ab") as file:
             pickle.dump(batch, file)
-        self._n_batches += 1
+        self.n_batches += 1
         self.n_documents += _size(batch)
         self.n_texts += len(batch) if isinstance(batch, list) else 0
 
     def __iter__(self) -> Iterator[list[str] | GivenWords]:
         with self._path.open("rb") as file:
-            for _ in range(self._n_batches):
+            for _ in range(self.n_batches):
                 yield pickle.load(file)
 
     def take(self, rows: NDArray[np.intp], longest: int | None = None) -> Iterator[list[str] | GivenWords]:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from lda_engine.errors import Notice
 from lda_engine.fitting.selection import Candidate
-from lda_engine.options import TrainOptions
+from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration
 
 
@@ -123,6 +123,10 @@ class ModelInfo(FrozenRecord):
     history: tuple[Iteration, ...] = Field((), description="One entry per recorded iteration.")
     warnings: tuple[Notice, ...] = Field((), description="What deserves a look, each with a stable `code`.")
     selection: tuple[Candidate, ...] = Field((), description="The comparison behind `n_topics: auto`.")
+    n_corrections: int = Field(0, ge=0, description="The corrections that it learned from.")
+    renamed: dict[Label, Label] = Field(
+        default_factory=dict, description="From each former name of a category to its present one."
+    )
     seeded: dict[str, str] = Field(default_factory=dict, description="Each `seed_topics` entry's topic key.")
 
 

@@ -20,6 +20,7 @@ from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import ModelInfo, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
 from lda_engine.model.naming import Naming
+from lda_engine.model.renaming import Renames
 from lda_engine.model.results import Inference
 from lda_engine.model.scoring import score
 from lda_engine.options import Label
@@ -134,6 +135,19 @@ class Model(Contents):
         """A copy with these categories, by topic key, and no others. Other models' keys are ignored."""
         return replace(self, categories=self._checked("category", categories))
 
+    def with_renamed_categories(self, rename: Mapping[str, str]) -> Self:
+        """A copy with new names for some categories. A name that exists merges the two.
+
+        Training that follows it, and `evaluate`, read the old names as the new.
+        """
+        asked = Renames.asked(rename, {*self.categories.values()})
+        info = self.info.model_copy(update={"renamed": asked.after(self.info.renamed)})
+        return replace(self, categories=asked.of_topics(self.categories), info=info)
+
+    @property
+    def renames(self) -> Renames:
+        return Renames(self.info.renamed, self.categories.values())
+
     def with_ignored(self, keys: Iterable[str]) -> Self:
         """A copy in which these topics, and no others, are set aside. They still catch their documents."""
         if isinstance(keys, str):
@@ -198,7 +212,7 @@ class Model(Contents):
         def infer_under(categories: Mapping[str, str]) -> accuracy.Infer:
             return partial(replace(self, categories=categories).infer, limits=limits)
 
-        checked = as_documents(unframed(documents, limits), limits)
+        checked = self.renames.of_documents(as_documents(unframed(documents, limits), limits))
         return accuracy.evaluate(infer_under, self.topic_keys, self.categories, checked, limits, scratch)
 
     def explain(

@@ -21,7 +21,7 @@ def describe_changes(
     parent: Model, model: Model, earlier: Sequence[LeadingWords], similarity: NDArray[np.float64]
 ) -> Changes:
     """`model` has its final keys, `earlier` is the parent's topics in its terms, `similarity` (old, new)."""
-    before, after = _references(parent), _references(model)
+    before, after = references(parent), references(model)
     previous = {topic.topic_key: topic for topic in before}
     kept = [
         KeptTopic(
@@ -58,7 +58,7 @@ def describe_changes(
     )
 
 
-def _references(model: Model) -> list[TopicRef]:
+def references(model: Model) -> list[TopicRef]:
     labels, parameters = model.labels, model.parameters
     return [
         TopicRef(

@@ -4,8 +4,9 @@ A word's pieces and its vector are sums over the word, so what is learned about 
 own row. Serving then needs no vectors, and pieces only for words that it has never seen.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +16,12 @@ from lda_engine.counts import Counts
 from lda_engine.fitting.routing import settings
 from lda_engine.kernels.clues import KIND, PAIR, PIECE, WORD, Index
 from lda_engine.router import Router
-from lda_engine.text.encoder import ONCE, count
+from lda_engine.text import TextPipeline
+from lda_engine.text.encoder import ONCE, GivenWords, count, words_of
+from lda_engine.text.options import FREQUENCY_FILTERS
+from lda_engine.text.pipeline import Analyzer
 from lda_engine.text.word_table import END_OF_WORD, Packed, WordTable, pack
-from lda_engine.vectors import word_vectors
+from lda_engine.vectors import common_words, word_vectors
 
 _NO_CLUES = np.zeros(0, np.uint64)
 
@@ -34,6 +38,42 @@ class Reading:
     spells_out: bool
     """Whether pieces of words count."""
     knows_meaning: bool
+
+
+def reading_of(pipeline: TextPipeline, terms: Sequence[str], *, guided: bool) -> Reading:
+    """Every word counts, unless the caller named a stop list, stop words or a frequency filter."""
+    options = pipeline.options
+    is_closed = any(getattr(options, name) is not None for name in FREQUENCY_FILTERS)
+    is_text = pipeline.rules.kind == "words"
+    knows_meaning = is_text and guided
+    others = common_words() if knows_meaning and "en" in pipeline.languages and not is_closed else []
+    is_ignored = None
+    if is_text and (is_closed or options.stop_words or options.stop_list in ("default", "sklearn")):
+        unlisted = pipeline.without_stop_list() if options.stop_list == "auto" else pipeline
+        analyzer, vocabulary = unlisted.analyzer(), {*terms, *chain(*pipeline.phrases)}
+        others = [*dict.fromkeys(chain(others, sorted(analyzer.listed_words)))]
+
+        def is_ignored(word: str) -> bool:
+            term = analyzer.term(word)
+            return term is None or (is_closed and term not in vocabulary)
+
+    return Reading(
+        is_ignored=is_ignored,
+        other_words=others,
+        keep_numbers=options.keep_numbers or not is_text,
+        spells_out=is_text and not is_closed,
+        knows_meaning=knows_meaning,
+    )
+
+
+def words_of_all(
+    analyzer: Analyzer, batches: Iterable[list[str] | GivenWords]
+) -> tuple[Packed, NDArray[np.int64]]:
+    """The documents' packed words, and the byte at which each document's end."""
+    parts = [words_of(analyzer, batch) for batch in batches]
+    offsets = np.cumsum([0, *(len(words) for words, _ in parts)])
+    ends = [ends + offset for (_, ends), offset in zip(parts, offsets, strict=False)]
+    return np.concatenate([words for words, _ in parts]), np.concatenate(ends)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

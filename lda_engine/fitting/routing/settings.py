@@ -34,6 +34,12 @@ COUNTING_WEIGHT, COUNTING_DOUBT = 0.45, 0.3
 """Naive Bayes beside the margins. It credits every word of a category, where they stop at what suffices."""
 REPLAYS = 60  # in an update, the documents that are made up from each earlier topic's words
 
+# Mending a finished router
+CORRECTION_COST, ANCHOR_COST = 20.0, 0.5
+LEAD, ANCHOR_LEAD = 0.7, 0.7
+"""The margin by which a corrected answer must win; and the most of its margin that another answer defends."""
+MENDING_ROUNDS = 4
+
 # Checking
 FOLDS, ENOUGH_CHECKED, ENOUGH_IF_GUESSING = 5, 2000, 300
 SEVERAL = 1.05  # from this mean number of categories a document, they no longer share one whole

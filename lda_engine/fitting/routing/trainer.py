@@ -13,7 +13,7 @@ from lda_engine.corpus import Corpus
 from lda_engine.counts import Counts
 from lda_engine.fitting.routing import settings
 from lda_engine.fitting.routing.calibration import calibrated, calibrated_one_by_one
-from lda_engine.fitting.routing.examples import Examples, Reading
+from lda_engine.fitting.routing.examples import Examples, reading_of, words_of_all
 from lda_engine.fitting.routing.guessing import guess
 from lda_engine.fitting.routing.linear import fit_weights
 from lda_engine.fitting.run import TrainingRun
@@ -22,10 +22,7 @@ from lda_engine.fitting.topic_id.options import NO_CATEGORY
 from lda_engine.progress import Progress
 from lda_engine.router import Router
 from lda_engine.text.encoder import words_of
-from lda_engine.text.options import FREQUENCY_FILTERS
-from lda_engine.text.word_table import Packed
 from lda_engine.threads import run_tasks
-from lda_engine.vectors import common_words
 
 _JOINT = re.compile(r"(?<=\w)[_./-]+(?=\w)|(?<=[a-z]{2})(?=[A-Z][a-z])")  # as in card_lost or CardLost
 
@@ -81,7 +78,11 @@ def teach(
     rows = _draw(run.corpus, categories.labels, usable, rng, guessing=memory is None)
     lesson = _read(run, categories, rows, memory)
     labelled = lesson.truth.any(axis=1)
-    folds = _folds(lesson.examples.sparse.rows(0, len(rows)), np.flatnonzero(labelled[: len(rows)]))
+    # Corrections are the hard cases, and no fair sample to be judged on.
+    is_fair = labelled[: len(rows)] & (rows < run.corpus.n_documents - run.corpus.n_private)
+    folds = _folds(
+        lesson.examples.sparse.rows(0, len(rows)), np.flatnonzero(is_fair), guessing=not labelled.all()
+    )
     unseen = rng.permutation(np.flatnonzero(~labelled))[: min(settings.UNSEEN, (~labelled).sum() // 10)]
 
     def task(number: int) -> NDArray[np.float32]:
@@ -145,15 +146,13 @@ def _read(run: TrainingRun, categories: Categories, rows: NDArray[np.intp], memo
     """The documents, and after them one example for each category's name, and any that are remembered."""
     corpus, n_categories = run.corpus, len(categories.names)
     described = [
-        f"{_JOINT.sub(' ', name)}. {categories.descriptions.get(name, '')}" for name in categories.names
+        _JOINT.sub(" ", f"{name}. {categories.descriptions.get(name, '')}") for name in categories.names
     ]
     added = [*zip(described, range(n_categories), strict=True), *(memory.examples if memory else ())]
     texts = [text for text, _ in added]
     analyzer = corpus.pipeline.analyzer(corpus.vocabulary)
-    parts = [
-        words_of(analyzer, batch) for batch in chain(corpus.raw.take(rows, settings.LONGEST_TEXT), [texts])
-    ]
-    words, ends = _joined(parts)
+    words, ends = words_of_all(analyzer, chain(corpus.raw.take(rows, settings.LONGEST_TEXT), [texts]))
+    reading = reading_of(corpus.pipeline, corpus.vocabulary, guided=run.options.guide != "none")
 
     truth = np.zeros((len(ends), n_categories), np.bool_)
     truth[: len(rows)] = categories.labels.take(rows).to_sparse(n_categories).toarray() > 0
@@ -163,48 +162,14 @@ def _read(run: TrainingRun, categories: Categories, rows: NDArray[np.intp], memo
         encoded = np.concatenate((run.embedded.of(rows), run.embedded.also(texts)))
     earlier = memory and memory.router
     return _Lesson(
-        examples=Examples.of(
-            words, ends, _reading(corpus, guided=run.options.guide != "none"), n_categories, earlier
-        ),
+        examples=Examples.of(words, ends, reading, n_categories, earlier),
         truth=truth,
         encoded=encoded,
         head_start=earlier.margins(words, ends).scores if earlier else None,
     )
 
 
-def _joined(parts: list[tuple[Packed, NDArray[np.int64]]]) -> tuple[Packed, NDArray[np.int64]]:
-    offsets = np.cumsum([0, *(len(words) for words, _ in parts)])
-    ends = [ends + offset for (_, ends), offset in zip(parts, offsets, strict=False)]
-    return np.concatenate([words for words, _ in parts]), np.concatenate(ends)
-
-
-def _reading(corpus: Corpus, *, guided: bool) -> Reading:
-    """Every word counts, unless the caller named a stop list, stop words or a frequency filter."""
-    pipeline, options = corpus.pipeline, corpus.pipeline.options
-    is_closed = any(getattr(options, name) is not None for name in FREQUENCY_FILTERS)
-    is_text = pipeline.rules.kind == "words"
-    knows_meaning = is_text and guided
-    others = common_words() if knows_meaning and "en" in pipeline.languages and not is_closed else []
-    is_ignored = None
-    if is_text and (is_closed or options.stop_words or options.stop_list in ("default", "sklearn")):
-        unlisted = pipeline.without_stop_list() if options.stop_list == "auto" else pipeline
-        analyzer, vocabulary = unlisted.analyzer(), {*corpus.vocabulary, *chain(*pipeline.phrases)}
-        others = [*dict.fromkeys(chain(others, sorted(analyzer.listed_words)))]
-
-        def is_ignored(word: str) -> bool:
-            term = analyzer.term(word)
-            return term is None or (is_closed and term not in vocabulary)
-
-    return Reading(
-        is_ignored=is_ignored,
-        other_words=others,
-        keep_numbers=options.keep_numbers or not is_text,
-        spells_out=is_text and not is_closed,
-        knows_meaning=knows_meaning,
-    )
-
-
-def _folds(documents: Counts, labelled: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def _folds(documents: Counts, labelled: NDArray[np.intp], *, guessing: bool) -> list[NDArray[np.intp]]:
     """Parts of the labelled documents, to be hidden in turn. Copies stay together, or they would flatter."""
     codes = np.random.default_rng(0).integers(
         2**64, size=documents.indices.max(initial=0) + 1, dtype=np.uint64
@@ -213,9 +178,7 @@ def _folds(documents: Counts, labelled: NDArray[np.intp]) -> list[NDArray[np.int
     n_folds = max(settings.FOLDS, len(labelled) // settings.ENOUGH_CHECKED)
     numbers = np.unique(np.diff(running[documents.indptr])[labelled], return_inverse=True)[1] % n_folds
     folds = [labelled[numbers == number] for number in range(n_folds)]
-    wanted = (
-        settings.ENOUGH_CHECKED if len(labelled) == documents.n_documents else settings.ENOUGH_IF_GUESSING
-    )
+    wanted = settings.ENOUGH_IF_GUESSING if guessing else settings.ENOUGH_CHECKED
     return [fold for at, fold in enumerate(folds) if len(fold) and sum(map(len, folds[:at])) < wanted]
 
 
