@@ -57,13 +57,17 @@ async def page(_: Request) -> Response:
     return FileResponse(HERE / "index.html", headers=headers)
 
 
-async def formats(_: Request) -> Response:
-    module = f"export const FILE_FORMATS = {json.dumps(FILE_FORMATS)};\n"
-    return Response(module, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+def mount_explorer(app: FastAPI, *, read_only: bool = False) -> None:
+    """Serve the page at `/` and its files under `/explorer/`. Neither needs a key.
 
+    With `read_only`, the page offers nothing that trains, stores or changes.
+    """
+    facts = {"FILE_FORMATS": FILE_FORMATS, "READ_ONLY": read_only}
+    module = "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in facts.items())
 
-def mount_explorer(app: FastAPI) -> None:
-    """Serve the page at `/` and its files under `/explorer/`. Neither needs a key."""
+    async def about_service(_: Request) -> Response:
+        return Response(module, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+
     app.add_route("/", page, include_in_schema=False)
-    app.add_route("/explorer/js/formats.js", formats, include_in_schema=False)
+    app.add_route("/explorer/js/service.js", about_service, include_in_schema=False)
     app.mount("/explorer", GZipMiddleware(ExplorerFiles(), compresslevel=5))

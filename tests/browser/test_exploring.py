@@ -98,7 +98,7 @@ def test_an_address_outlives_retraining_and_back_retraces_each_step(visit, serve
 def test_a_search_lists_real_use_and_enter_opens_the_first(visit, server, address):
     page = visit(server.url, address)
     topic_rows(page).filter(has_text="parcel").click()
-    page.get_by_label("Find a word").fill("overdraft")
+    page.get_by_label("Find a topic or word").fill("overdraft")
     page.keyboard.press("Enter")
     expect(topic_rows(page)).to_have_text([re.compile(r"(9[5-9]|100)\.\d% of “overdraft”")])
     expect(bar_words(page).filter(has_text="invoice")).to_be_visible()

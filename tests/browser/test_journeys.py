@@ -28,9 +28,9 @@ TICKETS = tickets("billing", "shipping", "login")
 
 
 def start_training(page, file, *, name=None, n_topics=3):
-    page.get_by_label("File of documents").set_input_files(file)
     if name:
         page.get_by_label("Model name").fill(name)
+    page.get_by_label("File of documents").set_input_files(file)
     page.get_by_label("Number of topics").fill(str(n_topics))
     press(page, "Start training")
 
@@ -55,7 +55,7 @@ def test_a_newcomer_uploads_trains_explores_renames_and_infers(visit, tmp_path):
         follow(page, "Explore the topics")
         expect(topic_rows(page)).to_have_count(3)
         expect(chart(page, "Topic map").locator(".point")).to_have_count(3)
-        page.get_by_label("Find a word").fill("Currency")
+        page.get_by_label("Find a topic or word").fill("Currency")
         expect(topic_rows(page)).to_have_count(1)
         topic_rows(page).click()
         expect(bar_words(page).filter(has_text="invoice")).to_be_visible()
@@ -86,16 +86,24 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
     expect(page.get_by_label("Words to ignore")).to_have_value("ticket, best regards")
     page.get_by_label("Model name").fill("ui-another")
     expect(page.get_by_label("Words to ignore")).to_have_value("")
+    page.get_by_label("Seed").fill("9")  # for the other model alone
     page.get_by_label("Model name").fill("ui-versions")
-    expect(page.get_by_label("Number of topics")).to_have_value("3")
+    expect(page.get_by_label("Seed")).to_have_value("7")
+    page.get_by_label("Number of topics").fill("3")
     page.get_by_label("Keep numbers").uncheck()
     page.get_by_label("Make it live").select_option("never")
     page.get_by_label("Algorithm").select_option("gibbs")
     later = write_tickets(tmp_path / "later.csv", tickets("billing", "shipping", "hardware"))
     page.get_by_label("File of documents").set_input_files(later)
+    page.get_by_label("Most iterations").fill("0")
+    page.get_by_text("More options").click()
+    press(page, "Start training")
+    expect(page.get_by_label("Most iterations")).to_be_focused()
+    page.get_by_label("Most iterations").fill("")
     with page.expect_request("**/train") as sent:
         press(page, "Start training")
     assert sent.value.post_data_json == {
+        "n_topics": 3,
         "model": "ui-versions",
         "corpus_id": ANY,
         "promote": "never",
@@ -103,7 +111,7 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
         "algorithm": "gibbs",
         "text": {"keep_numbers": False},
     }
-    expect(page.get_by_text("Version 2 is ready, but was held back")).to_be_visible()
+    expect(page.get_by_text("Version 2 is ready for you to compare")).to_be_visible()
     expect(chart(page, "Convergence chart").first).to_contain_text("Perplexity")
     options = server.client.get("/models/ui-versions@2").json()["options"]
     assert (options["seed"], options["text"]["stop_words"]) == (7, text["stop_words"])
@@ -183,10 +191,11 @@ def test_every_active_job_shows_survives_a_reload_and_has_its_own_cancel(visit, 
         page = visit(server.url, "#view=train")
         expect(card("ui-endless")).to_contain_text(re.compile("number of topics · trial 1 of at most 2"))
         assert card("ui-endless").get_by_role("progressbar").evaluate("bar => bar.position") == 0.5
+        page.get_by_label("Model name").fill("ui-second")
         page.get_by_text("More options").click()
         page.get_by_label("Algorithm").select_option("gibbs")
         page.get_by_label("Most iterations").fill("1000000")
-        start_training(page, write_tickets(tmp_path / "t.csv", TICKETS * 20), name="ui-second", n_topics=50)
+        start_training(page, write_tickets(tmp_path / "t.csv", TICKETS * 20), n_topics=50)
         expect(card("ui-second")).to_be_visible()
         page.reload()
         card("ui-endless").get_by_role("button", name="Cancel training").click()

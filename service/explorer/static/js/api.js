@@ -6,8 +6,8 @@ import { explained } from "./wording.js";
 
 const PAGE_SIZE = 100;
 
-/** The service gave no answer, or a passing refusal: the same request may succeed later. */
-export class Unavailable extends Error {}
+/** The user gave no key that would do, so asking again by itself would only nag. */
+export class KeyRefused extends Error {}
 
 function address(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
@@ -37,7 +37,7 @@ async function send(path, { method = "GET", query, json, file, signal, keepalive
       .catch(() => {
         throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`);
       });
-    throw new Unavailable("The service did not answer. Check that it is running.");
+    throw new Error("The service did not answer. Check that it is running.");
   }
 }
 
@@ -54,16 +54,15 @@ async function respond(path, options, typed = null) {
   if (response.ok) return response;
   const reason = keyRequest(response.status, typed ?? kept);
   if (reason) {
-    if (options.unasked) throw new Error(reason);
+    if (options.unasked) throw new KeyRefused(reason);
     const key = !typed && kept !== currentKey() ? currentKey() : await askForKey(reason);
     if (key) return respond(path, options, key);
-    throw new Error(reason);
+    throw new KeyRefused(reason);
   }
   // A proxy in front of the service may answer with something other than a problem document.
   const problem = await response.json().catch(() => ({}));
-  const Failure = [429, 502, 503, 504].includes(response.status) ? Unavailable : Error;
   const message = explained(problem) ?? `The service answered with status ${response.status}.`;
-  throw Object.assign(new Failure(message), { problem });
+  throw Object.assign(new Error(message), { problem });
 }
 
 /**

@@ -19,7 +19,8 @@ const ORDERS = [
 export const howToKeep = ({ name }, lack = "This version's documents were not kept, or were erased.") => [
   el(
     "p.muted",
-    `${lack} Train it again, and tick “${LABELS.keep_documents}”. Surviving topics keep their names.`,
+    `${lack} Upload the file again under Train, with “${LABELS.keep_documents}” ticked. For trends, also tick ` +
+      `a date or another column under “${LABELS.keep_columns}”. Surviving topics keep their names.`,
   ),
   el("div", el("a.button", { href: link({ view: "train", model: name }) }, "Go to training")),
 ];

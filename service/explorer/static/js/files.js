@@ -3,7 +3,7 @@
 import { download } from "./api.js";
 import { el, fill } from "./dom.js";
 import { counted, whole } from "./format.js";
-import { FILE_FORMATS } from "./formats.js"; // written by the service, from its readers
+import { FILE_FORMATS } from "./service.js"; // written by the service
 import { feedbackArea, field, select } from "./widgets.js";
 import { LABELS } from "./wording.js";
 
@@ -68,12 +68,13 @@ export function createFileFields(label) {
     element: el("fieldset.stack", field(label, input, FORMATS_HINT), question, details),
     isChosen: () => input.files.length > 0,
     send: (action) =>
-      action(input.files[0], Object.fromEntries(controls.map(({ name, value }) => [name, sent(value)]))).catch(
-        (error) => {
-          offer(error);
-          throw error;
-        },
-      ),
+      action(
+        input.files[0],
+        Object.fromEntries(controls.map(({ name, value }) => [name, sent(value)])),
+      ).catch((error) => {
+        offer(error);
+        throw error;
+      }),
   };
 }
 

@@ -7,23 +7,18 @@ import { latestOnly } from "./api.js";
 import { classifyView } from "./classify/view.js";
 import { el, fill } from "./dom.js";
 import { evaluateView } from "./evaluate/view.js";
-import { markView, refreshPicker } from "./picker.js";
+import { markView, offerViews, refreshPicker } from "./picker.js";
 import { currentRoute, link } from "./route.js";
+import { READ_ONLY } from "./service.js";
 import { topicsView } from "./topics/view.js";
 import { trainView } from "./train/view.js";
 import { trendsView } from "./trends/view.js";
 import { versionsView } from "./versions/view.js";
-import { empty, loading } from "./widgets.js";
-import { inPageTerms } from "./wording.js";
+import { empty, loading, worded } from "./widgets.js";
 
-const VIEWS = {
-  topics: topicsView,
-  trends: trendsView,
-  classify: classifyView,
-  evaluate: evaluateView,
-  versions: versionsView,
-  train: trainView,
-};
+const READING_VIEWS = { topics: topicsView, classify: classifyView };
+const OTHER_VIEWS = { trends: trendsView, evaluate: evaluateView, versions: versionsView, train: trainView };
+const VIEWS = READ_ONLY ? READING_VIEWS : { ...READING_VIEWS, ...OTHER_VIEWS };
 
 const main = document.querySelector("main");
 const nextSignal = latestOnly();
@@ -49,7 +44,7 @@ async function build(signal) {
   const { models, chosen } = await refreshPicker(signal);
   const home = models.length ? "topics" : "train";
   const view = Object.hasOwn(VIEWS, route.view) ? route.view : home;
-  markView(view);
+  markView(view, chosen);
   return chosen || view === "train" ? VIEWS[view]({ route, models, chosen, signal }) : nothingToShow(models);
 }
 
@@ -60,7 +55,7 @@ async function show() {
   const content = await build(signal).catch((error) =>
     empty(
       "This could not be loaded",
-      inPageTerms(error.message),
+      worded(error.message),
       el("button.button", { type: "button", onclick: show }, "Try again"),
     ),
   );
@@ -71,5 +66,6 @@ async function show() {
   if (hadFocus) main.focus({ preventScroll: true });
 }
 
+offerViews(Object.keys(VIEWS));
 addEventListener("hashchange", show);
 show();

@@ -25,13 +25,27 @@ function choose(models, route) {
 
 const tabs = document.querySelectorAll("nav a");
 
+// By view and model, the route that was shown last, so that a tab leads back to it.
+const visited = new Map();
+let shown = null;
+
 function linkTabs() {
   const { model, version } = currentRoute();
-  for (const tab of tabs) tab.href = link({ view: tab.dataset.view, model, version });
+  const place = (view) => `${view} ${model ?? shown.model}`;
+  visited.set(place(shown.view), currentRoute());
+  for (const tab of tabs) {
+    const { view } = tab.dataset;
+    tab.href = link({ ...visited.get(place(view)), view, model, version });
+  }
 }
 addEventListener("remembered", linkTabs);
 
-export function markView(view) {
+export function offerViews(views) {
+  for (const tab of tabs) tab.hidden = !views.includes(tab.dataset.view);
+}
+
+export function markView(view, chosen) {
+  shown = { view, model: chosen?.name };
   linkTabs();
   for (const tab of tabs) tab.ariaCurrent = tab.dataset.view === view ? "page" : null;
 }

@@ -1,6 +1,6 @@
 // What is on screen lives in the address's fragment, so that reload, Back and shared links work.
 
-/** `{view, model, version, topic, relevance, min_confidence, job}`, each a string or missing. */
+/** `{view, model, version, topic, find, themes, relevance, min_confidence, job}`, each a string or missing. */
 export const currentRoute = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 export const link = (route) =>

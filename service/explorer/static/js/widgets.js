@@ -6,11 +6,23 @@ import { inPageTerms } from "./wording.js";
 export const badge = (text, tone = "plain") => el(`span.badge.${tone}`, text);
 
 // An option that the page has no control for keeps its name, which the service puts in backticks.
-const withCode = (text) =>
-  text.split(/`([a-z_.]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
+export const worded = (message) =>
+  inPageTerms(message)
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? el("code", part) : part));
 
 export const notice = (text, tone = "info") =>
-  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, withCode(inPageTerms(text)));
+  el(`p.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" }, worded(text));
+
+/** A notice that stays until it is dismissed, for news of work that may outlive its view. */
+export function announce(text, tone) {
+  const [area, message] = [document.querySelector("#announcements"), notice(text, tone)];
+  const onclick = () => message.remove();
+  message.append(el("button.button.small", { type: "button", onclick }, "Dismiss"));
+  fill(area, [...area.querySelectorAll(".bad")], message);
+}
+
+export const progress = (text) => [el("progress", { "aria-label": text }), el("p.hint", `${text}…`)];
 
 export const empty = (title, text, ...extra) => el("div.empty", el("h2", title), el("p", text), extra);
 
@@ -71,11 +83,9 @@ async function perform(button, feedback, action) {
 
 /** A button that is busy while `action` runs, and reports its failure in `feedback`. */
 export function actionButton(selector, text, feedback, action, attributes = {}) {
-  const button = el(
-    selector,
-    { type: "button", onclick: () => perform(button, feedback, action), ...attributes },
-    text,
-  );
+  // The first click of a double-click may have put another button under the pointer.
+  const onclick = ({ detail }) => detail <= 1 && perform(button, feedback, action);
+  const button = el(selector, { type: "button", onclick, ...attributes }, text);
   return button;
 }
 
@@ -85,5 +95,8 @@ export function onSubmit(form, feedback, action) {
     event.preventDefault();
     perform(form.querySelector("[type=submit]"), feedback, () => action(new FormData(form)));
   });
+  // A browser cannot point at a field that is folded away.
+  form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+  form.addEventListener("change", ({ target }) => target.type === "file" && fill(feedback));
   return form;
 }

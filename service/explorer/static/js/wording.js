@@ -3,6 +3,7 @@
 export const LABELS = {
   model: "Model name",
   n_topics: "Number of topics",
+  categories: "Categories",
   mode: "Mode",
   promote: "Make it live",
   fit_for: "Aim",
@@ -42,6 +43,8 @@ export const LABELS = {
 
 export const MODES = { refit: "Refit the live topics", update: "Add these documents", fresh: "Start afresh" };
 
+export const PROMOTIONS = { if_stable: "If it is no worse", always: "Always", never: "No, I will review it" };
+
 export const AIMS = { topic_id: "The right topic", likelihood: "Best likelihood" };
 
 // The service puts an option in backticks, alone or with a value, as in `"mode": "refit"`.
@@ -50,10 +53,20 @@ const OPTION = /`"?(?:body\.|query\.)?([a-z_.]+?)(?:\.\d+)?(?:": "?([\w.]+)"?)?`
 function control(mark, name, value) {
   const label = LABELS[name] ?? LABELS[`text.${name}`];
   if (typeof label !== "string") return value ? `\`${name}\` set to ${value}` : mark;
-  return value ? `“${label}” set to “${MODES[value] ?? AIMS[value] ?? value}”` : `“${label}”`;
+  return value
+    ? `“${label}” set to “${MODES[value] ?? PROMOTIONS[value] ?? AIMS[value] ?? value}”`
+    : `“${label}”`;
 }
 
-export const inPageTerms = (message) => message.replace(OPTION, control);
+// The first sentence gives the cause. A later one that names a route is advice for programs.
+const isForPeople = (sentence, at) => at === 0 || !/\b(GET|POST|PUT|PATCH|DELETE) \//.test(sentence);
+
+export const inPageTerms = (message) =>
+  message
+    .split(/(?<=\.) /)
+    .filter(isForPeople)
+    .join(" ")
+    .replace(OPTION, control);
 
 // The service's cure for these is to call a route.
 const MISSING = {

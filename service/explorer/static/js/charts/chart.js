@@ -1,6 +1,6 @@
 // A Plotly chart in the page's colours, with a caption and image downloads.
 
-import { el } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { actionButton, feedbackArea, showError } from "../widgets.js";
 
 const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, doubleClick: "autosize" };
@@ -83,10 +83,11 @@ export function createChart({ name, caption, signal, onPoint }) {
   async function render() {
     if (!describe) return;
     const Plotly = await loadPlotly();
-    if (signal.aborted || !plot.clientWidth) return;
+    if (signal.aborted || !describe || !plot.clientWidth) return;
     const isFirst = !plot.data;
     const { data, layout } = themed(describe(size()));
     await Plotly.react(plot, data, { ...layout, ...size() }, CONFIG);
+    fill(feedback);
     if (isFirst && onPoint) plot.on("plotly_click", ({ points }) => onPoint(points[0].customdata));
   }
 
@@ -102,6 +103,15 @@ export function createChart({ name, caption, signal, onPoint }) {
     const figure = describe(dimensions);
     const { data, layout } = themed(figure);
     layout.title = { text: plain(figure.title), x: 0.03, font: { color: colour("text"), size: 16 } };
+    // Above the plot, a legend of several rows would grow into the title.
+    layout.legend = {
+      ...layout.legend,
+      x: 0,
+      xanchor: "left",
+      y: 0.01,
+      yref: "container",
+      yanchor: "bottom",
+    };
     layout.margin = { l: 32, r: 32, t: 72, b: 32 };
     const options = { format, filename: figure.filename, scale: format === "png" ? 2 : 1, ...dimensions };
     await (await loadPlotly()).downloadImage({ data, layout, config: CONFIG }, options);
@@ -131,6 +141,11 @@ export function createChart({ name, caption, signal, onPoint }) {
       describe = description;
       plot.ariaLabel = spoken ? `${name}: ${spoken}` : name;
       schedule();
+    },
+    clear() {
+      describe = null;
+      plot.ariaLabel = name;
+      window.Plotly?.purge(plot);
     },
   };
 }

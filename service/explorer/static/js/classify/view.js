@@ -4,11 +4,11 @@ import { request } from "../api.js";
 import { el, fill } from "../dom.js";
 import { createFileFields, downloadScored } from "../files.js";
 import { versionHeading } from "../heading.js";
-import { checkbox, empty, feedbackArea, field, onSubmit, select } from "../widgets.js";
+import { checkbox, empty, feedbackArea, field, onSubmit, select, showError } from "../widgets.js";
 import { COLOURS, mixture } from "./mixture.js";
 
-// Outlives the view, so that one text can be tried on several versions.
-let draft = "";
+// These outlive the view, so that the answer comes back, and one text can be tried on several versions.
+let [draft, classified] = ["", null];
 
 const invitation = () =>
   empty("What is it about?", "Classify a text to see its mixture of topics, and the topic behind each word.");
@@ -34,8 +34,8 @@ function textForm(chosen, topics, output, signal) {
     ),
     feedback,
   );
-  return onSubmit(form, feedback, async () => {
-    const text = input.value;
+
+  async function classify(text) {
     const json = {
       model: chosen.ref,
       documents: [text],
@@ -47,6 +47,12 @@ function textForm(chosen, topics, output, signal) {
       throw error;
     });
     fill(output, mixture(text, results[0], topics));
+    classified = text;
+  }
+
+  if (draft === classified) classify(draft).catch((error) => showError(feedback, error));
+  return onSubmit(form, feedback, async () => {
+    await classify(input.value);
     output.scrollIntoView({ block: "nearest" });
   });
 }

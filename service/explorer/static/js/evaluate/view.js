@@ -1,6 +1,7 @@
 // The Evaluate view: one version's answers against a file that is already sorted.
 
 import { latestOnly, request } from "../api.js";
+import { categoriesOf } from "../categories/names.js";
 import { el, fill } from "../dom.js";
 import { createFileFields, readReport } from "../files.js";
 import { percent, whole } from "../format.js";
@@ -92,7 +93,8 @@ export async function evaluateView({ chosen, signal }) {
   }
 
   const [feedback, files] = [feedbackArea(), createFileFields("Sorted file")];
-  const columns = createColumns({ files, signal, needsCategory: true });
+  const columns = createColumns({ files, signal, categoryHint: "The right answer for each document." });
+  columns.category.expect({ categories: categoriesOf(await currentTopics()) });
   const form = el(
     "form.card",
     files.element,

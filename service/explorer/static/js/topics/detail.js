@@ -5,7 +5,8 @@ import { createChart } from "../charts/chart.js";
 import { wordsFigure } from "../charts/words.js";
 import { el, fill } from "../dom.js";
 import { decimal, percent } from "../format.js";
-import { feedbackArea, notice, showError } from "../widgets.js";
+import { READ_ONLY } from "../service.js";
+import { announce, feedbackArea, showError } from "../widgets.js";
 import { createCategoryForm } from "./category.js";
 
 const WORDS = 15;
@@ -17,9 +18,11 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
   async function drawWords() {
     const query = { model: chosen.ref, top_n: WORDS, relevance: relevance.value };
     const figure = { chosen, topic };
+    fill(feedback);
     try {
       figure.words = (await request(`topics/${topic.topic_id}`, { query, signal: nextSignal() })).words;
     } catch (error) {
+      if (error.name !== "AbortError") chart.clear();
       return showError(feedback, error);
     }
     chart.draw(() => wordsFigure(figure), figure.words.map(({ word }) => word).join(", "));
@@ -33,14 +36,13 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
   /** Changes are saved one after another, so that none is dropped and the last one stands. */
   function save(json, failure) {
     const changed = topic;
-    const options = { method: "PATCH", query: { model: chosen.ref }, json };
-    fill(feedback);
+    const options = { method: "PATCH", query: { model: chosen.ref }, json, keepalive: true };
     saving = saving.then(async () => {
       try {
         onRename(await request(`topics/${changed.topic_key}`, options));
         showTitle();
       } catch (error) {
-        feedback.append(notice(`Topic ${changed.topic_id} ${failure}. ${error.message}`, "bad"));
+        announce(`“${changed.label}” ${failure}. ${error.message}`, "bad");
       }
     });
   }
@@ -87,9 +89,11 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
     element: el(
       "section.card.topic-detail",
       el("div", title, facts, belonging),
-      el("div", el("button.button.small", { type: "button", onclick: onRead }, "Read its documents")),
-      el("form.row", { onsubmit: rename }, name, el("button.button", { type: "submit" }, "Rename")),
-      categoryForm.element,
+      !READ_ONLY && [
+        el("div", el("button.button.small", { type: "button", onclick: onRead }, "Read its documents")),
+        el("form.row", { onsubmit: rename }, name, el("button.button", { type: "submit" }, "Rename")),
+        categoryForm.element,
+      ],
       feedback,
       slider,
       chart.element,
@@ -99,7 +103,7 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
       showTitle();
       categoryForm.show(topic);
       name.value = topic.named ? topic.label : "";
-      fill(feedback);
+      chart.clear();
       fill(
         facts,
         `Topic ${topic.topic_id} · ${percent(topic.share)} of all words · key `,

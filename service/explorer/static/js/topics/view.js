@@ -8,6 +8,8 @@ import { el } from "../dom.js";
 import { decimal, percent, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
 import { remember } from "../route.js";
+import { READ_ONLY } from "../service.js";
+import { accuracyFigure } from "../versions/checks.js";
 import { actionButton, feedbackArea, figures, notice, showError } from "../widgets.js";
 import { createDetail } from "./detail.js";
 import { createList } from "./list.js";
@@ -30,6 +32,7 @@ function overview(chosen, { corpus, quality }, feedback) {
     figures([
       ["Topics", whole(chosen.n_topics)],
       corpus && ["Documents", whole(corpus.n_documents)],
+      accuracyFigure(quality),
       ["Words", whole(chosen.n_words), "The size of the vocabulary."],
       quality && [
         "Coherence",
@@ -124,6 +127,8 @@ export async function topicsView({ route, chosen, signal }) {
     (error) => showError(mapFeedback, error),
   );
   show(state.selected);
+  // On a phone the topic lies below the list.
+  if (asked) requestAnimationFrame(() => detail.element.scrollIntoView({ block: "nearest" }));
   if (route.topic && !asked) {
     const missing = `Version ${chosen.version} does not have the topic that was asked for. This is its largest.`;
     feedback.append(notice(missing, "warn"));
@@ -147,7 +152,7 @@ export async function topicsView({ route, chosen, signal }) {
         map.element,
       ),
       detail.element,
-      documents.element,
+      !READ_ONLY && documents.element,
     ),
   );
 }

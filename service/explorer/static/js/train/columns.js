@@ -2,8 +2,9 @@
 
 import { inTurn, request } from "../api.js";
 import { el, fill } from "../dom.js";
-import { checkbox, field, notice, select } from "../widgets.js";
+import { checkbox, notice } from "../widgets.js";
 import { LABELS } from "../wording.js";
+import { createCategoryColumn } from "./category.js";
 
 const firstRows = ({ columns, rows }) =>
   el(
@@ -41,7 +42,7 @@ function ticks(legend, hint, names, isTicked) {
 }
 
 /** What the user chose `earlier` stands, as far as the columns are still there. */
-function createChoices({ columns, text_columns, id_column }, earlier, keep, onCategory, needsCategory) {
+function createChoices({ columns, text_columns, id_column }, earlier, keeps) {
   const isText = (name) => text_columns.includes(name);
   const picked = (earlier?.pickedTexts() ?? []).filter((name) => columns.includes(name));
   const texts = ticks(LABELS.text_columns, "Several columns are joined.", columns, (name) =>
@@ -49,55 +50,52 @@ function createChoices({ columns, text_columns, id_column }, earlier, keep, onCa
   );
   const isField = (name) => earlier?.keeps(name) ?? name !== id_column;
   const kept = ticks(LABELS.keep_columns, "Trends can be charted by these.", columns, isField);
-  const category = select({ onchange: () => onCategory(Boolean(category.value)) }, [
-    ["", needsCategory ? "Choose…" : "None"],
-    ...columns.map((name) => [name, name]),
-  ]);
-  if (columns.includes(earlier?.category.value)) category.value = earlier.category.value;
-  const hint = needsCategory
-    ? "The right answer for each document."
-    : "If documents are sorted already, topics follow that, and their number may be left empty.";
+  const isKept = () => keeps.some(({ checked }) => checked);
 
   function adapt() {
-    kept.element.hidden = !keep.checked;
+    kept.element.hidden = !isKept();
     kept.boxes.forEach((box, at) => (box.parentNode.hidden = box.disabled = texts.boxes[at].checked));
   }
-  texts.element.onchange = keep.onchange = adapt;
+  for (const control of [texts.element, ...keeps]) control.onchange = adapt;
   adapt();
 
   // The reader's own choice is left to it, as a JSON file may mix text, tokens and counts.
   const pickedTexts = () => (String(texts.values()) === String(columns.filter(isText)) ? [] : texts.values());
 
   return {
-    category,
     pickedTexts,
     keeps: (name) => kept.boxes[columns.indexOf(name)]?.checked,
-    element: [texts.element, field(LABELS.category_column, category, hint)],
+    element: texts.element,
     kept: kept.element,
     query() {
       if (!texts.values().length)
         throw new Error(`Under “${LABELS.text_columns}”, tick the column with the text.`);
       return {
         ...(pickedTexts().length > 0 && { text_column: null, text_columns: pickedTexts() }),
-        category_column: category.value,
-        keep_columns: keep.checked ? kept.values() : [],
+        keep_columns: isKept() ? kept.values() : [],
       };
     },
   };
 }
 
+const explainedBox = (label, box, hint) => el("div", checkbox(label, box), el("p.hint", hint));
+
 /** Follows `files`. `query()` is for the upload, and `request()` for the job. */
-export function createColumns({ files, signal, onCategory = () => {}, needsCategory = false }) {
+export function createColumns({ files, signal, categoryHint }) {
   const [element, kept, queue] = [el("div.stack"), el("div.stack"), inTurn()];
-  let isKeepEdited = false;
-  const keep = el("input", { type: "checkbox", oninput: () => (isKeepEdited = true) });
+  const category = createCategoryColumn(categoryHint);
+  const [keep, keepFile] = [el("input", { type: "checkbox" }), el("input", { type: "checkbox" })];
+  const keepFileField = explainedBox(
+    "Keep the file",
+    keepFile,
+    "To train on it again without uploading. Otherwise it is erased when the training ends.",
+  );
   let [choices, earlier, previewing] = [null, null, null];
 
   function show(...content) {
     fill(element, content);
     fill(kept, choices?.kept);
     element.inert = kept.inert = false;
-    onCategory(Boolean(choices?.category.value));
   }
 
   async function preview(isLatest) {
@@ -107,10 +105,11 @@ export function createColumns({ files, signal, onCategory = () => {}, needsCateg
         request("corpora/preview", { method: "POST", file, query, signal }),
       );
       if (!isLatest()) return;
-      choices = start.columns.length ? createChoices(start, earlier, keep, onCategory, needsCategory) : null;
+      choices = start.columns.length ? createChoices(start, earlier, [keep, keepFile]) : null;
+      category.showFile(start);
       const isUnclear = choices && !start.text_columns.length && !choices.pickedTexts().length;
       const question = isUnclear && notice("It is not clear which column holds the text. Tick it.", "warn");
-      show(firstRows(start), question, choices?.element);
+      show(firstRows(start), question, choices && [choices.element, category.element]);
     } catch (error) {
       if (isLatest()) show(notice(error.message, "warn"));
     }
@@ -126,29 +125,30 @@ export function createColumns({ files, signal, onCategory = () => {}, needsCateg
 
   return {
     element,
+    category,
+    keepFile,
     keeping: el(
       "div.stack",
-      el(
-        "div",
-        checkbox(LABELS.keep_documents, keep),
-        el("p.hint", "To read a topic's documents and see trends. They are stored until you erase them."),
+      explainedBox(
+        LABELS.keep_documents,
+        keep,
+        "For quotes, trends and splitting a topic. They are stored until you erase them.",
       ),
+      keepFileField,
       kept,
     ),
     showFor(isUpload) {
-      element.hidden = kept.hidden = !isUpload;
+      element.hidden = kept.hidden = keepFileField.hidden = !isUpload;
     },
-    /** Tick the box as the live version has it, unless the user has chosen. */
-    inheritKeeping(isKept) {
-      if (isKeepEdited) return;
+    setKeeping(isKept) {
       keep.checked = isKept;
       keep.dispatchEvent(new Event("change"));
     },
     async query() {
-      if (keep.checked || earlier || needsCategory) await previewing;
+      await previewing;
       // The preview may have failed for a passing reason, and only it offers the category column.
-      if (needsCategory && !choices) await queue(preview);
-      return choices?.query();
+      if (!choices) await queue(preview);
+      return choices && { ...choices.query(), category_column: category.value() };
     },
     request: () => ({ keep_documents: keep.checked }),
   };

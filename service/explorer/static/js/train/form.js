@@ -1,19 +1,14 @@
 // The training form: uploads the file, then starts the job.
 
 import { latestOnly, request } from "../api.js";
+import { categoriesOf } from "../categories/names.js";
 import { el, fill } from "../dom.js";
 import { createFileFields, readReport } from "../files.js";
 import { describeCorpus, withTemporaryUpload } from "../uploads.js";
-import { checkbox, feedbackArea, field, notice, onSubmit, select, showError } from "../widgets.js";
-import { LABELS, MODES } from "../wording.js";
+import { feedbackArea, field, notice, onSubmit, progress, select, showError } from "../widgets.js";
+import { LABELS, MODES, PROMOTIONS } from "../wording.js";
 import { createColumns } from "./columns.js";
 import { createOptions } from "./options.js";
-
-const PROMOTIONS = [
-  ["if_stable", "If named topics survive"],
-  ["always", "Always"],
-  ["never", "No, I will review it"],
-];
 
 /**
  * `onStarted(job, upload)`: `upload` is the file with its read options, unless a stored file was used.
@@ -21,9 +16,14 @@ const PROMOTIONS = [
  */
 export function trainForm({ models, chosen, signal, onStarted, onStored }) {
   const [feedback, files, options] = [feedbackArea(), createFileFields("File of documents"), createOptions()];
-  const columns = createColumns({ files, signal, onCategory: options.setTaught });
+  const columns = createColumns({
+    files,
+    signal,
+    categoryHint: "If the documents are sorted already, the model learns to sort as they are.",
+  });
   const nextSignal = latestOnly(signal);
-  let [parent, inheriting] = [null, null];
+  // The live version under the name that is typed, and the loading of its choices.
+  let [parent, inheriting] = [undefined, null];
 
   const name = el("input", {
     name: "model",
@@ -38,69 +38,77 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
   });
   const names = el("datalist", { id: "model-names" });
   const source = el("select", { onchange: adapt });
-  const sourceField = field("Source", source);
-  const keepFile = el("input", { type: "checkbox" });
-  const keepFileField = el(
-    "div",
-    checkbox("Keep the file", keepFile),
-    el("p.hint", "To train on it again without uploading. Otherwise it is erased when the training ends."),
+  const sourceField = field(
+    "Source",
+    source,
+    "A stored file has the columns that were chosen when it was uploaded.",
   );
+  const mode = select({ name: "mode", onchange: adapt }, Object.entries(MODES));
+  const promote = select({ name: "promote" }, Object.entries(PROMOTIONS));
   const retraining = el(
     "fieldset.stack",
     notice(
       "This retrains that model with its options, and surviving topics keep their ids and names. " +
         "For a separate model, type another name.",
     ),
-    el(
-      "div.fields",
-      field(LABELS.mode, select({ name: "mode" }, Object.entries(MODES))),
-      field(LABELS.promote, select({ name: "promote" }, PROMOTIONS)),
-    ),
+    el("div.fields", field(LABELS.mode, mode), field(LABELS.promote, promote)),
   );
 
   async function inherit() {
-    const loading = nextSignal();
-    options.inherit({});
+    const signal = nextSignal();
+    options.inherit(parent?.name);
+    columns.category.expect({ categories: [] });
     if (!parent) return;
-    const { requested, n_topics } = await request(`models/${parent}`, { signal: loading });
-    options.inherit({ ...requested, n_topics });
+    const model = `${parent.name}@${parent.version}`;
+    const [{ requested, quality }, { topics }] = await Promise.all([
+      request(`models/${model}`, { signal }),
+      request("topics", { query: { model, top_n: 1 }, signal }),
+    ]);
+    options.inherit(parent.name, requested);
+    columns.category.expect({ categories: categoriesOf(topics), isTaught: quality?.accuracy != null });
+  }
+
+  /** Nothing that was chosen for one model passes to another. */
+  function follow(live) {
+    const before = parent;
+    parent = live;
+    if (live?.name !== before?.name) {
+      mode.selectedIndex = promote.selectedIndex = 0;
+      columns.setKeeping(Boolean(live?.documents_kept));
+    } else if (live?.version === before?.version) return;
+    inheriting = inherit().catch((error) => {
+      showError(feedback, error);
+      if (error.name !== "AbortError") inheriting = null;
+    });
   }
 
   function adapt() {
+    follow(models.find((model) => model.name === name.value)?.versions.find(({ live }) => live));
     sourceField.hidden = source.length <= 1;
-    keepFileField.hidden = files.element.hidden = files.element.disabled = Boolean(source.value);
+    files.element.hidden = files.element.disabled = Boolean(source.value);
     columns.showFor(!source.value);
-    const record = models.find((model) => model.name === name.value)?.versions.find(({ live }) => live);
-    const live = record ? `${record.name}@${record.version}` : null;
-    columns.inheritKeeping(Boolean(record?.documents_kept));
-    retraining.hidden = retraining.disabled = !live;
-    if (live === parent) return;
-    parent = live;
-    inheriting = inherit().catch((error) => showError(feedback, error));
+    retraining.hidden = retraining.disabled = !parent;
+    options.expectTopics(mode.value !== "fresh" && parent?.n_topics);
   }
 
   /** Each time, because a browser cannot tell whether a file is still what it was. */
   const uploadAnd = (submit) =>
     files.send(async (file, given) => {
       const query = { ...given, ...(await columns.query()) };
-      fill(
-        feedback,
-        el("progress", { "aria-label": "Uploading" }),
-        el("p.hint", `Uploading and reading ${file.name}…`),
-      );
+      fill(feedback, progress(`Uploading and reading ${file.name}`));
       function use(corpus) {
         fill(feedback, readReport(corpus.read));
         return submit(corpus.id, { file, query });
       }
-      if (!keepFile.checked) return withTemporaryUpload(file, query, use, { toJob: true });
+      if (!columns.keepFile.checked) return withTemporaryUpload(file, query, use, { toJob: true });
       const corpus = await request("corpora", { method: "POST", file, query });
-      keepFile.checked = false; // or each press of Start would store another copy
+      columns.keepFile.checked = false; // or each press of Start would store another copy
       onStored();
       return use(corpus);
     });
 
   async function start(data) {
-    await inheriting;
+    await (inheriting ?? inherit());
     const [model, mode, promote] = ["model", "mode", "promote"].map((key) => data.get(key) ?? undefined);
     const json = { model, promote, ...options.request(mode !== "fresh"), ...columns.request() };
     // Left out, the job refits whichever version is live when it runs, or starts afresh if none is.
@@ -133,14 +141,14 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
 
   const form = el(
     "form.card",
-    sourceField,
-    files.element,
-    columns.element,
-    columns.keeping,
-    keepFileField,
     el("div.fields", field(LABELS.model, name), options.topicCount),
     names,
     retraining,
+    sourceField,
+    files.element,
+    columns.element,
+    options.categories,
+    columns.keeping,
     options.more,
     el("div.row", el("button.button.primary", { type: "submit" }, "Start training")),
     feedback,

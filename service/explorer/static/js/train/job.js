@@ -6,8 +6,9 @@ import { el, fill } from "../dom.js";
 import { downloadScored } from "../files.js";
 import { counted, duration, whole } from "../format.js";
 import { link } from "../route.js";
+import { accuracyFigure, heldBack, warningsOf } from "../versions/checks.js";
 import { selectionTable } from "../versions/selection.js";
-import { actionButton, badge, feedbackArea, notice, showError } from "../widgets.js";
+import { actionButton, badge, feedbackArea, figures, notice, showError } from "../widgets.js";
 import { explained } from "../wording.js";
 
 const TONES = { queued: "plain", running: "info", succeeded: "good", failed: "bad", cancelled: "warn" };
@@ -22,9 +23,10 @@ const STAGES = {
 };
 const STEPS = { selecting: "trial", training: "iteration" };
 
-export const statusBadge = (status) => badge(status, TONES[status]);
+export const statusBadge = ({ status, held_back }) =>
+  held_back?.length ? badge("held back", "warn") : badge(status, TONES[status]);
 
-function describeProgress({ stage, iteration, max_iter, seconds_left }) {
+export function describeProgress({ stage, iteration, max_iter, seconds_left }) {
   return [
     STAGES[stage] ?? stage,
     stage === "reading" && iteration > 0 && counted(iteration, "document"),
@@ -41,7 +43,8 @@ function standingOf(job, models) {
   const record = versions.find(({ version }) => version === job.version);
   if (!record) return "has been deleted";
   if (record.live) return "is ready and live";
-  return job.promoted ? "is no longer live" : "is ready, but was held back for you to compare and make live";
+  if (job.promoted) return "is no longer live";
+  return job.held_back?.length ? "is ready, but was held back" : "is ready for you to compare and make live";
 }
 
 function outcome(job, standing, upload, feedback) {
@@ -53,14 +56,16 @@ function outcome(job, standing, upload, feedback) {
   const ref = `${job.model}@${job.version}`;
   const to = (view) => ({ href: link({ view, model: job.model, version: job.version }) });
   const query = { model: ref, format: "csv", include: "text", ...upload?.query };
-  const selection = feedbackArea();
+  const selection = el("div.stack");
   request(`models/${ref}`).then(
     (info) => fill(selection, selectionTable(info.selection)),
     (error) => showError(selection, error),
   );
   return [
     notice(summary, standing.endsWith("and live") ? "good" : "info"),
-    job.warnings.map(({ detail }) => notice(detail, "warn")),
+    !standing.endsWith("and live") && heldBack(job),
+    figures([accuracyFigure(job.quality)]),
+    warningsOf(job),
     el(
       "div.row",
       el("a.button.primary", to("topics"), "Explore the topics"),
@@ -98,7 +103,7 @@ export function createJobCard({ id, model }, signal) {
     ),
     show(job, models, upload) {
       const { progress, history } = job;
-      if (status.textContent !== job.status) fill(status, statusBadge(job.status));
+      if (status.textContent !== statusBadge(job).textContent) fill(status, statusBadge(job));
       fill(stage, describeProgress(progress));
       if (STEPS[progress.stage] && progress.max_iter) bar.value = progress.iteration / progress.max_iter;
       else bar.removeAttribute("value");

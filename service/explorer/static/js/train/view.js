@@ -1,6 +1,6 @@
 // The Train view: the form, beside every active job and the latest ones.
 
-import { latestOnly, request, Unavailable } from "../api.js";
+import { KeyRefused, latestOnly, request } from "../api.js";
 import { el, fill } from "../dom.js";
 import { moment } from "../format.js";
 import { refreshPicker } from "../picker.js";
@@ -15,7 +15,10 @@ const [BUSY_POLL_MS, IDLE_POLL_MS] = [500, 4000];
 const STEPS = [
   ["Choose a file", "Any export with a column of text: tickets, reviews, articles."],
   ["Train", "The service finds the groups of words that occur together: the topics."],
-  ["Look, name and use", "Name the topics, then classify new text here or through the API."],
+  [
+    "Look, name and use",
+    "Tidy the topics, download a report, and classify new text here or through the API.",
+  ],
 ];
 
 const introduction = () =>
@@ -46,7 +49,7 @@ function recentJobs(jobs) {
           job.version ? `${job.model}@${job.version}` : job.model,
         ),
         el("span.hint.grow", moment(job.created_at)),
-        statusBadge(job.status),
+        statusBadge(job),
       ),
     );
   return el("section.card", el("h2", "Recent jobs"), el("ul.entries", jobs.map(entry)));
@@ -76,7 +79,8 @@ export async function trainView({ route, models, chosen, signal }) {
       [...watched.values()].filter(isLeaving).map(({ job }) => request(`jobs/${job.id}`, { signal })),
     );
     const latest = await list({ limit: RECENT_JOBS });
-    const published = left.findLast(({ version }) => version);
+    // The header follows the user's own job, and not a colleague's.
+    const published = left.find(({ id, version }) => version && id === currentRoute().job);
     if (published)
       remember({ model: published.model, version: published.promoted ? null : published.version });
     if (left.length || !active.length) {
@@ -99,8 +103,8 @@ export async function trainView({ route, models, chosen, signal }) {
       await refresh(nextSignal());
       fill(trouble);
     } catch (error) {
-      // An accepted job outlives a restart of the service, so keep asking.
-      if (!(error instanceof Unavailable)) return showError(trouble, error);
+      if (error instanceof KeyRefused || error.name === "AbortError") return showError(trouble, error);
+      // An accepted job outlives any trouble of the service's, so keep asking.
       fill(trouble, notice(`${error.message} Trying again…`, "warn"));
     }
     const isBusy = [...watched.values()].some(({ job }) => !job.finished_at);
@@ -121,6 +125,9 @@ export async function trainView({ route, models, chosen, signal }) {
       poll();
     },
   });
+
+  // Unnamed, the header would show whichever model comes first, which may be a colleague's new one.
+  if (chosen) remember({ view: "train", model: chosen.name });
 
   const stored = createStoredFiles(signal, form.setCorpora);
   await stored.load();

@@ -11,6 +11,7 @@ function qualityFigures(before, after) {
   const change = (name, key, format) =>
     before?.[key] != null && after?.[key] != null && [name, `${format(before[key])} → ${format(after[key])}`];
   return [
+    change("Accuracy", "accuracy", percent),
     change("Coherence", "coherence", decimal),
     change("Diversity", "diversity", percent),
     change("Perplexity", "perplexity", whole),
@@ -93,7 +94,7 @@ export function comparison({ chosen, changes, topics, quality, qualityBefore }) 
       changes.rerouted != null && [
         "Rerouted",
         percent(changes.rerouted),
-        "The share of this version's documents that the earlier version gives another topic.",
+        "The share of this version's documents that the earlier version gives another category or, with no categories, another topic.",
       ],
       ...qualityFigures(qualityBefore, quality),
     ]),

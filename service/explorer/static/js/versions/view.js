@@ -6,7 +6,8 @@ import { el } from "../dom.js";
 import { counted, duration, moment, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
 import { go, link } from "../route.js";
-import { actionButton, badge, feedbackArea, figures, notice } from "../widgets.js";
+import { actionButton, badge, feedbackArea, figures } from "../widgets.js";
+import { accuracyFigure, heldBack, warningsOf } from "./checks.js";
 import { comparison } from "./comparison.js";
 import { selectionTable } from "./selection.js";
 
@@ -14,7 +15,7 @@ function versionList(chosen) {
   const { name, versions } = chosen.model;
   const feedback = feedbackArea();
 
-  function entry({ version, live, n_topics, created_at }) {
+  function entry({ version, live, held_back, n_topics, created_at }) {
     const route = { view: "versions", model: name, version };
     async function makeLive() {
       await request(`models/${name}/live`, { method: "PUT", json: { version } });
@@ -32,6 +33,7 @@ function versionList(chosen) {
             { href: link(route), "aria-current": version === chosen.version && "true" },
             `Version ${version}`,
           ),
+          !live && held_back?.length > 0 && [" ", badge("held back", "warn")],
           el("p.hint", `${counted(n_topics, "topic")} · ${moment(created_at)}`),
         ),
         live
@@ -41,6 +43,13 @@ function versionList(chosen) {
     );
   }
 
+  const list = el("ul.entries.scrolling", versions.map(entry));
+  // scrollIntoView would move the page as well.
+  requestAnimationFrame(() => {
+    const row = list.querySelector("[aria-current]").closest("li");
+    list.scrollTop = row.getBoundingClientRect().bottom - list.getBoundingClientRect().bottom;
+  });
+
   return el(
     "section.card",
     el(
@@ -49,11 +58,11 @@ function versionList(chosen) {
       el("p.hint", "Callers that ask for ", el("code", name), " get the live version."),
     ),
     feedback,
-    el("ul.entries.scrolling", versions.map(entry)),
+    list,
   );
 }
 
-function training(chosen, { options, corpus, history, warnings, selection }, signal) {
+function training(chosen, { options, corpus, quality, history, warnings, selection }, signal) {
   const feedback = feedbackArea();
   const chart = history.length > 0 && createConvergenceChart(signal);
   if (chart) chart.draw(() => convergenceFigure({ name: chosen.ref, history, tol: options?.tol }));
@@ -68,14 +77,15 @@ function training(chosen, { options, corpus, history, warnings, selection }, sig
     feedback,
     options
       ? figures([
-          ["Algorithm", options.algorithm],
+          accuracyFigure(quality),
+          options.fit_for !== "topic_id" && ["Algorithm", options.algorithm],
           ["Mode", options.mode],
           corpus && ["Documents", whole(corpus.n_documents)],
           chart && ["Iterations", whole(history.at(-1).iteration)],
           chart && [selection.length ? "Time of the last fit" : "Time", duration(history.at(-1).seconds)],
         ])
       : el("p.muted", "This version was imported, so it has no training history."),
-    warnings.map(({ detail }) => notice(detail, "warn")),
+    warningsOf({ ...chosen, warnings }),
     selectionTable(selection),
     chart && chart.element,
   );
@@ -93,6 +103,7 @@ export async function versionsView({ chosen, signal }) {
   return el(
     "div.stack",
     versionHeading(chosen),
+    !chosen.live && heldBack(chosen),
     el(
       "div.columns.three",
       versionList(chosen),
