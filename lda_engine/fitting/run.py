@@ -23,6 +23,7 @@ from lda_engine.fitting.topic_id.options import Embedded
 from lda_engine.options import TrainOptions
 from lda_engine.progress import Progress, ProgressCallback
 from lda_engine.text import Encoder
+from lda_engine.text.analyzer import WordAnalyzer
 from lda_engine.vectors import word_vectors
 
 SAMPLE_ENTRIES = 2_000_000  # two shards' worth, so that trial fits cost the same on any larger corpus
@@ -56,6 +57,8 @@ def embedded_by(
     order = np.argsort(np.random.default_rng(seed).random(len(first)) - first)[: settings.MOST_EMBEDDED]
     rows = np.sort(order)
     texts = [text for batch in corpus.raw.take(rows, settings.EXCERPT) for text in cast(list[str], batch)]
+    if isinstance(analyzer := corpus.pipeline.analyzer(), WordAnalyzer):
+        texts = analyzer.own_wording(texts)
     places = np.searchsorted(rows, order)
     places = places[np.cumsum([len(texts[at]) for at in places]) <= settings.EMBEDDED_CHARACTERS]
 

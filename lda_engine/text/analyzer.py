@@ -23,7 +23,7 @@ from lda_engine.text.languages import (
 )
 from lda_engine.text.markup import blank, blank_markup, decode_escapes
 from lda_engine.text.options import TextOptions
-from lda_engine.text.scanning import scan
+from lda_engine.text.scanning import code_points, scan
 from lda_engine.text.word_table import Packed, pack
 
 # Anything longer is encoded data or the like, not a word.
@@ -199,16 +199,21 @@ class WordAnalyzer:
 
     def words(self, texts: Sequence[str]) -> tuple[Packed, NDArray[np.int64]]:
         """The words and gaps of all texts, and the byte at which each text's end."""
-        texts = self._prepare(texts)
-        words, ends, general = scan(texts, lower=self._lower, names=self._rules.short_names)
+        texts = [*map(self._prepare if self._dotless_i else self.without_markup, texts)]
+        characters, ends = code_points(texts)
+        if self._eraser:
+            self._eraser.erase_in_place(characters, ends)
+        words, ends, general = scan(characters, ends, lower=self._lower, names=self._rules.short_names)
         if self._compounds.words:
             general = sorted(
                 {*general, *(at for at, text in enumerate(texts) if self._may_hold_compound(text))}
             )
         if general:
             sizes, pieces, done = np.diff(ends, prepend=0), [], 0
-            for at in general:
-                found = self._split(normalise(texts[at]))
+            for at, text in zip(
+                general, self._without_boilerplate([texts[at] for at in general]), strict=True
+            ):
+                found = self._split(normalise(text))
                 packed = pack([word.lower() if self._lower else word for word, _ in found])
                 pieces += words[done : ends[at] - sizes[at]], packed
                 sizes[at], done = len(packed), ends[at]
@@ -217,7 +222,9 @@ class WordAnalyzer:
 
     def locate(self, text: str) -> Iterator[tuple[str, int, int]]:
         """The words and gaps of one text, each with its start and end."""
-        for word, start, end in locate_words(self._prepare([text])[0], self._split):
+        for word, start, end in locate_words(
+            self._without_boilerplate([self._prepare(text)])[0], self._split
+        ):
             yield word.lower() if self._lower else word, start, end
 
     def term(self, word: str) -> str | None:
@@ -285,6 +292,16 @@ class WordAnalyzer:
             text = _HANDLE.sub(lambda at: at[0] if self._is_kept(at[0]) else blank(at), text)
         return text
 
+    def own_wording(self, texts: list[str]) -> list[str]:
+        """For a reader of whole sentences: the texts without their boilerplate, if the model knows any."""
+        if not self._eraser:
+            return texts
+        erased = self._eraser.erase([*map(self.without_markup, texts)])
+        return [
+            " ".join(word for word in text.replace("|", " ").split() if any(map(str.isalnum, word)))
+            for text in erased
+        ]
+
     def _split(self, text: str) -> Iterator[tuple[str, int]]:
         words = break_words(text, self._compounds, names=self._rules.short_names)
         return self._japanese.mend(text, words) if self._japanese else words
@@ -303,11 +320,11 @@ class WordAnalyzer:
             for joiner in " -":
                 self._given_folded.setdefault(joiner.join(parts), token)
 
-    def _prepare(self, texts: Sequence[str]) -> list[str]:
-        plain = [*map(self.without_markup, texts)]
-        if self._eraser:
-            plain = self._eraser.erase(plain)
-        return [*map(self._localise, plain)] if self._dotless_i else plain
+    def _prepare(self, text: str) -> str:
+        return self._localise(self.without_markup(text))
+
+    def _without_boilerplate(self, texts: list[str]) -> list[str]:
+        return self._eraser.erase(texts) if self._eraser else texts
 
     def _is_kept(self, handle: str) -> bool:
         return not self.kept.isdisjoint((self._key(handle), self._key(handle[1:])))

@@ -7,7 +7,7 @@ and so has a shorter clause. Saved models depend on every step here: a change ne
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from lda_engine.kernels.compiler import inline, kernel
 from lda_engine.text.breaking import normalise
+from lda_engine.text.scanning import code_points
 
 WORD = 4
 """The size of a word. In scripts without spaces each character counts as a word, of a smaller size."""
@@ -22,6 +23,7 @@ STRETCH = 4 * WORD
 """The size that a key covers."""
 MOST_KEYS = 100_000
 _LONG_RUN = 8 * WORD  # is no chance match, wherever it begins and ends
+_LONGEST = 50_000  # characters; a far longer text is read in pieces, which bounds the memory
 _SLOT = 6 * WORD  # the most that a name, a date or a place takes
 _SLOT_REACH = 8  # words from a passage
 
@@ -56,7 +58,7 @@ class Words(NamedTuple):
 
 
 def split(texts: Sequence[str]) -> Words:
-    characters, ends = _code_points(texts)
+    characters, ends = code_points(texts)
     table, wholes = np.empty((len(characters) + 1, STATE + 1), np.int64), np.empty(len(texts), np.int64)
     n_words = _split_all(characters, _character_table(), ends, table, wholes)
     return Words(table[: n_words + 1], ends, wholes)
@@ -69,20 +71,23 @@ class Eraser:
         self._keys = _key_set(keys)
         self._spared = _key_set(split(spared).table[:-1, HASH].tolist() if spared else ())
 
-    def erase(self, texts: list[str]) -> list[str]:
+    def erase(self, texts: Sequence[str]) -> list[str]:
         """What is left keeps its position. A text that is all boilerplate stays, unless a non-answer."""
-        characters, ends = _code_points(texts)
-        table = np.empty((max(map(len, texts), default=0) + 1, STATE + 1), np.int64)
-        if not _erase_all(characters, _character_table(), ends, table, self._keys, self._spared):
-            return texts
-        joined = str(characters.data, "utf-32")
+        characters, ends = code_points(texts)
+        self.erase_in_place(characters, ends)
+        joined = str(characters.data, "utf-32-le")
         return [joined[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
-
-def _code_points(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-    """After a byte order mark, as Python has its quickest way for that encoding; and each text's end."""
-    characters = np.frombuffer(bytearray("".join(texts), "utf-32"), np.uint32)
-    return characters, np.array([*accumulate(map(len, texts))], np.int64)
+    def erase_in_place(self, characters: NDArray[np.uint32], ends: NDArray[np.int64]) -> None:
+        if len(characters) > _LONGEST and np.diff(ends, prepend=0).max() > _LONGEST:
+            starts = [0, *ends[:-1].tolist()]
+            cuts = (
+                range(start + _LONGEST, end - _LONGEST // 2, _LONGEST)
+                for start, end in zip(starts, ends.tolist(), strict=True)
+            )
+            ends = np.union1d(ends, np.fromiter(chain(*cuts), np.int64))
+        table = np.empty((min(len(characters), 2 * _LONGEST) + 1, STATE + 1), np.int64)
+        _erase_all(characters, _character_table(), ends, table, self._keys, self._spared)
 
 
 @cache
@@ -93,6 +98,7 @@ def _character_table() -> NDArray[np.int32]:
     table[0xAC00:0xD7A4] = np.arange(0xAC00, 0xD7A4) << 8 | _LOWER
     for code in (*range(0x3400), *range(0xA000, 0xAC00), *range(0xF900, 0xFFFF)):
         table[code] = ord(chr(code).lower()[0]) << 8 | _class_of(chr(code))
+    table[ord("ı")] = table[ord("i")]  # Turkish text comes with either for "I"
     return table
 
 
@@ -150,7 +156,7 @@ def _split_all(
     """`ends` goes in as characters and comes out as words."""
     start = n_words = table[0, OFFSET] = 0
     for text, end in enumerate(ends):
-        n_words, wholes[text] = _split(characters[start + 1 : end + 1], classes, table, n_words)
+        n_words, wholes[text] = _split(characters[start:end], classes, table, n_words)
         start, ends[text] = end, n_words
     return n_words
 
@@ -171,11 +177,10 @@ def _erase_all(
     table: NDArray[np.int64],
     keys: NDArray[np.int64],
     spared: NDArray[np.int64],
-) -> bool:
-    """Returns whether anything was erased. `table` is room for one text's words."""
-    start, changed = 0, False
+) -> None:
+    start = 0
     for end in ends:
-        text, table[0, OFFSET] = characters[start + 1 : end + 1], 0
+        text, table[0, OFFSET] = characters[start:end], 0
         start, first = end, int(np.int64(0))
         n_words, whole = _split(text, classes, table, first)
         is_non_answer = _holds(keys, whole)
@@ -186,10 +191,9 @@ def _erase_all(
                 is_non_answer or word[STATE] == ERASED or (word[STATE] == SLOT and _holds(keys, word[HASH]))
             )
             if goes and not _holds(spared, word[HASH]):
-                text[word[START]], changed = _BAR, True
+                text[word[START]] = _BAR
                 for at in range(word[START] + 1, word[STOP]):
                     text[np.uint64(at)] = _BLANK
-    return changed
 
 
 @inline

@@ -39,10 +39,16 @@ _BLOCKS = (
 _NEED_CONTEXT = "Σ·‧‿⁀⁄⁔"
 
 
-def scan(texts: Sequence[str], *, lower: bool, names: bool) -> tuple[Packed, NDArray[np.int64], list[int]]:
+def code_points(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The characters of all texts, and where each text ends."""
+    characters = np.frombuffer(bytearray("".join(texts), "utf-32"), np.uint32, offset=4)
+    return characters, np.array([*accumulate(map(len, texts))], np.int64)
+
+
+def scan(
+    characters: NDArray[np.uint32], ends: NDArray[np.int64], *, lower: bool, names: bool
+) -> tuple[Packed, NDArray[np.int64], list[int]]:
     """Returns all words and gaps, the byte at which each text's end, and which texts were left out."""
-    characters = np.frombuffer("".join(texts).encode("utf-32"), np.uint32, offset=4)
-    ends = np.array([*accumulate(map(len, texts))], np.int64)
     # A character gives at most three bytes, a word's end and a gap.
     words = np.empty(5 * len(characters), np.uint8)
     size, complete = _scan(characters, _character_table(lower), names, ends, words)

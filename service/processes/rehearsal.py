@@ -3,6 +3,7 @@
 from lda_engine import Model, TrainOptions, train
 
 _TEXTS = ["wheat barley harvest field", "harbour anchor sailor voyage"] * 10
+_FOOTER = "\nThis message is confidential and is meant only for the person who is named above."
 
 
 def rehearse(*, training: bool) -> None:
@@ -13,4 +14,4 @@ def rehearse(*, training: bool) -> None:
     if training:
         first = train(_TEXTS, TrainOptions(n_topics=2), n_threads=1)
         options = TrainOptions(n_topics=2, fit_for="likelihood", mode="fresh")
-        train(_TEXTS, options, parent=first, n_threads=1).to_bytes()
+        train([text + _FOOTER for text in _TEXTS], options, parent=first, n_threads=1).to_bytes()

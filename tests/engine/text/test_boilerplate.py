@@ -99,6 +99,16 @@ def test_a_writers_own_words_stay_though_a_disclaimer_has_them(pipeline_of, sign
     assert "iphone" in terms_of(pipeline, "Sent from my iPhone"), "a document is never emptied"
 
 
+def test_a_sentence_encoder_is_given_the_writers_own_words(pipeline_of, signed_texts):
+    texts = [TEMPLATES[6].format(text="Boiler leak, again!")]
+    assert pipeline_of(signed_texts).analyzer().own_wording(texts) == ["Boiler leak, again!"]
+
+
+def test_a_very_long_text_loses_its_boilerplate_too(model):
+    texts = [TEMPLATES[6].format(text="leak " * n) for n in (3, 14_000, 45_000)]
+    assert model.infer(texts).n_tokens.tolist() == [3, 14_000, 45_000]
+
+
 def test_kept_words_are_spared(pipeline_of, signed_texts):
     pipeline = pipeline_of(signed_texts, keep_words=["iPhone"])
     assert terms_of(pipeline, "Boiler leak. Sent from my iPhone") == ["boiler", "leak", "iphone"]

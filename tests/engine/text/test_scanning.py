@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lda_engine.text.breaking import Compounds, break_words, normalise
 from lda_engine.text.encoder import count
 from lda_engine.text.phrases import DROPPED
-from lda_engine.text.scanning import scan
+from lda_engine.text.scanning import code_points, scan
 from lda_engine.text.word_table import WordTable, pack, unpack
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
@@ -19,7 +19,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
 
 def assert_agrees_with_icu(texts, *, lower=True, names=True):
     """Returns the texts that the scanner took on."""
-    words, ends, left_out = scan(texts, lower=lower, names=names)
+    words, ends, left_out = scan(*code_points(texts), lower=lower, names=names)
     left_out = set(left_out)
     for at, (text, start, end) in enumerate(zip(texts, [0, *ends], ends, strict=False)):
         expected = [] if at in left_out else break_words(normalise(text), Compounds(), names=names)
@@ -42,7 +42,7 @@ def test_every_short_arrangement_around_a_name(names):
 @pytest.mark.parametrize("lower", [True, False])
 def test_every_character_that_the_scanner_accepts(lower):
     characters = [chr(code) for code in range(0x20100) if not 0xD800 <= code <= 0xDFFF]
-    left_out = set(scan(characters, lower=lower, names=True)[2])
+    left_out = set(scan(*code_points(characters), lower=lower, names=True)[2])
     accepted = [character for at, character in enumerate(characters) if at not in left_out]
     assert set("éßñøżğőệжω’“—…€©\u00a0🙂") | set(map(chr, range(128))) < set(accepted)
     texts = [f"{c} a{c}b 1{c}2 {c}{c}.a _{c}, 1,{c} a'{c}" for c in accepted]
