@@ -20,7 +20,7 @@ from tests.support.signatures import signed
 def accuracy(model: Model, texts: list[str], labels: list[str], n_training: int) -> float:
     """A topic with no category stands for the commonest label of its training documents."""
     answers = [result.category or result.topic_id for result in model.infer(texts)]
-    stands_for = {label: label for label in labels}
+    stands_for: dict[object, str] = {label: label for label in labels}
     for (answer, label), _ in Counter(zip(answers[:n_training], labels, strict=False)).most_common():
         stands_for.setdefault(answer, label)
     held_out = zip(answers[n_training:], labels[n_training:], strict=True)

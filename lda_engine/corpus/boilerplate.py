@@ -67,7 +67,9 @@ def find_boilerplate(texts: Sequence[str], categories: Sequence[str | None]) -> 
     keys = _Keys(sample, sample.table[:, KEY], sample.table[:, KEY] != 0)
     passages = keys.recur(_FEWEST, _LEAST_SHARE)
     passages &= keys.share(_bridges(sample, keys)) < _MOSTLY
-    passages &= keys.share(sample.states(keys.values[passages]) == ERASED) >= _MOSTLY
+    stands_apart = sample.states(keys.values[passages]) == ERASED
+    passages &= keys.share(stands_apart) >= _MOSTLY
+    passages &= keys.share(sample.is_all(stands_apart)) < _SELDOM  # what people send alone is a message
     if not passages.any():
         return None
 
@@ -107,6 +109,11 @@ class _Sample:
     def states(self, keys: Ints) -> Ints:
         self._words.mark(keys.tolist())
         return self.table[:, STATE].copy()
+
+    def is_all(self, chosen: Mask) -> Mask:
+        """Whether a word's text is one clause, all of chosen words."""
+        n_clauses = np.bincount(self.text, self.table[:, BREAK] >= CLAUSE)
+        return np.asarray((n_clauses == 1) & (np.bincount(self.text, ~chosen) == 0))[self.text]
 
     def has_stretch(self, chosen: Mask) -> Mask:
         """For each text, whether one clause has a stretch's worth of the chosen words."""
@@ -181,14 +188,12 @@ def _bridges(sample: _Sample, keys: _Keys) -> Mask:
     return bridges
 
 
-def _rarest_clauses(sample: _Sample, keys: _Keys, passed_over: Mask) -> Mask:
+def _rarest_clauses(sample: _Sample, keys: _Keys, is_escorted: Mask) -> Mask:
     """The words of each text's rarest clause. One that is short, or often beside free text, comes last."""
-    opens = np.flatnonzero(sample.table[:, BREAK] >= CLAUSE)
-    is_short = sample.key_sizes[opens] < STRETCH
-    order = np.lexsort(
-        (keys.at_words(keys.n_texts)[opens], is_short, keys.at_words(passed_over)[opens], sample.text[opens])
-    )
-    return np.isin(sample.clause, order[np.unique(sample.text[opens[order]], return_index=True)[1]])
+    opens = sample.table[:, BREAK] >= CLAUSE
+    ranks = keys.at_words(keys.n_texts), sample.key_sizes < STRETCH, keys.at_words(is_escorted), sample.text
+    order = np.lexsort([rank[opens] for rank in ranks])
+    return np.isin(sample.clause, order[np.unique(sample.text[opens][order], return_index=True)[1]])
 
 
 class _Subjects:
@@ -239,7 +244,7 @@ def _in_usual_slots(sample: _Sample, states: Ints) -> Mask:
         edges = _Keys(sample, 2 * hashes + np.roll(hashes, step), states == ERASED)
         borders = np.roll(is_slot, -step) & (np.roll(sample.text, -step) == sample.text)
         usual |= np.roll(borders & (edges.at_words(edges.share(borders) >= 0.5) > 0), step)
-    return is_slot & np.isin(run, run[usual])
+    return np.asarray(is_slot & np.isin(run, run[usual]))
 
 
 def _slot_words(sample: _Sample, states: Ints, categories: Ints) -> Ints:

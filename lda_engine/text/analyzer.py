@@ -209,7 +209,7 @@ class WordAnalyzer:
                 {*general, *(at for at, text in enumerate(texts) if self._may_hold_compound(text))}
             )
         if general:
-            sizes, pieces, done = np.diff(ends, prepend=0), [], 0
+            sizes, pieces, done = np.diff(ends, prepend=0), list[Packed](), 0
             for at, text in zip(
                 general, self._without_boilerplate([texts[at] for at in general]), strict=True
             ):

@@ -23,6 +23,7 @@ STRETCH = 4 * WORD
 """The size that a key covers."""
 MOST_KEYS = 100_000
 _LONG_RUN = 8 * WORD  # is no chance match, wherever it begins and ends
+_LONG_LAST_RUN = 6 * WORD  # the same, at the end of a line
 _LONGEST = 50_000  # characters; a far longer text is read in pieces, which bounds the memory
 _SLOT = 6 * WORD  # the most that a name, a date or a place takes
 _SLOT_REACH = 8  # words from a passage
@@ -290,7 +291,8 @@ def _mark_passages(table: NDArray[np.int64], start: int, end: int) -> None:
         stop = _run_end(table, start)
         if table[start, STATE] == _MATCHED:
             opens = table[start, BREAK] != _NOTHING or table[start - 1, BREAK] == _NAME
-            is_long = table[stop, OFFSET] - table[start, OFFSET] >= _LONG_RUN
+            long = _LONG_LAST_RUN if table[stop, BREAK] == LINE else _LONG_RUN
+            is_long = table[stop, OFFSET] - table[start, OFFSET] >= long
             goes_on = table[stop, BREAK] == CLAUSE and table[stop, STATE] == _MATCHED
             state = ERASED if is_long or goes_on or (opens and table[stop, BREAK] != _NOTHING) else FREE
             for at in range(start, stop):

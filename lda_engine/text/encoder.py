@@ -144,10 +144,10 @@ class Encoder:
             given = np.fromiter(
                 map(self._word_ids.get, batch.words, repeat(_UNKNOWN)), np.int32, len(batch.words)
             )
-            margins = self._router and self._router.margins(*words_of(self._analyzer, batch))
+            margins = self._router.margins(*words_of(self._analyzer, batch)) if self._router else None
             return count(given, batch.weights, batch.ends, self._n_words, margins)
         words, ends = self._analyzer.words(batch)
-        margins = self._router and self._router.margins(words, ends)
+        margins = self._router.margins(words, ends) if self._router else None
         ids, missing = self._table.find(words, ends, letters=self._letters, digits=self._digits)
         other_ids = np.array([*map(self._other_ids.__getitem__, unpack(missing))], np.int32)
         _renumber(ids, self._table_ids, other_ids)

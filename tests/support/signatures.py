@@ -1,5 +1,7 @@
 """Thirty made-up signatures, disclaimers, quoted mails and forms. `{text}` is the writer's own."""
 
+from random import Random
+
 TEMPLATES = [
     "{text} Sent from my iPhone",
     "{text}\n\nGet Outlook for Android",
@@ -53,10 +55,10 @@ _VALUES = {
 }
 
 
-def signed(texts, share, rng):
+def signed(texts: list[str], share: float, rng: Random) -> list[str]:
     """The texts, a share of them within a random template."""
 
-    def sign(text):
+    def sign(text: str) -> str:
         values = {name: rng.choice(words.split()) for name, words in _VALUES.items()}
         return rng.choice(TEMPLATES).format(
             text=text, number=rng.randrange(10**6), date=rng.randint(1, 28), **values

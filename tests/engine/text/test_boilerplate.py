@@ -126,6 +126,11 @@ def test_a_phrase_that_customers_repeat_is_no_boilerplate(pipeline_of, rest, sha
     )
 
 
+def test_a_signature_is_told_from_messages_that_recur_more_often_than_it(pipeline_of):
+    pipeline = pipeline_of(signed(messages(5) * 100, 0.7, random.Random(0)))
+    assert terms_of(pipeline, TEMPLATES[6].format(text=messages(1)[0])) == messages(1)[0][:-1].lower().split()
+
+
 def test_a_passage_that_tells_the_category_is_no_boilerplate(pipeline_of):
     texts = [f"{text} {PHRASE}" if at < 100 else text for at, text in enumerate(messages(400))]
     labelled = [

@@ -85,7 +85,7 @@ def test_word_table_numbers_words_like_a_dict(additions, queries):
 def test_count_is_a_sorted_counter(documents, n_words):
     pairs = np.array([pair for document in documents for pair in document]).reshape(-1, 2)
     ends = np.cumsum([len(document) for document in documents], dtype=np.int64)
-    counts, n_tokens, n_known = count(
+    counts, n_tokens, n_known, _ = count(
         pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.float32), ends, n_words
     )
     assert counts.n_documents == len(documents)
