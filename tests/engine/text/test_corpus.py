@@ -79,10 +79,11 @@ def test_serving_counts_as_training_did(build, documents, stem, phrases):
 
 
 @pytest.mark.parametrize(
-    ("n_documents", "min_df", "max_df"), [(9, 1, 1.0), (100, 2, 0.95), (10_000, 5, 0.95)]
+    ("n_documents", "length", "min_df", "max_df"),
+    [(9, 4, 1, 1.0), (100, 4, 2, 0.95), (10_000, 4, 2, 0.95), (10_000, 50, 5, 0.95)],
 )
-def test_default_filters_follow_the_size_of_the_corpus(build, n_documents, min_df, max_df):
-    texts = [f"regards {text}" for text in zipf_texts(n_documents, length=4)]
+def test_default_filters_follow_the_size_of_the_corpus(build, n_documents, length, min_df, max_df):
+    texts = [f"regards {text}" for text in zipf_texts(n_documents, length, n_words=50_000)]
     corpus = build(texts)
     assert (corpus.options.min_df, corpus.options.max_df) == (min_df, max_df)
     assert corpus.document_frequency.min() == min_df
