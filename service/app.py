@@ -10,6 +10,7 @@ with lasting_imports():
     from fastapi import FastAPI
 
     from service.api import (
+        category_routes,
         corpus_routes,
         document_routes,
         evaluate_routes,
@@ -63,6 +64,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         evaluate_routes,
         model_routes,
         theme_routes,
+        category_routes,
         document_routes,
         corpus_routes,
         probe_routes,

@@ -41,3 +41,7 @@ EVALUATE = {
         {"text": "The telescope found a new planet.", "category": "Science"},
     ],
 }
+
+CORRECTIONS = {"documents": [{"text": "The fans had cake after the match.", "category": "Food"}]}
+
+RENAME = {"Food": "Cooking"}

@@ -15,11 +15,12 @@ from starlette.staticfiles import StaticFiles
 from lda_engine import TextOptions, TrainOptions
 from service.api import guards, problems
 from service.api.answers import InferRequest
+from service.api.category_routes import CorrectionsRequest
 from service.api.evaluate_routes import EvaluateRequest
 from service.api.problems import Problem
 from service.api.train_routes import TrainRequest
 
-DECLARED_BODIES = (InferRequest, EvaluateRequest, TrainRequest, Problem)
+DECLARED_BODIES = (CorrectionsRequest, InferRequest, EvaluateRequest, TrainRequest, Problem)
 """Schemas that FastAPI cannot find in a route's signature."""
 
 _DESCRIPTION = """\
@@ -33,6 +34,7 @@ _TAGS = {
     "topics": "Read and name a model's topics.",
     "inference": "Find the topics of new documents.",
     "models": "Versions, promotion and model files.",
+    "categories": "Correct wrong answers, and rename categories.",
     "documents": "The documents that a version kept: read them, and break them down.",
     "corpora": "Files of documents, stored for training.",
     "operations": "Probes and metrics.",

@@ -36,13 +36,8 @@ def flag(options: type[BaseModel], field: str, *names: str) -> Any:
     return typer.Option(*names, help=options.model_fields[field].description, show_default=False)
 
 
-File = Annotated[
-    Path,
-    typer.Argument(
-        allow_dash=True,
-        help=f"A file ({', '.join(FILE_FORMATS.values())}), gzip, a zip, a folder, or - for standard input.",
-    ),
-]
+FILE_HELP = f"A file ({', '.join(FILE_FORMATS.values())}), gzip, a zip, a folder, or - for standard input."
+File = Annotated[Path, typer.Argument(allow_dash=True, help=FILE_HELP)]
 ModelOrPath = Annotated[str, typer.Option(help="A model's name, name@version, or the path of a model file.")]
 
 

@@ -8,6 +8,7 @@ import typer
 from pydantic import ValidationError
 
 from lda_engine import InvalidOptionsError, LDAError
+from service.cli.category_commands import correct, corrections, erase_corrections, rename_category
 from service.cli.document_commands import breakdown, documents, erase_documents, fields
 from service.cli.import_command import import_model
 from service.cli.model_commands import evaluate, infer, topics
@@ -24,6 +25,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (serve, worker, train, infer, evaluate, topics, documents, fields, breakdown, erase_documents):
+    app.command()(command)
+for command in (correct, corrections, erase_corrections, rename_category):
     app.command()(command)
 app.command("import")(import_model)
 

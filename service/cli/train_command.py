@@ -1,6 +1,6 @@
 """`train`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import R_OK, access
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal
 import typer
 
 import lda_engine
-from lda_engine import InvalidOptionsError, Model, Notice, TextOptions, TrainOptions
+from lda_engine import Document, InvalidOptionsError, Model, Notice, TextOptions, TrainOptions
 from service.cli import inputs
 from service.cli.inputs import flag, given
 from service.cli.model_commands import print_topics
 from service.cli.terminal import check_destination, progress_bar, say, write_output
+from service.jobs.sources import earlier_documents
 from service.settings import Settings
 from service.storage.corpus_file import read_corpus, write_corpus
 from service.storage.references import Promote
@@ -21,7 +22,13 @@ from service.storage.references import Promote
 @inputs.with_read_flags
 def train(
     context: typer.Context,
-    file: inputs.File,
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            allow_dash=True,
+            help=f"{inputs.FILE_HELP} Without one: the live version's kept documents and its corrections.",
+        ),
+    ] = None,
     n_topics: Annotated[str | None, flag(TrainOptions, "n_topics", "--topics", "-k")] = None,
     model: Annotated[str | None, typer.Option(help="The name to publish under. Default: default.")] = None,
     output: Annotated[
@@ -35,10 +42,14 @@ def train(
         bool | None,
         typer.Option(help="Keep them with the version, for `documents` and `breakdown`. Default: inherited."),
     ] = None,
+    categories: Annotated[
+        list[str] | None,
+        typer.Option("--category", help="NAME or NAME=DESCRIPTION: a category to route to. Repeatable."),
+    ] = None,
     mode: Annotated[Literal["fresh", "refit", "update"] | None, flag(TrainOptions, "mode")] = None,
     algorithm: Annotated[Literal["vem", "gibbs", "online"] | None, flag(TrainOptions, "algorithm")] = None,
     fit_for: Annotated[Literal["topic_id", "likelihood"] | None, flag(TrainOptions, "fit_for")] = None,
-    guide: Annotated[Literal["none", "embeddings"] | None, flag(TrainOptions, "guide")] = None,
+    guide: Annotated[Literal["auto", "none", "embeddings"] | None, flag(TrainOptions, "guide")] = None,
     seed: Annotated[int | None, flag(TrainOptions, "seed")] = None,
     max_iter: Annotated[int | None, flag(TrainOptions, "max_iter")] = None,
     tol: Annotated[float | None, flag(TrainOptions, "tol")] = None,
@@ -81,15 +92,16 @@ def train(
             "A model file holds no documents. To keep them, give --model, not --output."
         )
     settings = Settings()
-    documents = inputs.documents_of(file, read_flags, settings.limits)
+    documents: Iterable[Document] = inputs.documents_of(file, read_flags, settings.limits) if file else ()
     options = _train_options(context.params)
 
-    def run(parent: Model | None, scratch: Path | None) -> Model:
+    def run(parent: Model | None, scratch: Path | None, corrections: Sequence[Document] = ()) -> Model:
         with progress_bar() as show:
             return lda_engine.train(
                 documents,
                 options,
                 parent=parent,
+                corrections=corrections,
                 limits=settings.limits,
                 n_threads=settings.training_threads,
                 embedding_model=settings.embedding_model,
@@ -98,26 +110,36 @@ def train(
             )
 
     if output:
-        check_destination(output, file)
+        if file:
+            check_destination(output, file)
         trained = run(inputs.find_model(parent, settings) if parent else None, None)
         write_output([trained.to_bytes()], output)
         _report(trained, [], f"Wrote {output}.")
         return
     from service.storage.kept import keeps_documents
+    from service.storage.kept_file import read_kept
 
     with inputs.open_backend(settings) as backend:
         name = model or "default"
         live = backend.catalog.live(name)
         with backend.scratch.directory() as scratch:
             keep = keeps_documents(keep_documents, mode, live.record if live else None)
-            kept, warnings = scratch / "kept" if keep else None, []
-            if kept:
+            corrections, to_keep = backend.corrections.documents(name), scratch / "corpus"
+            if file is None:
+                earlier = None
+                if live and (key := backend.kept.key_of(live.record)):
+                    write_corpus(to_keep, read_kept(backend.blobs, key, live.model, name), settings.limits)
+                    earlier = read_corpus(to_keep)
+                previous, keep = live.model if live else None, keep and earlier is not None
+                documents = earlier_documents(previous, earlier, options, corrected=bool(corrections))
+            elif keep:
                 # They are read twice, and the file may be a pipe, or change meanwhile.
-                write_corpus(scratch / "corpus", documents, settings.limits)
-                documents = read_corpus(scratch / "corpus")
-            trained = run(live.model if live else None, scratch)
+                write_corpus(to_keep, documents, settings.limits)
+                documents = read_corpus(to_keep)
+            kept, warnings = scratch / "kept" if keep else None, []
+            trained = run(live.model if live else None, scratch, corrections)
             if kept:
-                again, n_threads = read_corpus(scratch / "corpus"), settings.training_threads
+                again, n_threads = read_corpus(to_keep), settings.training_threads
                 warnings = lda_engine.keep_documents(
                     trained, again, kept, n_threads=n_threads, limits=settings.limits
                 ).warnings
@@ -151,6 +173,7 @@ def _train_options(flags: Mapping[str, Any]) -> TrainOptions:
         (options, "n_topics", _number),
         (options, "alpha", lambda value: _numbers(value) if "," in value else _number(value)),
         (options, "candidates", _numbers),
+        (options, "categories", _categories),
         (options, "seed_topics", lambda topics: dict(map(_seed_topic, topics))),
         (text, "min_df", _number),
         (text, "max_df", _number),
@@ -199,6 +222,11 @@ def _number(value: str) -> int | float | str:
 
 def _numbers(value: str) -> list[int | float | str]:
     return list(map(_number, _items(value)))
+
+
+def _categories(values: list[str]) -> dict[str, str]:
+    parts = (value.partition("=") for value in values)
+    return {name.strip(): description.strip() for name, _, description in parts}
 
 
 def _seed_topic(value: str) -> tuple[str, list[str]]:

@@ -121,6 +121,7 @@ class Attempt:
         return TrainerTask(
             options=lease.options,
             documents=lease.documents,
+            corrections=self._backend.corrections.documents(lease.name),
             keep_documents=lease.keep_documents,
             parent=parent,
             store_url=self._backend.blobs.url,

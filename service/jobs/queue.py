@@ -184,7 +184,8 @@ class JobQueue:
     def _check_live_version_suffices(self, name: str, options: TrainOptions) -> None:
         live = self._backend.catalog.live(name)
         kept = () if live and live.record.documents_kept else None
-        earlier_documents(live.model if live else None, kept, options, corrected=False)
+        corrected = self._backend.corrections.exist(name)
+        earlier_documents(live.model if live else None, kept, options, corrected=corrected)
 
     def _admit(self, connection: Connection, request: dict[str, Any]) -> Job | None:
         """The job that this request repeats; else None if there is room for a new one."""

@@ -1,7 +1,7 @@
 """What a trainer does: the child process that trains one job. It knows no database."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ class Parent(NamedTuple):
 class TrainerTask:
     options: dict[str, Any]
     documents: Blob
+    corrections: Sequence[Document] = field(repr=False)
     keep_documents: bool
     parent: Parent | None
     store_url: str
@@ -69,12 +70,13 @@ def run(task: TrainerTask) -> Trained:
     documents: Iterable[Document] = read_corpus(corpus)
     to_keep: Iterable[Document] | None = read_corpus(corpus)
     if next(read_corpus(corpus), None) is None:
-        documents = earlier_documents(parent, kept(), options, corrected=False)
+        documents = earlier_documents(parent, kept(), options, corrected=bool(task.corrections))
         to_keep = kept()
     model = train(
         documents,
         options,
         parent=parent,
+        corrections=task.corrections,
         limits=settings.limits,
         n_threads=settings.training_threads,
         embedding_model=settings.embedding_model,

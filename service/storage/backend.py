@@ -7,6 +7,7 @@ from service.settings import Settings
 from service.storage.blobs import Blobs
 from service.storage.catalog import Catalog
 from service.storage.corpora import Corpora
+from service.storage.corrections import Corrections
 from service.storage.database import Database
 from service.storage.disk import NO_ROOM, Scratch, disk_full
 from service.storage.kept import Kept
@@ -39,6 +40,7 @@ class Backend:
         self.registry = Registry(settings, self.database, self.blobs)
         self.catalog = Catalog(self.database, self.loose_files, self.registry, settings.limits)
         self.kept = Kept(self.database, self.loose_files, self.registry)
+        self.corrections = Corrections(self.database, settings.limits)
         self.corpora = Corpora(self.database, self.loose_files, self.scratch, settings.limits)
 
     def close(self) -> None:

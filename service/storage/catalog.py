@@ -1,6 +1,6 @@
 """Everything that users do to stored models. Each change is seen at once in the process that made it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ from sqlalchemy import Connection, Row, delete, exists, select
 from lda_engine import Label, Limits, Model, align, loads
 from service.errors import ConflictError, InvalidRequestError, NotFoundError
 from service.storage import layout
+from service.storage.categories import rename_categories
 from service.storage.database import Database, Page, read_page
 from service.storage.loose_files import LooseFiles, awaits_erasure
 from service.storage.model_file import ModelSummary, TopicNames
 from service.storage.references import Promote, Reference, check_name, parse_reference
 from service.storage.registry import LoadedModel, Registry
-from service.storage.tables import job_is_unfinished, jobs, models, versions
+from service.storage.tables import corrections, job_is_unfinished, jobs, models, versions
 from service.storage.versions import (
     RECORD_COLUMNS,
     ModelRecord,
@@ -124,6 +125,17 @@ class Catalog:
         self._registry.refresh(parsed.name)
         return self._load(Reference(parsed.name, stored.record.version))
 
+    def edit_categories(self, name: str, *, rename: Mapping[str, str]) -> TopicNames:
+        """Gives the names of the live version afterwards, or else of the newest."""
+        with self._database.write() as connection:
+            record = _find_model(connection, check_name(name))
+            rename_categories(connection, name, rename)
+            shown = find_version(
+                connection, Reference(name, record.live_version or record.versions[0].version)
+            )
+        self._registry.refresh(name)
+        return shown.names
+
     def delete(self, reference: str, *, force: bool = False) -> None:
         """Delete one version that is not live, or with `force` a name and all its versions."""
         parsed = parse_reference(reference)
@@ -137,13 +149,15 @@ class Catalog:
             else:
                 self._remove_versions(connection, parsed)
         self._registry.refresh(parsed.name)
+        self._database.empty_log()
         self._files.erase(subject)
 
     def _remove_versions(self, connection: Connection, reference: Reference) -> None:
         name = reference.name
         doomed = delete(versions).where(versions.c.name == name)
         if reference.version is None:
-            change_model(connection, name, live_version=None, labels={}, ignored=[])
+            change_model(connection, name, live_version=None, labels={}, ignored=[], renamed={})
+            connection.execute(delete(corrections).where(corrections.c.name == name))
         else:
             change_model(connection, name)
             doomed = doomed.where(versions.c.version == reference.version)

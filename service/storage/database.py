@@ -94,6 +94,12 @@ class Database:
         with self._turn(frees_room=frees_room), self._transaction() as connection:
             yield connection
 
+    def empty_log(self) -> None:
+        """After an erasure, since SQLite's log still holds the rows as they were."""
+        if self._file:
+            with self._turn(frees_room=True), self._connection() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+
     def disconnect(self) -> None:
         """The next transaction, if there is one, connects again."""
         self._engine.dispose()

@@ -1,6 +1,6 @@
 """Stored model files: reading one back, and the little that the database keeps of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from lda_engine import InvalidModelError, Limits, Model, loads
@@ -15,12 +15,15 @@ class TopicNames:
     labels: dict[str, str] = field(default_factory=dict)
     categories: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)
+    """Not by key, but from each former name of a category to its present one."""
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls(dict(model.labels), dict(model.categories), sorted(model.ignored))
+        return cls(dict(model.labels), dict(model.categories), sorted(model.ignored), model.info.renamed)
 
     def given_to(self, model: Model) -> Model:
+        model = replace(model, info=model.info.model_copy(update={"renamed": self.renamed}))
         return model.with_labels(self.labels).with_categories(self.categories).with_ignored(self.ignored)
 
 

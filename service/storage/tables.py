@@ -15,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
+    UniqueConstraint,
     false,
 )
 
@@ -31,6 +32,8 @@ models = Table(
     Column("live_version", Integer),
     Column("labels", JSON, nullable=False),
     Column("ignored", JSON, nullable=False, server_default="[]"),
+    # From each former name of a category to its present one.
+    Column("renamed", JSON, nullable=False, server_default="{}"),
     # Grows with every change to the name; it is all that replicas poll.
     Column("revision", BigInteger, nullable=False),
 )
@@ -54,6 +57,20 @@ versions = Table(
     Column("sha256", String(64), nullable=False),
     Column("size_bytes", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("name", ForeignKey("models.name"), nullable=False),
+    Column("fingerprint", String(64), nullable=False),
+    Column("category", JSON, nullable=False),
+    Column("n_characters", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("text", JSON, nullable=False),
+    UniqueConstraint("name", "fingerprint"),
 )
 
 corpora = Table(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
 
-from lda_engine import Notice
+from lda_engine import Notice, Renames
 from service.errors import NotFoundError
 from service.storage.blobs import Blob
 from service.storage.database import RowModel
@@ -89,7 +89,7 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
         select(
             *RECORD_COLUMNS,
             *versions.c["blob_key", "sha256", "topic_keys", "categories"],
-            *models.c["labels", "ignored", "revision"],
+            *models.c["labels", "ignored", "renamed", "revision"],
         )
         .join_from(versions, models)
         .where(versions.c.name == reference.name, versions.c.version == wanted)
@@ -97,7 +97,7 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
     if row is None:
         return None
     labels = {key: row.labels[key] for key in row.topic_keys if key in row.labels}
-    names = TopicNames(labels, row.categories, sorted({*row.ignored} & {*row.topic_keys}))
+    names = TopicNames(labels, row.categories, sorted({*row.ignored} & {*row.topic_keys}), row.renamed)
     record = VersionRecord.model_validate(row)
     return StoredVersion(record, Blob.from_row(row), row.topic_keys, names, row.revision)
 
@@ -186,7 +186,9 @@ def add_version(
             n_topics=len(summary.topic_keys),
             n_words=summary.n_words,
             topic_keys=summary.topic_keys,
-            categories=_merged_categories(connection, pending),
+            categories=_renamed_meanwhile(model.renamed, pending).of_topics(
+                _merged_categories(connection, pending)
+            ),
             documents_key=pending.documents_key,
             created_at=now,
             **asdict(pending.blob),
@@ -198,6 +200,7 @@ def add_version(
         name,
         last_version=version,
         live_version=version if promoted else model.live_version,
+        renamed=dict(summary.names.renamed.items() - pending.parent_names.renamed.items()) | model.renamed,
         labels=_merged_labels(model.labels, pending, promoted),
         ignored=_merged_ignored(connection, model.ignored, pending, promoted),
     )
@@ -230,6 +233,10 @@ def _merged_ignored(
     brought = {*pending.summary.names.ignored} - {*pending.parent_names.ignored}
     live = None if promoted else look_up(connection, Reference(pending.name))
     return sorted(brought.difference(live.topic_keys if live else ()).union(current))
+
+
+def _renamed_meanwhile(current: dict[str, str], pending: PendingVersion) -> Renames:
+    return Renames(dict(current.items() - pending.parent_names.renamed.items()))
 
 
 def _merged_categories(connection: Connection, pending: PendingVersion) -> dict[str, str]:

@@ -1,7 +1,19 @@
-"""Add loose files and temporary corpora, and make `keep_documents` one of a job's options."""
+"""Add loose files, temporary corpora and corrections, and make `keep_documents` one of a job's options."""
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, Double, String, column, false, table
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    String,
+    UniqueConstraint,
+    column,
+    false,
+    table,
+)
 
 revision = "3"
 down_revision = "2"
@@ -17,6 +29,19 @@ def upgrade() -> None:
     )
     op.add_column("corpora", Column("temporary", Boolean, nullable=False, server_default=false()))
     op.add_column("models", Column("ignored", JSON, nullable=False, server_default="[]"))
+    op.add_column("models", Column("renamed", JSON, nullable=False, server_default="{}"))
+    op.create_table(
+        "corrections",
+        Column("position", Integer, primary_key=True),
+        Column("id", String(32), nullable=False, unique=True),
+        Column("name", String(64), ForeignKey("models.name"), nullable=False),
+        Column("fingerprint", String(64), nullable=False),
+        Column("category", JSON, nullable=False),
+        Column("n_characters", Integer, nullable=False),
+        Column("created_at", Double, nullable=False),
+        Column("text", JSON, nullable=False),
+        UniqueConstraint("name", "fingerprint"),
+    )
     _move_keep_documents()
 
 
