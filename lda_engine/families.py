@@ -17,6 +17,7 @@ FILLER = -1
 _FILLER_MARGIN, _MOST_FILLER_SPECIFICITY = 0.12, 0.3
 """Filler is within this margin of the least specific words, and under this bound. No fixed bar would do:
 in short texts, or beside another language, even "please" leans towards some topics."""
+_LEADERS, _SUBJECT_LIFT = 2, 1.8
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
 
@@ -43,6 +44,19 @@ def specificity(counts: Table, doubt: float = 0.0) -> NDArray[np.float32]:
     divergence = np.empty(len(counts), np.float32)
     divergences(counts, shares.astype(np.float32), doubt, divergence)
     return divergence / np.float32(entropy) + np.float32(1e-6)
+
+
+def _subjects(counts: Table) -> NDArray[np.intp]:
+    """The words that lead some topic, and are clearly rarer outside it.
+
+    A word that a third of all documents have cannot be specific, however well it marks a topic.
+    """
+    totals = counts.sum(axis=0, dtype=np.float64)
+    topics = np.flatnonzero(totals)
+    leaders = np.argsort(-counts[:, topics], axis=0, kind="stable")[:_LEADERS]
+    inside = counts[leaders, topics]
+    outside = (counts[leaders].sum(axis=2) - inside) / np.maximum(totals.sum() - totals[topics], 1e-12)
+    return leaders[inside / totals[topics] > _SUBJECT_LIFT * outside]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +102,7 @@ class Families:
         suspects = np.flatnonzero(common & (telling < _MOST_FILLER_SPECIFICITY))
         suspects = suspects[np.argsort(telling[suspects], kind="stable")]
         suspects = suspects[telling[suspects] < telling[suspects[:1]].sum() + _FILLER_MARGIN]
+        suspects = np.setdiff1d(suspects, _subjects(counts * common[:, None]), assume_unique=True)
         return self.hiding(suspects[np.cumsum(weights[suspects]) <= _MOST_FILLER * weights.sum()])
 
     def with_filler_of(self, documents: Counts, topic_ids: NDArray[np.intp]) -> Self:

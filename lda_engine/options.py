@@ -22,6 +22,7 @@ Label = Annotated[
 Prior = Annotated[float, Field(ge=1e-6, le=1e6, strict=True)]
 TopicCount = Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
 SeedWords = Annotated[list[Label], Field(min_length=1, max_length=1_000, fail_fast=True)]
+Twins = Annotated[list[Label], Field(min_length=2, max_length=100_000, fail_fast=True)]
 CategoryNames = Annotated[list[Label], Field(max_length=100_000, fail_fast=True)]
 CategoryDescriptions = dict[
     Label, Annotated[str, StringConstraints(max_length=MAX_DESCRIPTION_LENGTH, pattern=r"^[^\x00]*$")]
@@ -102,6 +103,16 @@ class TrainOptions(BaseModel):
     )
     seed_topics: dict[Label, SeedWords] | None = Field(
         None, description="Label to guiding words. Each entry guides and names one topic; the rest are free."
+    )
+    merge: Annotated[list[Twins], Field(max_length=100_000, fail_fast=True)] | None = Field(
+        None,
+        description="Lists of topic keys. Each list becomes one topic, which takes the first key. The other "
+        "topics stay as they are, and no documents are needed.",
+    )
+    split: dict[Label, Annotated[int, Field(ge=2, le=100, strict=True)]] | None = Field(
+        None,
+        description="From a topic key to a number of parts, of which the largest keeps the key. The other "
+        "topics stay as they are. It needs documents, given or kept.",
     )
     text: TextOptions = Field(default_factory=TextOptions, description="How text becomes words.")
 

@@ -14,6 +14,7 @@ from lda_engine.corpus.notes import Notes
 from lda_engine.corpus.subsets import Subset, choose_documents, sample
 from lda_engine.counts import Shards
 from lda_engine.documents import DocumentLike, as_documents
+from lda_engine.editing.edit import edit
 from lda_engine.embeddings import SentenceEncoder
 from lda_engine.errors import InvalidModelError, Notice, TrainingError
 from lda_engine.evaluation import measures
@@ -31,7 +32,7 @@ from lda_engine.model.model import Model
 from lda_engine.model.parameters import Parameters, check_parameters, check_size, sparse_counts
 from lda_engine.model.renaming import Renames
 from lda_engine.options import TrainOptions
-from lda_engine.profiling import profiles_of
+from lda_engine.profiling import profiled
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
 from lda_engine.retraining.corrections import Corrections, unchanged
@@ -62,6 +63,7 @@ def train(
 
     With a `parent` it refits, unless `mode` says otherwise. Surviving topics keep their keys, labels and ids,
     and `changes` says what happened.
+    With `merge` or `split` it changes only those of the parent's topics; a merge needs no documents.
     `corrections` are documents with their right category. With a parent, `documents` may then be empty.
     `embedding_model` is the hub name or folder of the encoder for `guide`; by default, `LDA_EMBEDDING_MODEL`.
     """
@@ -69,6 +71,18 @@ def train(
     given, options = asked.model_fields_set, renames.of_options(resolve_options(asked, parent, limits))
     corrected = Corrections(renames.of_documents(as_documents(unframed(corrections, limits), limits)))
     read = corrected.overruling(renames.of_documents(as_documents(unframed(documents, limits), limits)))
+    if parent and (options.merge or options.split):
+        drawn = DocumentSample()
+        edited = edit(
+            parent,
+            drawn.take(read),
+            options,
+            limits=limits,
+            n_threads=n_threads,
+            scratch=scratch,
+            progress=progress,
+        )
+        return corrected.learned_by(edited, drawn.documents, limits)
     first = list(islice(read, 1))
     if parent and corrected and not first:
         return corrected.learned_by(unchanged(parent, asked), [], limits)
@@ -162,7 +176,7 @@ def _train(
     if found.families is None and corpus.has_text and not updated:
         parameters = replace(parameters, word_families=run.families.with_filler_of(passages, topic_ids).shown)
     parameters = calibrated(parameters, corpus, passages, updated.parameters if updated else None)
-    parameters = replace(parameters, profiles=profiles_of(run, parameters, updated))
+    parameters = profiled(run, parameters, updated)
     filled_in = {"n_topics": n_topics, "max_iter": found.max_iter, "tol": found.tol}
     info = ModelInfo(
         source="trained",

@@ -15,9 +15,9 @@ from pydantic import TypeAdapter, ValidationError
 from lda_engine.documents import DocumentLike, as_documents
 from lda_engine.errors import InvalidOptionsError, first_problem
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model import accuracy, converters, file, themes, views
+from lda_engine.model import accuracy, converters, file, suggestions, themes, views
 from lda_engine.model.contents import Contents
-from lda_engine.model.descriptions import ModelInfo, Theme, Topic, WordTopic
+from lda_engine.model.descriptions import ModelInfo, Suggestion, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
 from lda_engine.model.naming import Naming
 from lda_engine.model.renaming import Renames
@@ -246,6 +246,8 @@ class Model(Contents):
             raise InvalidOptionsError(f"There is no topic {topic_id}. Ids run from 0 to {self.n_topics - 1}.")
         key, quality = self.topic_keys[topic_id], self.info.quality
         profile = self.parameters.profiles[topic_id] if self.parameters.profiles else None
+        # A foreign language's everyday words always come together, which would make junk the most coherent.
+        is_scored = not (profile and profile.is_junk)
         return Topic(
             topic_id=topic_id,
             topic_key=key,
@@ -257,7 +259,7 @@ class Model(Contents):
             n_documents=round(profile.n_documents) if profile else None,
             alpha=self.alpha[topic_id],
             share=self.shares[topic_id],
-            coherence=quality.topic_coherence[topic_id] if quality else None,
+            coherence=quality.topic_coherence[topic_id] if quality and is_scored else None,
             words=views.ranked_words(self.parameters, topic_id, top_n, relevance),
         )
 
@@ -269,6 +271,10 @@ class Model(Contents):
         if n is not None:
             _require_positive(n=n)
         return themes.themes(self, n)
+
+    def suggestions(self) -> list[Suggestion]:
+        """Likely twins to `merge`, mixed topics to `split`, and junk to ignore."""
+        return suggestions.suggestions(self)
 
     def topic_map(self) -> NDArray[np.float64]:
         """(K, 2) coordinates in which similar topics are close."""

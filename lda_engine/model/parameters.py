@@ -150,6 +150,12 @@ class Parameters:
 
     @cached_property
     def default_labels(self) -> tuple[str, ...]:
+        """A phrase of the topic's documents or, where they share none, some of its words."""
+        phrases = [profile.label for profile in self.profiles] or [None] * len(self.alpha)
+        return tuple(phrase or self._word_labels[k] for k, phrase in enumerate(phrases))
+
+    @cached_property
+    def _word_labels(self) -> tuple[str, ...]:
         """The top words that most set each topic apart, and more of them where two labels would be alike."""
         if self.word_families is None:
             return tuple(self._label(row[:LABEL_WORDS]) for row in self.top_word_ids.tolist())
@@ -224,6 +230,8 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
             )
     if len(parameters.profiles) not in (0, n_topics):
         raise InvalidModelError(f"There are {len(parameters.profiles)} profiles for {n_topics} topics.")
+    if len({len(profile.meaning) for profile in parameters.profiles}) > 1:
+        raise InvalidModelError("The profiles' meanings differ in length.")
     if parameters.counts is not None:
         _check_counts(parameters.counts, n_topics, n_words)
     if parameters.router is not None:

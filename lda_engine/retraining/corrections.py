@@ -82,7 +82,7 @@ def unchanged(parent: Model, asked: TrainOptions) -> Model:
             "Give documents too, or leave that out.",
             "nothing_to_train_on",
         )
-    options = before and before.model_copy(update={"mode": "update"})
+    options = before and before.model_copy(update={"mode": "update", "merge": None, "split": None})
     return replace(
         parent,
         info=parent.info.model_copy(update={"options": options, "warnings": ()}),

@@ -1,15 +1,17 @@
 """Options left out of a retraining, and every check that needs no documents."""
 
 import math
+from collections import Counter
+from itertools import chain
 from typing import Any
 
-from lda_engine.errors import InvalidOptionsError
+from lda_engine.errors import InvalidOptionsError, listed
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 from lda_engine.text import TextOptions
 
-_NEVER_INHERITED = ("mode", "n_topics", "candidates", "text")
+_NEVER_INHERITED = ("mode", "n_topics", "candidates", "merge", "split", "text")
 _ALTERNATIVES = (("alpha", "alpha_sum"), ("eta", "eta_sum"))
 
 
@@ -17,6 +19,8 @@ def resolve_options(
     options: TrainOptions, parent: Model | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> TrainOptions:
     """The options with `mode`, and with what `refit` and `update` inherit from `parent`. Refuses bad ones."""
+    if options.merge or options.split:
+        _check_edit(options, parent)
     if options.decay is not None and options.mode != "update":
         raise InvalidOptionsError('`decay` applies only to `"mode": "update"`. Remove it, or set that mode.')
     if "n_topics" not in options.model_fields_set and (options.candidates or isinstance(options.alpha, list)):
@@ -83,6 +87,30 @@ def _inherit(options: TrainOptions, parent: Model) -> TrainOptions:
 def fitted_for(model: Model) -> str:
     """A model that does not say, an import or one from before the option, was fitted for likelihood."""
     return (model.info.options and model.info.options.fit_for) or "likelihood"
+
+
+def _check_edit(options: TrainOptions, parent: Model | None) -> None:
+    if parent is None:
+        raise InvalidOptionsError(
+            "`merge` and `split` edit the topics of a live model, and there is none. Check the name.",
+            "no_parent_model",
+        )
+    given = options.model_dump(exclude_defaults=True, exclude={"merge", "split", "seed"})
+    if others := [f"`{name}`" for name, value in given.items() if (name, value) != ("mode", "refit")]:
+        raise InvalidOptionsError(
+            f"`merge` and `split` leave all else as it is, so {listed(others)} cannot apply. "
+            "Leave that out, or give it to a job of its own."
+        )
+    keys, known = Counter(chain(*options.merge or (), options.split or ())), set(parent.topic_keys)
+    if unknown := [repr(key) for key in keys if key not in known]:
+        raise InvalidOptionsError(
+            f"The model has no topic with the key {listed(unknown)}. "
+            f"Give keys of its topics, such as {parent.topic_keys[0]!r}."
+        )
+    if repeated := [repr(key) for key, count in keys.items() if count > 1]:
+        raise InvalidOptionsError(
+            f"`merge` and `split` name {listed(repeated)} twice. Edit a topic once a job."
+        )
 
 
 def _check_update(options: TrainOptions, parent: Model) -> None:

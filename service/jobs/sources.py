@@ -14,12 +14,12 @@ def earlier_documents(
     """
     if parent is None:
         raise _nothing("there is no live version under this name to work from")
-    starts_over = options.mode in ("fresh", "refit") or bool(getattr(options, "split", None))
+    starts_over = options.mode in ("fresh", "refit") or bool(options.split)
     # An update keeps only its own documents, and a refit on those would forget all the earlier ones.
     is_whole = not (parent.info.options and parent.info.options.mode == "update")
     if kept is not None and options.mode != "update" and (is_whole or starts_over):
         return kept
-    if getattr(options, "merge", None) or (corrected and not starts_over):
+    if options.merge or (corrected and not starts_over):
         return ()
     if options.mode == "update":
         raise _nothing("there are no corrections to update the live version with")

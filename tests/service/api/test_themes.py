@@ -1,5 +1,5 @@
 from lda_engine import loads
-from tests.support.api import infer, problem, upload
+from tests.support.api import infer, problem, texts_on, upload
 
 
 def get(server, path):
@@ -36,3 +36,20 @@ def test_ignored_follows_the_key_into_later_versions_and_files(server):
         True,
         False,
     ]
+
+
+def test_edits_are_jobs_that_go_live_and_need_no_documents(server):
+    def run(documents=None, **request):
+        job = server.train(documents, model="edited", **request)
+        assert job["promoted"], job
+        return infer(server, "edited", ["flour dough", "orbit rocket", "judge"])["results"]
+
+    baking, space, law = run(documents=texts_on("baking", "space", "law"), n_topics=3, keep_documents=True)
+    server.client.patch(f"/topics/{space['topic_key']}?model=edited", json={"label": "Space"})
+    merged = run(merge=[[baking["topic_key"], space["topic_key"]]])
+    assert [one["topic_key"] for one in merged] == [baking["topic_key"]] * 2 + [law["topic_key"]]
+    assert get(server, "/models/edited/suggestions")["version"] == 2
+    assert len({one["topic_key"] for one in run(split={baking["topic_key"]: 2})}) == 3
+
+    refused = server.client.post("/train", json={"model": "edited", "split": {space["topic_key"]: 2}})
+    assert "no topic with the key" in problem(refused, 422, "invalid_options")

@@ -1,0 +1,1 @@
+"""Merging and splitting the topics of a trained model."""

@@ -1,0 +1,176 @@
+"""The short phrases that each topic's documents have in common, and how well each reads as a name."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lda_engine.counts import Counts
+from lda_engine.evaluation.top_words import top_indices
+from lda_engine.families import FILLER
+from lda_engine.model.parameters import Parameters
+from lda_engine.model.profiles import MOST_PHRASES, Phrases, Use
+from lda_engine.text.breaking import fold
+from lda_engine.text.word_table import WordTable
+
+LEAST_DOCUMENTS = 5
+"""A phrase that fewer different texts have may be somebody's own words, and stays out of the model."""
+_MOST_WORDS, _MOST_CHARACTERS = 4, 40
+_BOUND = 0.6  # a phrase that so often goes on in one way is a fragment, as "top" is of "top up"
+_FRAGMENT, _FILLER, _SEVERAL_WORDS, _LOOSE_WORD = 0.3, 0.25, 2.2, 0.8  # factors on how well a phrase reads
+_SPELLINGS = 25  # uses of a phrase that are looked at to spell it
+_IS_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff]")  # Thai, Lao, Chinese and Japanese
+
+
+class _Grams(NamedTuple):
+    """The common runs of so many words."""
+
+    at: NDArray[np.intp]
+    """Which one begins at each position of the text, or -1."""
+    firsts: NDArray[np.intp]
+    """Where each first does."""
+    uses: NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Different texts, as one run of words in which a word's inflections are the same."""
+
+    texts: Sequence[str]
+    words: list[str]
+    ids: NDArray[np.int32]
+    documents: NDArray[np.intp]
+    """The text of each position."""
+    families: NDArray[np.intp]
+    """By position, and -1 where no phrase may pass: at punctuation, a number or a redaction."""
+    is_function: NDArray[np.bool_]
+    is_filler: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, texts: Sequence[str], parameters: Parameters) -> "Wording":
+        pipeline, table, numbers = parameters.pipeline, WordTable(), dict[str, int]()
+        analyzer: Any = pipeline.analyzer()
+        packed, ends = analyzer.words(texts)
+        ids = table.add(packed, ends)
+        words = table.words(0, len(table))
+        function_words = {*pipeline.rules.model_dump()["stop_list"], *pipeline.function_words}
+        shown = parameters.word_families
+        filler = {
+            parameters.vocabulary[w] for w in (() if shown is None else np.flatnonzero(shown == FILLER))
+        }
+        kinds = np.zeros((3, len(words)), np.intp) - [[1], [0], [0]]
+        for at in np.flatnonzero(np.bincount(ids) > 1).tolist():
+            term = analyzer.term(words[at])
+            if fold(words[at]) in function_words or term in function_words:
+                kinds[:, at] = numbers.setdefault(words[at], len(numbers)), True, False
+            elif term is not None:
+                kinds[:, at] = numbers.setdefault(analyzer.family(term), len(numbers)), False, term in filler
+        documents = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+        return cls(texts, words, ids, documents, kinds[0, ids], kinds[1, ids] > 0, kinds[2, ids] > 0)
+
+    def phrases(self, topic_ids: NDArray[np.intp], sizes: NDArray[np.float64]) -> list[Phrases]:
+        """For each topic. The texts have these topics, and are a sample of so many documents of each."""
+        grams = self._common_grams()
+        if not grams:
+            return [{} for _ in sizes]
+        forms = np.concatenate([self._forms(grams, n) for n in range(len(grams))])
+        lengths = np.repeat(np.arange(len(grams)) + 1, [len(of_size.uses) for of_size in grams])
+        firsts = np.concatenate([of_size.firsts for of_size in grams])
+        counts = self._documents_with(grams, topic_ids, len(sizes))
+        drawn = np.maximum(np.bincount(topic_ids, minlength=len(sizes)), 1)
+        everywhere = (sizes / drawn) @ counts
+        found = []
+        for k in range(len(sizes)):
+            row = slice(counts.indptr[k], counts.indptr[k + 1])
+            columns, shares = counts.indices[row], counts.data[row] / drawn[k]
+            weights = shares * forms[columns] * (counts.data[row] >= LEAST_DOCUMENTS)
+            own = np.minimum(shares * sizes[k] / np.maximum(everywhere[columns], 1e-9), 1)
+            text = "".join(f"\0{self.texts[d]}" for d in np.flatnonzero(topic_ids == k)).replace("İ", "I")
+            lowered, phrases = text.lower(), Phrases()  # of the same length, without that one letter
+            # By the root, so that some phrases which the topic shares with others are there for its theme.
+            for at in top_indices(weights * np.sqrt(own), MOST_PHRASES) if len(columns) else ():
+                if weights[at]:
+                    first, length = firsts[columns[at]], lengths[columns[at]]
+                    spelled = _spelled(self._words(grams[length - 1].at, first, length), text, lowered)
+                    if 1 < len(spelled) <= _MOST_CHARACTERS:
+                        phrases[spelled] = Use(round(weights[at], 4), round(own[at], 3))
+            found.append(phrases)
+        return found
+
+    def _common_grams(self) -> list[_Grams]:
+        grams, keys = list[_Grams](), self.families
+        for n in range(_MOST_WORDS):
+            places = np.flatnonzero(keys >= 0)
+            _, firsts, numbers, uses = np.unique(keys[places], True, True, True)
+            if not (common := uses >= LEAST_DOCUMENTS).any():
+                break
+            at = np.full(len(keys), -1)
+            at[places] = np.where(common, np.cumsum(common) - 1, -1)[numbers]
+            grams.append(_Grams(at, places[firsts[common]], uses[common]))
+            following = _shifted(grams[0].at, n + 1)
+            goes_on = (at >= 0) & (following >= 0) & (self.documents == _shifted(self.documents, n + 1))
+            keys = np.where(goes_on, at * len(keys) + following, -1)
+        return grams
+
+    def _forms(self, grams: list[_Grams], n: int) -> NDArray[np.float64]:
+        """How well each run of `n + 1` words reads as a name; 0 if it cannot be one."""
+        at, firsts, uses = grams[n]
+        inside, places = firsts[:, None] + np.arange(n + 1), np.flatnonzero(at >= 0)
+        is_function, is_filler = self.is_function[inside], self.is_filler[inside]
+        # A function word ends only a phrase that is bound to it.
+        bound = uses >= _BOUND * grams[0].uses[grams[0].at[firsts]] if n == 1 else False
+        forms = (~is_function[:, 0] & (~is_function[:, -1] | bound)).astype(np.float64)
+        forms *= _FILLER ** is_filler.sum(axis=1) * _LOOSE_WORD ** is_function.sum(axis=1)
+        forms *= np.where((~is_function & ~is_filler).sum(axis=1) > 1, _SEVERAL_WORDS, 1)
+
+        # A name can end a clause, which a verb or an adjective seldom does.
+        closes = _shifted(self.families, n + 1)[places] < 0
+        usual = max((self.families[1:] < 0)[~self.is_function[:-1] & (self.families[:-1] >= 0)].sum(), 1)
+        rate = usual / max((~self.is_function & (self.families >= 0)).sum(), 1)
+        forms *= np.clip((np.bincount(at[places], closes) / rate + 2) / (uses + 2), 0.15, 1) ** 0.6
+
+        if n + 1 < len(grams):
+            longer = grams[n + 1]
+            for offset, added in ((0, n + 1), (1, 0)):
+                part = at[longer.firsts + offset]
+                telling = ~self.is_function[longer.firsts + added]
+                forms[np.unique(part[telling & (longer.uses >= _BOUND * uses[part])])] *= _FRAGMENT
+        return forms
+
+    def _documents_with(self, grams: list[_Grams], topic_ids: NDArray[np.intp], n_topics: int) -> Any:
+        """Sparse, topics x runs of all sizes."""
+        from scipy.sparse import coo_array, hstack
+
+        parts = []
+        for at, _, uses in grams:
+            places = np.flatnonzero(at >= 0)
+            entries = np.ones(len(places), np.float32), (self.documents[places], at[places])
+            parts.append(coo_array(entries, shape=(len(topic_ids), len(uses))).tocsr().sign())
+        members = Counts(np.arange(len(topic_ids) + 1), topic_ids.astype("i4"), np.ones(len(topic_ids), "f4"))
+        return (members.to_sparse(n_topics).T @ hstack(parts)).tocsr()
+
+    def _words(self, at: NDArray[np.intp], first: int, length: int) -> list[str]:
+        """Those of the run that begins at `first`, in their commonest inflection."""
+        ids = self.ids[np.flatnonzero(at == at[first])[:_SPELLINGS, None] + np.arange(length)]
+        return [self.words[word] for word in Counter(map(tuple, ids.tolist())).most_common(1)[0][0]]
+
+
+def _spelled(words: list[str], text: str, lowered: str) -> str:
+    """With the capitals, hyphens and spaces that the text gives them in the midst of a sentence."""
+    unspaced, seen = any(map(_IS_UNSPACED.match, words)), Counter[str]()
+    for joiner in ("" if unspaced else " ", "-")[: len(words)]:
+        wanted, start = joiner.join(words), 0
+        while seen.total() < _SPELLINGS and (start := lowered.find(wanted, start + 1)) > 0:
+            before, after = text[max(start - 2, 0) : start], text[start + len(wanted) :][:1]
+            if unspaced or (before[0].isalnum() and before[-1] == " " and not after.isalnum()):
+                seen[text[start : start + len(wanted)]] += 1
+    return seen.most_common(1)[0][0] if seen else ("" if unspaced else " ").join(words)
+
+
+def _shifted(values: NDArray[np.intp], by: int) -> NDArray[np.intp]:
+    """What stands so many positions later, and -1 past the end."""
+    return np.append(values, np.full(by, -1))[by:]
