@@ -45,7 +45,6 @@ def test_edits_are_jobs_that_go_live_and_need_no_documents(server):
         return infer(server, "edited", ["flour dough", "orbit rocket", "judge"])["results"]
 
     baking, space, law = run(documents=texts_on("baking", "space", "law"), n_topics=3, keep_documents=True)
-    server.client.patch(f"/topics/{space['topic_key']}?model=edited", json={"label": "Space"})
     merged = run(merge=[[baking["topic_key"], space["topic_key"]]])
     assert [one["topic_key"] for one in merged] == [baking["topic_key"]] * 2 + [law["topic_key"]]
     assert get(server, "/models/edited/suggestions")["version"] == 2
