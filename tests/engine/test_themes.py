@@ -169,8 +169,8 @@ def test_twins_and_mixed_topics_are_suggested():
 
 
 def test_a_topic_of_other_languages_is_junk_and_has_no_coherence():
-    rng, words = np.random.default_rng(0), "bahut bekar hai nahi paisa wapas aplikasi tidak bisa".split()
-    foreign = [" ".join(rng.choice(words, 7, replace=False)) for _ in range(30)]
+    rng, words = np.random.default_rng(0), "bahut bekar hai nahi paisa wapas aplikasi tidak bisa"
+    foreign = [" ".join(rng.choice(words.split(), 7, replace=False)) for _ in range(30)]
     trained = train(complaints() + foreign, TrainOptions(n_topics=5))
     junk = key_of(trained, foreign[0])
     assert [one.topic_keys for one in trained.suggestions() if one.action == "ignore"] == [(junk,)]
