@@ -145,7 +145,8 @@ def topics(
 def print_topics(model: Model, top_n: int = 10, relevance: float = 1.0) -> None:
     lines = [f"{'id':>4}  {'key':<{len(model.topic_keys[0])}}  {'documents':>9}  words"]
     for topic in model.topics(top_n, relevance):
-        label = f"[{topic.label}] " if topic.named else ""
+        # A label that only repeats the first words would say nothing.
+        label = f"[{topic.label}] " if topic.named or ", " not in topic.label else ""
         category = f"{topic.category}: " if topic.category else ""
         words = ", ".join(entry.word for entry in topic.words)
         share = "ignored" if topic.ignored else f"{topic.document_share:.1%}"

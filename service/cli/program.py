@@ -14,6 +14,7 @@ from service.cli.import_command import import_model
 from service.cli.model_commands import evaluate, infer, topics
 from service.cli.serve_commands import serve, worker
 from service.cli.terminal import say
+from service.cli.theme_commands import ignore, suggestions, themes
 from service.cli.train_command import train
 from service.errors import SETTING_NAMES
 
@@ -26,7 +27,7 @@ app = typer.Typer(
 )
 for command in (serve, worker, train, infer, evaluate, topics, documents, fields, breakdown, erase_documents):
     app.command()(command)
-for command in (correct, corrections, erase_corrections, rename_category):
+for command in (correct, corrections, erase_corrections, rename_category, themes, suggestions, ignore):
     app.command()(command)
 app.command("import")(import_model)
 
