@@ -43,8 +43,10 @@ from lda_engine.train import train
 
 if TYPE_CHECKING:
     from lda_engine.estimator import LDA
-    from lda_engine.kept.answers import Breakdown, DateOrder, DocumentPage, Interval, KeptField
+    from lda_engine.kept.answers import Breakdown, DateOrder, DocumentPage, Interval, KeptField, Subject
     from lda_engine.kept.queries import KeptDocuments, keep_documents
+    from lda_engine.kept.trend_answers import Trends
+    from lda_engine.reporting.page import make_report
 
 __all__ = [
     "DEFAULT_LIMITS",
@@ -84,12 +86,14 @@ __all__ = [
     "Renames",
     "Result",
     "ShardStore",
+    "Subject",
     "Suggestion",
     "TextOptions",
     "Theme",
     "Topic",
     "TrainOptions",
     "TrainingError",
+    "Trends",
     "UnreadableFileError",
     "WordTopic",
     "align",
@@ -101,6 +105,7 @@ __all__ = [
     "keep_documents",
     "load",
     "loads",
+    "make_report",
     "preview_file",
     "read_documents",
     "replacing",
@@ -112,8 +117,12 @@ __all__ = [
 # Loaded on first use: importing scikit-learn or Arrow takes longer than many a training job.
 _LATE = {
     "LDA": "estimator",
-    **dict.fromkeys(("Breakdown", "DateOrder", "DocumentPage", "Interval", "KeptField"), "kept.answers"),
+    **dict.fromkeys(
+        ("Breakdown", "DateOrder", "DocumentPage", "Interval", "KeptField", "Subject"), "kept.answers"
+    ),
     **dict.fromkeys(("KeptDocuments", "keep_documents"), "kept.queries"),
+    "Trends": "kept.trend_answers",
+    "make_report": "reporting.page",
 }
 
 

@@ -1,4 +1,4 @@
 """Documents kept beside a model, with their mixtures, in one Parquet file.
 
-`writing` makes the file, `queries` reads it, and `answers` is what a query gives.
+`writing` makes the file, `queries` reads it, and `answers` and `trend_answers` are what a query gives.
 """

@@ -1,17 +1,46 @@
 """What a query of kept documents gives. Nothing here needs Arrow, so a server can describe it cheaply."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from lda_engine.documents import FieldValue
-from lda_engine.errors import Notice
+from lda_engine.errors import LimitExceededError, Notice
 from lda_engine.model.descriptions import FrozenRecord
 from lda_engine.readers.frames import new_frame
 
 Interval = Literal["day", "week", "month", "quarter", "year"]
 DateOrder = Literal["day_first", "month_first", "year_first"]
+Subject = Literal["topics", "categories"]
+
+MAX_SHARES = 500_000  # an answer is built in memory, an object a figure
+_REST = "(the rest)"
+
+
+class Groups(NamedTuple):
+    """Documents by a field's value."""
+
+    codes: NDArray[np.intp]
+    """Each document's place in `values`."""
+    values: list[tuple[FieldValue, bool]]
+    """Each with whether it stands for the rest."""
+
+
+class Table(FrozenRecord):
+    def rows(self) -> Iterator[list[Any]]:
+        raise NotImplementedError
+
+    def to_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
+        """`rows` as a DataFrame."""
+        names, *rows = self.rows()
+        columns = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+        for name in columns.keys() & {"value", "across"}:
+            if _REST in columns[name]:  # a column has one type
+                columns[name] = [None if value is None else str(value) for value in columns[name]]
+        return new_frame(columns, library)
 
 
 class KeptField(FrozenRecord):
@@ -30,12 +59,14 @@ class KeptDocument(FrozenRecord):
 
     id: str | None = Field(description="Its id, if it had one.")
     text: str = Field(description="Its text. Tokens are joined by spaces, and counts read `word:2`.")
-    probability: float = Field(description="The topic's share of the document.")
+    probability: float = Field(
+        description="The topic's share of the document, or the category's probability."
+    )
     fields: dict[str, FieldValue] = Field(description="Its fields.")
 
 
 class DocumentPage(FrozenRecord):
-    """Documents whose likeliest topic is the one asked for."""
+    """Documents whose topic, or category, is the one asked for."""
 
     total: int = Field(description="How many there are, whatever `limit` and `offset`.")
     items: list[KeptDocument] = Field(description="In the order asked for.")
@@ -55,7 +86,10 @@ class Part(FrozenRecord):
     counts: dict[str, int] = Field(
         description="By topic key: of how many documents it is the likeliest topic."
     )
-    category_shares: dict[str, float] = Field(description="By category: the sum of its topics' shares.")
+    category_shares: dict[str, float] = Field(
+        description="By category: its mean probability, as /infer gives it."
+    )
+    category_counts: dict[str, int] = Field(description="By category: how many documents /infer gives it.")
 
 
 class Group(Part):
@@ -69,17 +103,19 @@ class TopicName(FrozenRecord):
 
     topic_id: int = Field(description="The topic's index in gamma.")
     topic_key: str = Field(description="The topic's key.")
-    label: str = Field(description="A user's name for the topic, else its top words.")
+    label: str = Field(description="A user's name for the topic, else its default label.")
     category: str | None = Field(description="The topic's category, if it has one.")
 
 
-class Breakdown(FrozenRecord):
+class Breakdown(Table):
     """The topics' shares for each value of a field."""
 
     by: str = Field(description="The field that makes the groups.")
     interval: Interval | None = Field(description="The length of a period, if the groups are periods.")
     across: str | None = Field(description="The field that divides each group into parts.")
-    topics: list[TopicName] = Field(description="By id.")
+    topics: list[TopicName] = Field(
+        description="By id. Ignored topics and their documents count in no share."
+    )
     groups: list[Group] = Field(
         description="Periods and numbers in their order, other values commonest first; then the rest; "
         "then documents with no value. A group with no documents is left out."
@@ -93,7 +129,9 @@ class Breakdown(FrozenRecord):
         earlier: dict[object, dict[str, float]] = {}
         for group in self.groups:
             for part in group.parts if self.across else [group]:
-                values = [_shown(group), _shown(part)] if self.across else [_shown(group)]
+                values = [
+                    shown_value(each.value, each.rest) for each in ([group, part] if self.across else [group])
+                ]
                 series = (part.value, part.rest) if self.across else None
                 has_change = group.value is not None and any(part.counts.values())
                 before = earlier.get(series) if has_change else None
@@ -104,18 +142,14 @@ class Breakdown(FrozenRecord):
                 if has_change:
                     earlier[series] = part.shares
 
-    def to_frame(self, library: Literal["pandas", "polars"] = "pandas") -> Any:
-        """`rows` as a DataFrame."""
-        names, *rows = self.rows()
-        columns = {name: [row[at] for row in rows] for at, name in enumerate(names)}
-        for name in columns.keys() & {"value", "across"}:
-            if _REST in columns[name]:  # a column has one type
-                columns[name] = [None if value is None else str(value) for value in columns[name]]
-        return new_frame(columns, library)
+
+def shown_value(value: FieldValue, rest: bool) -> FieldValue:
+    return _REST if rest else value
 
 
-_REST = "(the rest)"
-
-
-def _shown(part: Part) -> FieldValue:
-    return _REST if part.rest else part.value
+def check_size(n_shares: int) -> None:
+    if n_shares > MAX_SHARES:
+        raise LimitExceededError(
+            f"That would give {n_shares:,} shares, past the limit of {MAX_SHARES:,}. "
+            "Choose a longer `interval` or a lower `limit`, or narrow it with `where`."
+        )

@@ -1,7 +1,8 @@
 """Scores documents with a finished model and writes them, in bounded memory.
 
 The columns are `id`, `text`, `fields` (JSON), `topic_id`, `probability`, `theta` (K float32 values) and
-`categories` (a list of the names that the document came with).
+`categories` (a list of the names that the document came with). A model with a router adds `routed`, the K
+shares from which its categories come, whatever the topics' categories are later changed to.
 To group by, field i also has `value_i` (as text) and, if it holds dates, `day_first_i` and the other orders.
 A field that few documents have gets no such columns: they are made from `fields` when it is asked for.
 """
@@ -26,8 +27,8 @@ from lda_engine.documents import MAX_FIELDS, MAX_LABEL_LENGTH, Document, FieldVa
 from lda_engine.errors import Notice
 from lda_engine.kept.answers import DateOrder, KeptField
 from lda_engine.kept.dates import NO_DATE, read_days
-from lda_engine.limits import Limits
 from lda_engine.model.model import Model
+from lda_engine.model.scoring import score
 from lda_engine.readers.columns import cell_text
 
 INDEX_KEY = b"lda-service documents 1"
@@ -166,7 +167,6 @@ def write_documents(
     target: IO[bytes],
     scratch: Path | None,
     n_threads: int | None,
-    limits: Limits,
 ) -> None:
     fields: dict[str, FieldTally] = {}
     id_hashes = [np.empty(0, np.int64)]
@@ -175,18 +175,20 @@ def write_documents(
     with TemporaryFile(dir=scratch) as spool:
         most = min(_GROUP_DOCUMENTS, _GROUP_THETA_VALUES // model.n_topics + 1)
         for batch in in_batches(documents, most, _GROUP_CHARACTERS):
-            pickle.dump((_scored(model, batch, n_threads, limits), _field_columns(batch, fields)), spool)
+            pickle.dump((_scored(model, batch, n_threads), _field_columns(batch, fields)), spool)
             id_hashes.append(np.array([hash(each.id) for each in batch if each.id is not None], np.int64))
             n_groups, n_documents = n_groups + 1, n_documents + len(batch)
         warnings = _duplicate_ids(np.concatenate(id_hashes))
-        schema = _schema(Index(topic_keys=model.topic_keys, fields=fields, warnings=warnings), n_documents)
+        index = Index(topic_keys=model.topic_keys, fields=fields, warnings=warnings)
+        mixtures = ["theta", "routed"] if model.parameters.router else ["theta"]
+        schema = _schema(index, mixtures, n_documents)
         spool.seek(0)
         with pq.ParquetWriter(
             target,
             schema,
             # Mixtures hardly shrink, and a breakdown reads them all.
-            compression={name: "none" if name == "theta" else "zstd" for name in schema.names},
-            use_dictionary=schema.names[6:],
+            compression={name: "none" if name in mixtures else "zstd" for name in schema.names},
+            use_dictionary=schema.names[5 + len(mixtures) :],
             write_statistics=False,
             write_page_checksum=True,
         ) as writer:
@@ -200,20 +202,26 @@ def write_documents(
                 writer.write_table(pa.table(columns, schema=schema))
 
 
-def _scored(model: Model, batch: list[Document], n_threads: int | None, limits: Limits) -> dict[str, Any]:
-    inference = model.infer(batch, n_threads=n_threads, limits=limits)
-    theta = np.ascontiguousarray(inference.theta * (inference.n_known > 0)[:, None], np.float32)
+def _scored(model: Model, batch: list[Document], n_threads: int | None) -> dict[str, Any]:
+    encoded = model.parameters.encoder.encode(batch, n_threads)
+    inference = score(model.parameters, model.naming, encoded, n_threads=n_threads)
+    mixtures = {"theta": inference.theta}
+    if (router := model.parameters.router) and encoded.margins:
+        mixtures["routed"] = router.topic_shares(encoded.margins.scores, mixtures["theta"])
     return {
-        "id": pa.array(inference.ids, pa.string()),
+        "id": pa.array([document.id for document in batch], pa.string()),
         "text": pa.array([document.as_text() for document in batch], pa.string()),
         "fields": pa.array([to_json(document.fields or {}) for document in batch], pa.string()),
         "categories": pa.array([document.categories for document in batch], pa.list_(pa.string())),
         "topic_id": inference.topic_id.astype(np.int32),
         "probability": inference.probability,
-        "theta": pa.Array.from_buffers(
-            pa.binary(4 * model.n_topics), len(batch), [None, pa.py_buffer(theta)]
-        ),
+        **{name: _packed(shares) for name, shares in mixtures.items()},
     }
+
+
+def _packed(shares: np.ndarray) -> Any:
+    values = pa.py_buffer(np.ascontiguousarray(shares, np.float32))
+    return pa.Array.from_buffers(pa.binary(4 * shares.shape[1]), len(shares), [None, values])
 
 
 def _field_columns(batch: list[Document], fields: dict[str, FieldTally]) -> dict[str, tuple[Any, list[int]]]:
@@ -232,10 +240,10 @@ def _field_columns(batch: list[Document], fields: dict[str, FieldTally]) -> dict
     return columns
 
 
-def _schema(index: Index, n_documents: int) -> Any:
+def _schema(index: Index, mixtures: list[str], n_documents: int) -> Any:
     columns = dict.fromkeys(("id", "text", "fields"), pa.string())
     columns |= {"topic_id": pa.int32(), "probability": pa.float64()}
-    columns["theta"] = pa.binary(4 * len(index.topic_keys))
+    columns |= dict.fromkeys(mixtures, pa.binary(4 * len(index.topic_keys)))
     columns["categories"] = pa.list_(pa.string())
     for tally in index.fields.values():
         if tally.n_values < _RAREST_COLUMN * n_documents:

@@ -44,6 +44,11 @@ class Access:
                 {name.decode("latin-1"): text.decode("latin-1") for name, text in headers.items()}
             )
 
+    def may_write(self, headers: Mapping[bytes, bytes]) -> bool:
+        """For a request that has passed `check`."""
+        key = headers.get(b"authorization", b"").partition(b" ")[2]
+        return not (self._write or self._read) or _among(_digest(key.strip()), self._write)
+
     def _check_name(self, name: str) -> None:
         """A site can point its own name at this machine (DNS rebinding), and its GET looks like curl's."""
         if name not in self._trusted_names and not _is_unregistrable(name):

@@ -10,7 +10,7 @@ from anyio import to_thread
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
-from lda_engine import Breakdown, DateOrder, DocumentPage, Interval, KeptField
+from lda_engine import Breakdown, DateOrder, DocumentPage, Interval, KeptField, Subject, Trends
 from service.api import bodies
 from service.api.allowance import DOCUMENT_BYTES, count_input
 from service.api.guards import WRITE, guarded_router
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
 router = guarded_router("documents")
 
+DATE_ORDER_HELP = "How to read 01/02/03. Needed only if the field's other dates do not settle it."
+_JSON = "application/json"
+
 _Question = Callable[["KeptDocuments", LoadedModel], bytes]
 
 
@@ -40,21 +43,26 @@ class Selection(BaseModel):
         description="Only documents with `FIELD=VALUE`; repeat it for more conditions. The value is "
         "a group's, such as `card` or `2024-Q1`; a span, as `2024-01..2024-06` or `1..3`; or empty.",
     )
-    date_order: DateOrder | None = Field(
-        None, description="How to read 01/02/03. Needed only if the field's other dates do not settle it."
-    )
+    date_order: DateOrder | None = Field(None, description=DATE_ORDER_HELP)
     field_kind: list[str] = Field(
         [], max_length=20, description="Overrules a field's kind, as `version=text` or `sent=date` does."
     )
 
 
 class PageQuery(Selection):
-    model: ModelQuery = DEFAULT_MODEL
     order: Literal["typical", "random"] = Field(
-        "typical", description="Likeliest first, or shuffled. The shuffle is the same for every page."
+        "typical", description="Good quotes first, or shuffled. The shuffle is the same for every page."
     )
     limit: Limit = 20
     offset: Offset = 0
+
+
+class TopicPageQuery(PageQuery):
+    model: ModelQuery = DEFAULT_MODEL
+
+
+class CategoryPageQuery(PageQuery):
+    category: str = Field(description="The category that /infer gives them.", examples=["Billing"])
 
 
 class BreakdownQuery(Selection):
@@ -67,12 +75,26 @@ class BreakdownQuery(Selection):
     format: Literal["json", "csv"] = Field("json", description="The format of the answer.")
 
 
+class TrendsQuery(BreakdownQuery):
+    interval: Interval | None = Field(None, description="For dates: the periods. Omitted, ones that fit.")
+    of: Subject = Field("topics", description="What to follow.")
+    at: str | None = Field(
+        None,
+        description="The period, span of periods or value to look at. Omitted, the last period that is "
+        "neither thin nor incomplete, or the first value.",
+    )
+
+
 class TopicDocuments(DocumentPage, FromVersion):
-    """A page of the documents whose likeliest topic this is."""
+    """A page of the documents that have a topic or a category."""
 
 
 class BreakdownReport(Breakdown, FromVersion):
     """The topics' shares for each value of a field."""
+
+
+class TrendsReport(Trends, FromVersion):
+    """What rose and fell."""
 
 
 class FieldList(FromVersion):
@@ -89,18 +111,34 @@ class FieldList(FromVersion):
     openapi_extra=WRITE,
 )
 async def list_documents(
-    request: Request, runtime: Service, topic: TopicPath, query: Annotated[PageQuery, Query()]
+    request: Request, runtime: Service, topic: TopicPath, query: Annotated[TopicPageQuery, Query()]
 ) -> Response:
     """Answers 409 unless the version was trained with `keep_documents`."""
     loaded = await to_thread.run_sync(runtime.backend.registry.get, query.model)
-    return await _ask(request, runtime, loaded, partial(_page, find_topic(loaded, topic), query))
+    return await ask_kept(request, runtime, loaded, partial(_page, find_topic(loaded, topic), query))
+
+
+@router.get(
+    "/models/{ref}/documents",
+    summary="Read a category's documents",
+    response_model=TopicDocuments,
+    openapi_extra=WRITE,
+)
+async def list_category_documents(
+    request: Request, runtime: Service, ref: Ref, query: Annotated[CategoryPageQuery, Query()]
+) -> Response:
+    """Documents of an ignored topic are left out."""
+    loaded = await to_thread.run_sync(runtime.backend.registry.get, ref)
+    return await ask_kept(request, runtime, loaded, partial(_page, None, query))
 
 
 @router.get(
     "/models/{ref}/fields", summary="List the kept fields", response_model=FieldList, openapi_extra=WRITE
 )
 async def list_fields(request: Request, runtime: Service, ref: Ref) -> Response:
-    return await _ask(request, runtime, await to_thread.run_sync(runtime.backend.registry.get, ref), _fields)
+    return await ask_kept(
+        request, runtime, await to_thread.run_sync(runtime.backend.registry.get, ref), _fields
+    )
 
 
 @router.get(
@@ -114,12 +152,21 @@ async def get_breakdown(
     request: Request, runtime: Service, ref: Ref, query: Annotated[BreakdownQuery, Query()]
 ) -> Response:
     """The CSV has a row for each group and topic, and with `interval` the change since the period before."""
-    loaded = await to_thread.run_sync(runtime.backend.registry.get, ref)
-    response = await _ask(request, runtime, loaded, partial(_breakdown, query))
-    if query.format == "csv":
-        download = bodies.attachment(f"{loaded.name}-{loaded.version}-breakdown.csv")
-        response.headers.update(download | {"Content-Type": MEDIA_TYPES["csv"]})
-    return response
+    return await _ask_table(request, runtime, ref, query, "breakdown")
+
+
+@router.get(
+    "/models/{ref}/trends",
+    summary="See what rose and fell",
+    response_model=TrendsReport,
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
+    openapi_extra=WRITE,
+)
+async def get_trends(
+    request: Request, runtime: Service, ref: Ref, query: Annotated[TrendsQuery, Query()]
+) -> Response:
+    """Shares count documents. Those with no date, or one far from all others, are left out with a warning."""
+    return await _ask_table(request, runtime, ref, query, "trends")
 
 
 @router.delete(
@@ -130,7 +177,25 @@ def erase_documents(runtime: Service, ref: Ref) -> None:
     runtime.backend.kept.erase(ref)
 
 
-async def _ask(request: Request, runtime: Runtime, loaded: LoadedModel, question: _Question) -> Response:
+async def _ask_table(
+    request: Request, runtime: Runtime, ref: str, query: BreakdownQuery, name: str
+) -> Response:
+    loaded = await to_thread.run_sync(runtime.backend.registry.get, ref)
+    response = await ask_kept(
+        request,
+        runtime,
+        loaded,
+        partial(_table, query),
+        MEDIA_TYPES["csv"] if query.format == "csv" else _JSON,
+    )
+    if query.format == "csv":
+        response.headers.update(bodies.attachment(f"{loaded.name}-{loaded.version}-{name}.csv"))
+    return response
+
+
+async def ask_kept(
+    request: Request, runtime: Runtime, loaded: LoadedModel, question: _Question, media_type: str = _JSON
+) -> Response:
     backend = runtime.backend
     key = await to_thread.run_sync(backend.kept.key, loaded)
     async with runtime.helpers.admit(request) as errand:
@@ -141,7 +206,7 @@ async def _ask(request: Request, runtime: Runtime, loaded: LoadedModel, question
         except CorruptDataError:
             await to_thread.run_sync(backend.kept.key, loaded)  # They may have been erased meanwhile.
             raise
-        return await bodies.send_file(output, "application/json", {"Cache-Control": "no-store"})
+        return await bodies.send_file(output, media_type, {"Cache-Control": "no-store"})
 
 
 # What follows runs in a helper.
@@ -153,7 +218,7 @@ def _write_answer(blobs: Blobs, key: str, question: _Question, output: Path, loa
         output.write_bytes(question(kept, loaded))
 
 
-def _page(topic_id: int, query: PageQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
+def _page(topic_id: int | None, query: PageQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
     page = kept.with_kinds(query.field_kind).documents(
         topic_id, **query.model_dump(exclude={"model", "field_kind"})
     )
@@ -164,11 +229,13 @@ def _fields(kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
     return _json(FieldList, loaded, n_documents=len(kept), fields=kept.fields)
 
 
-def _breakdown(query: BreakdownQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
-    found = kept.with_kinds(query.field_kind).breakdown(**query.model_dump(exclude={"format", "field_kind"}))
-    return (
-        table_as_csv(found.rows()) if query.format == "csv" else _json(BreakdownReport, loaded, **dict(found))
-    )
+def _table(query: BreakdownQuery, kept: "KeptDocuments", loaded: LoadedModel) -> bytes:
+    kept, options = kept.with_kinds(query.field_kind), query.model_dump(exclude={"format", "field_kind"})
+    is_trends = isinstance(query, TrendsQuery)
+    found = kept.trends(**options) if is_trends else kept.breakdown(**options)
+    if query.format == "csv":
+        return table_as_csv(found.rows())
+    return _json(TrendsReport if is_trends else BreakdownReport, loaded, **dict(found))
 
 
 def _json(schema: type[FromVersion], loaded: LoadedModel, **fields: object) -> bytes:

@@ -1,15 +1,18 @@
 """The commands for a version that was trained with --keep-documents."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from pydantic_core import to_json
 
+import lda_engine
 from lda_engine import DateOrder, Interval
 from service.cli import inputs
-from service.cli.terminal import printable, say, write_output
+from service.cli.terminal import check_destination, printable, say, write_output
 from service.scoring import table_as_csv
 from service.settings import Settings
 
@@ -29,7 +32,7 @@ def documents(
     topic: Annotated[str, typer.Argument(help="A topic's id or key.")],
     model: Reference = "default",
     order: Annotated[
-        Literal["typical", "random"], typer.Option(help="Likeliest first, or shuffled.")
+        Literal["typical", "random"], typer.Option(help="Good quotes first, or shuffled.")
     ] = "typical",
     limit: Annotated[int, typer.Option(min=1, help="The most documents to show.")] = 20,
     offset: Annotated[int, typer.Option(min=0, help="How many to skip.")] = 0,
@@ -75,6 +78,36 @@ def breakdown(
     write_output([to_json(found, indent=2), b"\n"] if as_json else [table_as_csv(found.rows())], None)
     for warning in found.warnings:
         say(f"Warning: {warning.detail}")
+
+
+def report(
+    model: Annotated[str, typer.Option(help="A model's name, name@version, or a model file.")] = "default",
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path(
+        "report.html"
+    ),
+    title: Annotated[str | None, typer.Option(help="The heading.")] = None,
+    by: Annotated[str | None, typer.Option(help="The field of dates. Omitted, the fullest.")] = None,
+    interval: Annotated[Interval | None, typer.Option(help="The length of a period.")] = None,
+    across: Annotated[str | None, typer.Option(help="The field in which to look for a change.")] = None,
+    date_order: Order = None,
+) -> None:
+    """Write a report: the themes and topics and, if documents were kept, quotes and trends."""
+    check_destination(output, Path(model))
+    make = partial(
+        lda_engine.make_report, title=title, by=by, interval=interval, across=across, date_order=date_order
+    )
+    if inputs.names_a_file(model):
+        html = make(inputs.find_model(model, Settings()))
+    else:
+        with inputs.open_backend(Settings()) as backend:
+            from service.storage.kept import open_kept  # late, as the backend is
+
+            loaded = backend.registry.get(model)
+            key = backend.kept.key_of(loaded.record)
+            with open_kept(backend.blobs, key, loaded) if key else nullcontext() as kept:
+                html = make(loaded.model, kept, source=f"model {loaded.name}, version {loaded.version}")
+    write_output([html.encode()], output)
+    say(f"Wrote {output}.")
 
 
 def erase_documents(model: Reference = "default") -> None:

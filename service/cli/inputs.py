@@ -91,9 +91,13 @@ def open_backend(settings: Settings) -> "Backend":
     return Backend(settings)
 
 
-def find_model(reference: str, settings: Settings) -> Model:
+def names_a_file(reference: str) -> bool:
     # A name holds no dot or slash, and a file called "default" must not stand in for that model.
-    if not set(reference) & set("./"):
+    return bool(set(reference) & set("./"))
+
+
+def find_model(reference: str, settings: Settings) -> Model:
+    if not names_a_file(reference):
         with open_backend(settings) as backend:
             return backend.registry.get(reference).model
     if not Path(reference).is_file():

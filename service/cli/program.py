@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from lda_engine import InvalidOptionsError, LDAError
 from service.cli.category_commands import correct, corrections, erase_corrections, rename_category
-from service.cli.document_commands import breakdown, documents, erase_documents, fields
+from service.cli.document_commands import breakdown, documents, erase_documents, fields, report
 from service.cli.import_command import import_model
 from service.cli.model_commands import evaluate, infer, topics
 from service.cli.serve_commands import serve, worker
@@ -25,7 +25,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, worker, train, infer, evaluate, topics, documents, fields, breakdown, erase_documents):
+for command in (
+    serve,
+    worker,
+    train,
+    infer,
+    evaluate,
+    topics,
+    documents,
+    fields,
+    breakdown,
+    report,
+    erase_documents,
+):
     app.command()(command)
 for command in (correct, corrections, erase_corrections, rename_category, themes, suggestions, ignore):
     app.command()(command)

@@ -70,15 +70,15 @@ def test_each_point_leads_to_its_documents(kept, interval):
 
 def test_pages_hold_each_of_a_topics_documents_once(frame, kept):
     scores = MODEL.infer(frame).to_frame().query("topic_id == 0")
-    expected = list(scores.sort_values("probability", ascending=False, kind="stable")["id"])
+    expected = list(scores["id"])
     ids = {
         order: [
             each.id for at in (0, 70) for each in kept.documents(0, order=order, limit=70, offset=at).items
         ]
         for order in ("typical", "random")
     }
-    assert ids["typical"] == expected != ids["random"]
-    assert sorted(ids["random"]) == sorted(expected)
+    assert ids["typical"] != ids["random"]
+    assert sorted(ids["random"]) == sorted(ids["typical"]) == sorted(expected)
     first = kept.documents(0).items[0]
     assert (first.text, first.fields["stars"]) == tuple(frame.loc[int(first.id) - 1, ["text", "stars"]])
 

@@ -1,0 +1,1 @@
+"""The report: `findings` works out what it says, and `page` fills `report.html` with that."""

@@ -1,0 +1,102 @@
+"""The report as one HTML file, which holds no script and asks for nothing else."""
+
+import os
+from collections.abc import Iterable
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from lda_engine.documents import DocumentLike
+from lda_engine.kept.answers import DateOrder, Interval
+from lda_engine.kept.dates import days_of
+from lda_engine.kept.queries import KeptDocuments, keep_documents
+from lda_engine.model.file import replacing
+from lda_engine.model.model import Model
+from lda_engine.reporting.findings import course, outline
+
+
+def make_report(
+    model: Model,
+    documents: KeptDocuments | Iterable[DocumentLike] | None = None,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    title: str | None = None,
+    source: str | None = None,
+    by: str | None = None,
+    interval: Interval | None = None,
+    across: str | None = None,
+    date_order: DateOrder | None = None,
+) -> str:
+    """The report's HTML, which is also written to `path`. Without `documents` it has no quotes or trends.
+
+    `source` names the model under the title. The other options are as for `KeptDocuments.trends`. By default
+    `by` is the fullest field of dates, and `across` is whichever field of text shows where a change happened.
+    """
+    if isinstance(documents, KeptDocuments):
+        kept = documents.with_model(model)
+    else:
+        kept = None if documents is None else keep_documents(model, documents)
+    found = None if kept is None else course(model, kept, by, interval, across, date_order)
+    html = _template().render(
+        title=title or "What the documents are about",
+        source=source,
+        outline=outline(model, kept),
+        course=found,
+        lines={series.key: series for series in found.trends.series} if found else {},
+        has_documents=kept is not None,
+        unsettled=[]
+        if found or kept is None
+        else [field.name for field in kept.fields if field.kind == "date"],
+        info=model.info,
+        warnings={warning.code for warning in model.info.warnings},
+        has_boilerplate=bool(model.parameters.pipeline.boilerplate),
+        has_categories=bool(model.categories),
+        is_taught=bool(model.categories and model.parameters.router),
+    )
+    if path is not None:
+        with replacing(Path(path)) as stream:
+            stream.write(html.encode())
+    return html
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": _counted, "percent": _percent, "day": _day, "periods": _periods}
+    return environment.get_template("report.html")
+
+
+def _counted(n: int, noun: str = "") -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}" if noun else f"{n:,}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0995 or not share else f"{share:.1%}" if share >= 0.001 else "<0.1%"
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
+
+
+def _periods(span: str, interval: Interval) -> str:
+    """2024-01..2024-06 as "Jan–Jun 2024"."""
+    starts = [date.fromordinal((days_of(period) or range(0)).start) for period in span.split("..")]
+    names = [
+        {"year": "", "quarter": f"Q{(day.month + 2) // 3}", "month": f"{day:%b}"}.get(
+            interval, f"{day.day} {day:%b}"
+        )
+        for day in starts
+    ]
+    if starts[0].year == starts[-1].year:
+        text = f"{'–'.join(names)} {starts[0].year}"
+    else:
+        text = " – ".join(f"{name} {day.year}".strip() for name, day in zip(names, starts, strict=True))
+    return f"the week{'s' * (len(starts) > 1)} of {text}" if interval == "week" else text.strip()
