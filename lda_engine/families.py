@@ -17,7 +17,7 @@ FILLER = -1
 _FILLER_MARGIN, _MOST_FILLER_SPECIFICITY = 0.12, 0.3
 """Filler is within this margin of the least specific words, and under this bound. No fixed bar would do:
 in short texts, or beside another language, even "please" leans towards some topics."""
-_LEADERS, _SUBJECT_LIFT = 2, 1.8
+_LEADERS, _SUBJECT_LIFT = 2, 2.0  # so many words lead a topic; a subject is so much commoner in it
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
 
@@ -52,11 +52,16 @@ def _subjects(counts: Table) -> NDArray[np.intp]:
     A word that a third of all documents have cannot be specific, however well it marks a topic.
     """
     totals = counts.sum(axis=0, dtype=np.float64)
-    topics = np.flatnonzero(totals)
-    leaders = np.argsort(-counts[:, topics], axis=0, kind="stable")[:_LEADERS]
+    topics, rank = np.flatnonzero(totals), min(_LEADERS, len(counts))
+    leaders = (
+        np.array([np.argpartition(counts[:, k], -rank)[-rank:] for k in topics], np.intp).reshape(-1, rank).T
+    )
     inside = counts[leaders, topics]
-    outside = (counts[leaders].sum(axis=2) - inside) / np.maximum(totals.sum() - totals[topics], 1e-12)
-    return leaders[inside / totals[topics] > _SUBJECT_LIFT * outside]
+    outside = (counts.sum(axis=1)[leaders] - inside) / np.maximum(totals.sum() - totals[topics], 1e-12)
+    subjects: NDArray[np.intp] = leaders[
+        (inside / totals[topics] > _SUBJECT_LIFT * outside) & (len(topics) > 1)
+    ]
+    return subjects
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from lda_engine.inference import as_probabilities
 from lda_engine.model.model import Model
 from lda_engine.model.parameters import Parameters, sparse_counts
 from lda_engine.options import TrainOptions
-from lda_engine.router import NO_COLUMN
+from lda_engine.router import NO_COLUMN, Router
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def edited_parameters(before: Parameters, rows: list[Row]) -> Parameters:
     ]
 
     def added_up(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.array([values[row.sources].sum() for row in rows]) * fractions
+        return np.array([values[row.sources].sum() * f for row, f in zip(rows, fractions, strict=True)])
 
     beta, alpha = before.beta[firsts], before.alpha[firsts]
     if before.contrast == 1 or before.counts is None:
@@ -72,11 +72,6 @@ def edited_parameters(before: Parameters, rows: list[Row]) -> Parameters:
         factors = (beta[~edited].sum(axis=0) + 1e-12) / (anew[~edited].sum(axis=0) + 1e-12)
         powers = np.array([1 if row.portion is None else 0.5 for row in rows], np.float32)
         beta[edited] = as_probabilities(anew[edited] * factors ** powers[edited, None])
-    router = before.router
-    if router:
-        # No one column speaks for topics that had several, so their own words do.
-        columns = [{*router.column_of_topic[row.sources].tolist()} for row in rows]
-        router = router.for_topics(np.array([NO_COLUMN if len(c) > 1 else c.pop() for c in columns]))
     return replace(
         before,
         beta=beta,
@@ -84,9 +79,21 @@ def edited_parameters(before: Parameters, rows: list[Row]) -> Parameters:
         alpha=alpha,
         topic_scale=np.array([before.topic_scale[row.sources].max() for row in rows]),
         topic_tokens=added_up(before.topic_tokens),
-        router=router,
+        router=before.router and _edited_router(before.router, rows),
         profiles=(),
     )
+
+
+def _edited_router(router: Router, rows: list[Row]) -> Router | None:
+    """A merged topic has its first column, which takes over the clues of any that is left with no topic."""
+    owned = [[c for c in router.column_of_topic[row.sources].tolist() if c != NO_COLUMN] for row in rows]
+    firsts = [columns[0] if columns else NO_COLUMN for columns in owned]
+    weights, bias = router.weights.copy(), router.bias.copy()
+    for first, columns in zip(firsts, owned, strict=True):
+        for orphan in set(columns).difference(firsts):
+            weights[:, first] = np.maximum(weights[:, first], weights[:, orphan])
+            bias[first] = max(bias[first], bias[orphan])
+    return replace(router, weights=weights, bias=bias).for_topics(np.array(firsts))
 
 
 def families_in(parameters: Parameters) -> Families:

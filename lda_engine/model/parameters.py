@@ -118,7 +118,8 @@ class Parameters:
         """Without profiles, a learned alpha stands in, since it counts each document once; else tokens do."""
         weights = np.array([profile.n_documents for profile in self.profiles])
         if not weights.any():
-            weights = self.alpha if np.ptp(self.alpha) else self.shares
+            is_learned = len(np.unique(self.alpha)) == len(self.alpha)
+            weights = self.alpha if is_learned else self.shares
         shares: NDArray[np.float64] = weights / weights.sum()
         shares.flags.writeable = False
         return shares

@@ -10,7 +10,7 @@ from lda_engine.model.labels import distinct_labels
 from lda_engine.model.parameters import Parameters
 from lda_engine.model.profiles import Phrases, Use, pooled
 
-_WORDS = 10_000  # the rest are light in every topic
+_WORDS = 5000  # the rest are light in every topic
 _WORDS_BESIDE_MEANING = 0.25  # they know the corpus's jargon, which word vectors may not
 _MOST_THEMES = 12
 _LONGEST_WORD = 64  # two must fit in a label
@@ -30,9 +30,9 @@ def themes(model: Contents, n: int | None) -> list[Theme]:
     natural = n_categories + _readable(names.count(None))
     if n is None:
         n = natural if n_categories <= _MOST_CATEGORIES else _readable(len(names))
-    alike = word_likeness(model.parameters)
+    alike = _word_likeness(model.parameters)
     if any(profile.meaning for profile in model.parameters.profiles):
-        alike = meaning_likeness(model.parameters) + _WORDS_BESIDE_MEANING * alike
+        alike = _meaning_likeness(model.parameters) + _WORDS_BESIDE_MEANING * alike
     joined = _groups(alike[np.ix_(topic_ids, topic_ids)], shares[topic_ids], names, natural, n)
     groups = sorted(
         (topic_ids[sorted(group)].tolist() for group in joined), key=lambda ids: -shares[ids].sum()
@@ -43,18 +43,19 @@ def themes(model: Contents, n: int | None) -> list[Theme]:
     ]
 
 
-def word_likeness(parameters: Parameters) -> NDArray[np.float64]:
+def _word_likeness(parameters: Parameters) -> NDArray[np.float64]:
     """(K, K) the cosine between the ways in which two topics' words differ from the corpus's."""
-    table = parameters.word_counts(1.0)
-    table /= np.maximum(table.sum(axis=1, keepdims=True), 1e-30)
-    roots = np.sqrt(table[:, top_indices(table.max(axis=0), _WORDS)])
+    words, counts = top_indices(parameters.beta.max(axis=0), _WORDS), parameters.counts
+    n_words = len(parameters.vocabulary)
+    table = counts.to_sparse(n_words)[:, words].toarray() if counts else parameters.beta[:, words]
+    roots = np.sqrt(table / np.maximum(table.sum(axis=1, keepdims=True), 1e-30))
     roots -= parameters.document_shares.astype(np.float32) @ roots
     roots /= np.maximum(np.linalg.norm(roots, axis=1, keepdims=True), 1e-6)
     cosines: NDArray[np.float64] = (roots @ roots.T).astype(np.float64)
     return cosines
 
 
-def meaning_likeness(parameters: Parameters) -> NDArray[np.float64]:
+def _meaning_likeness(parameters: Parameters) -> NDArray[np.float64]:
     """(K, K) the same between their mean word vectors, if training noted those."""
     places = np.array([profile.meaning for profile in parameters.profiles])
     cosines: NDArray[np.float64] = places @ places.T

@@ -89,7 +89,9 @@ class Wording:
             columns, shares = counts.indices[row], counts.data[row] / drawn[k]
             weights = shares * forms[columns] * (counts.data[row] >= LEAST_DOCUMENTS)
             own = np.minimum(shares * sizes[k] / np.maximum(everywhere[columns], 1e-9), 1)
-            text = "".join(f"\0{self.texts[d]}" for d in np.flatnonzero(topic_ids == k)).replace("İ", "I")
+            text = "".join(f"\0{self.texts[d]}" for d in np.flatnonzero(topic_ids == k).tolist()).replace(
+                "İ", "I"
+            )
             lowered, phrases = text.lower(), Phrases()  # of the same length, without that one letter
             # By the root, so that some phrases which the topic shares with others are there for its theme.
             for at in top_indices(weights * np.sqrt(own), MOST_PHRASES) if len(columns) else ():
@@ -123,7 +125,7 @@ class Wording:
         is_function, is_filler = self.is_function[inside], self.is_filler[inside]
         # A function word ends only a phrase that is bound to it.
         bound = uses >= _BOUND * grams[0].uses[grams[0].at[firsts]] if n == 1 else False
-        forms = (~is_function[:, 0] & (~is_function[:, -1] | bound)).astype(np.float64)
+        forms: NDArray[np.float64] = (~is_function[:, 0] & (~is_function[:, -1] | bound)).astype(np.float64)
         forms *= _FILLER ** is_filler.sum(axis=1) * _LOOSE_WORD ** is_function.sum(axis=1)
         forms *= np.where((~is_function & ~is_filler).sum(axis=1) > 1, _SEVERAL_WORDS, 1)
 

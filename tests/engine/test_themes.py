@@ -1,11 +1,12 @@
 """Shares, labels, themes, suggestions and edits, on made-up complaints."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from lda_engine import Document, InvalidOptionsError, TrainOptions, loads, train
+from lda_engine import Document, InvalidOptionsError, TrainOptions, load, loads, train
 from tests.support.api import model_of, texts_on
 
 SUBJECTS = {
@@ -189,3 +190,12 @@ def test_a_subject_that_many_topics_mention_is_not_hidden_as_filler():
     shown = [word.word for word in trained.topic(trained.infer(["rude car"])[0].topic_id).words]
     assert "driver" in shown
     assert "honestly" not in shown
+
+
+def test_an_older_file_gets_shares_themes_and_merges():
+    stored = load(Path(__file__).parents[1] / "fixtures" / "model-v2.safetensors")
+    assert [topic.n_documents for topic in stored.topics()] == [None] * stored.n_topics
+    assert sum(theme.document_share for theme in stored.themes()) == pytest.approx(1)
+    first, second, *others = texts = [" ".join(words[:5]) for words in stored.parameters.top_words]
+    merged = edited(stored, merge=[[key_of(stored, first), key_of(stored, second)]])
+    assert keys(merged, texts).tolist() == keys(stored, [first, first, *others]).tolist()
