@@ -8,7 +8,7 @@ from lda_engine.model.profiles import Phrases
 
 _SAYS_ENOUGH = 0.3  # the merit from which a phrase of several words needs no second beside it
 _NEARLY_AS_GOOD = 0.45  # of a word's merit: a phrase that has the word and so much takes its place
-_WORTH_ADDING = 0.2  # of the first phrase's merit
+_WORTH_ADDING = 0.3  # of the first phrase's merit, and less beside a weak one
 _STEM = 5  # letters: words that begin alike so far say the same
 _UNITS = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")  # a Chinese character counts as a word
 
@@ -35,7 +35,9 @@ def _proposals(phrases: Phrases) -> Iterator[str]:
             yield first
         for second in [*merits][place + 1 :]:
             says_more = _stems(first).isdisjoint(_stems(second)) and not _within(first, second)
-            if says_more and merits[second] >= _WORTH_ADDING * merit:
+            if says_more and merits[second] >= _WORTH_ADDING * merit * min(merit / _SAYS_ENOUGH, 1):
+                both = _stems(first) | _stems(second)
+                yield from (text for text in ranked if _stems(text) >= both)
                 yield f"{first} & {second}"
         yield first
     yield from ranked

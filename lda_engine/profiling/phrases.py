@@ -22,6 +22,7 @@ LEAST_DOCUMENTS = 5
 _MOST_WORDS, _MOST_CHARACTERS = 4, 40
 _BOUND = 0.6  # a phrase that so often goes on in one way is a fragment, as "top" is of "top up"
 _FRAGMENT, _FILLER, _SEVERAL_WORDS, _LOOSE_WORD = 0.3, 0.25, 2.2, 0.8  # factors on how well a phrase reads
+_CAPITALISED, _NO_NOUN = 0.65, 0.5
 _SPELLINGS = 25  # uses of a phrase that are looked at to spell it
 _IS_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff]")  # Thai, Lao, Chinese and Japanese
 
@@ -101,7 +102,7 @@ class Wording:
                     if 1 < len(spelled) <= _MOST_CHARACTERS:
                         phrases[spelled] = Use(round(weights[at], 4), round(own[at], 3))
             found.append(phrases)
-        return found
+        return _favouring_nouns(found)
 
     def _common_grams(self) -> list[_Grams]:
         grams, keys = list[_Grams](), self.families
@@ -123,17 +124,18 @@ class Wording:
         at, firsts, uses = grams[n]
         inside, places = firsts[:, None] + np.arange(n + 1), np.flatnonzero(at >= 0)
         is_function, is_filler = self.is_function[inside], self.is_filler[inside]
-        # A function word ends only a phrase that is bound to it.
-        bound = uses >= _BOUND * grams[0].uses[grams[0].at[firsts]] if n == 1 else False
-        forms: NDArray[np.float64] = (~is_function[:, 0] & (~is_function[:, -1] | bound)).astype(np.float64)
-        forms *= _FILLER ** is_filler.sum(axis=1) * _LOOSE_WORD ** is_function.sum(axis=1)
+        ends_clause, is_content = _shifted(self.families, 1) < 0, (self.families >= 0) & ~self.is_function
+        usual = max(np.count_nonzero(ends_clause & is_content), 1) / max(np.count_nonzero(is_content), 1)
+        closing = np.bincount(at[places], ends_clause[places + n]) / usual
+        # A function word may end a phrase that is bound to it and needs nothing after it: "top up".
+        is_bound = (n == 1) & (uses >= _BOUND * grams[0].uses[grams[0].at[firsts]]) & (closing >= uses / 2)
+        may_be = ~is_function[:, 0] & (~is_function[:, -1] | is_bound) & (is_function.sum(axis=1) <= 1)
+        forms: NDArray[np.float64] = (
+            _FILLER ** is_filler.sum(axis=1) * _LOOSE_WORD ** is_function.sum(axis=1) * may_be
+        )
         forms *= np.where((~is_function & ~is_filler).sum(axis=1) > 1, _SEVERAL_WORDS, 1)
-
         # A name can end a clause, which a verb or an adjective seldom does.
-        closes = _shifted(self.families, n + 1)[places] < 0
-        usual = max((self.families[1:] < 0)[~self.is_function[:-1] & (self.families[:-1] >= 0)].sum(), 1)
-        rate = usual / max((~self.is_function & (self.families >= 0)).sum(), 1)
-        forms *= np.clip((np.bincount(at[places], closes) / rate + 2) / (uses + 2), 0.15, 1) ** 0.6
+        forms *= np.clip((closing + 2) / (uses + 2), 0.15, 1) ** 0.6
 
         if n + 1 < len(grams):
             longer = grams[n + 1]
@@ -159,6 +161,20 @@ class Wording:
         """Those of the run that begins at `first`, in their commonest inflection."""
         ids = self.ids[np.flatnonzero(at == at[first])[:_SPELLINGS, None] + np.arange(length)]
         return [self.words[word] for word in Counter(map(tuple, ids.tolist())).most_common(1)[0][0]]
+
+
+def _favouring_nouns(found: list[Phrases]) -> list[Phrases]:
+    """Where most phrases have a capital, as German nouns do, the others are verbs and adjectives."""
+    texts = [text for phrases in found for text in phrases]
+    if sum(text != text.lower() for text in texts) <= _CAPITALISED * len(texts):
+        return found
+    return [
+        {
+            text: Use(use.weight * (_NO_NOUN if text.islower() else 1), use.own)
+            for text, use in phrases.items()
+        }
+        for phrases in found
+    ]
 
 
 def _spelled(words: list[str], text: str, lowered: str) -> str:
