@@ -14,7 +14,7 @@ from lda_engine.evaluation.top_words import top_indices
 from lda_engine.families import FILLER
 from lda_engine.model.parameters import Parameters
 from lda_engine.model.profiles import MOST_PHRASES, Phrases, Use
-from lda_engine.text.breaking import fold
+from lda_engine.text.breaking import GAP, fold
 from lda_engine.text.word_table import WordTable
 
 LEAST_DOCUMENTS = 5
@@ -124,7 +124,8 @@ class Wording:
         at, firsts, uses = grams[n]
         inside, places = firsts[:, None] + np.arange(n + 1), np.flatnonzero(at >= 0)
         is_function, is_filler = self.is_function[inside], self.is_filler[inside]
-        ends_clause, is_content = _shifted(self.families, 1) < 0, (self.families >= 0) & ~self.is_function
+        ends_clause = np.append(np.array([word == GAP for word in self.words])[self.ids[1:]], True)
+        is_content = (self.families >= 0) & ~self.is_function
         usual = max(np.count_nonzero(ends_clause & is_content), 1) / max(np.count_nonzero(is_content), 1)
         closing = np.bincount(at[places], ends_clause[places + n]) / usual
         # A function word may end a phrase that is bound to it and needs nothing after it: "top up".
