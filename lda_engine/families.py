@@ -18,6 +18,7 @@ _FILLER_MARGIN, _MOST_FILLER_SPECIFICITY = 0.12, 0.3
 """Filler is within this margin of the least specific words, and under this bound. No fixed bar would do:
 in short texts, or beside another language, even "please" leans towards some topics."""
 _LEADERS, _SUBJECT_LIFT = 2, 2.0  # so many words lead a topic; a subject is so much commoner in it
+_GATHERED = 0.3  # of its uses; "please" may lead a small topic or two, but is mostly elsewhere
 _FILLER_DOCUMENTS = 8  # an even spread over fewer is chance
 _MOST_FILLER = 0.5  # of all words' weight: where subjects hardly differ, the more telling half must stay
 
@@ -47,21 +48,18 @@ def specificity(counts: Table, doubt: float = 0.0) -> NDArray[np.float32]:
 
 
 def _subjects(counts: Table) -> NDArray[np.intp]:
-    """The words that lead some topic, and are clearly rarer outside it.
+    """The words that gather in topics which they lead.
 
-    A word that a third of all documents have cannot be specific, however well it marks a topic.
+    A word that a third of all documents have cannot be specific, however well it marks those topics.
     """
-    totals = counts.sum(axis=0, dtype=np.float64)
-    topics, rank = np.flatnonzero(totals), min(_LEADERS, len(counts))
-    leaders = (
-        np.array([np.argpartition(counts[:, k], -rank)[-rank:] for k in topics], np.intp).reshape(-1, rank).T
-    )
-    inside = counts[leaders, topics]
-    outside = (counts.sum(axis=1)[leaders] - inside) / np.maximum(totals.sum() - totals[topics], 1e-12)
-    subjects: NDArray[np.intp] = leaders[
-        (inside / totals[topics] > _SUBJECT_LIFT * outside) & (len(topics) > 1)
-    ]
-    return subjects
+    totals, uses = counts.sum(axis=0, dtype=np.float64), counts.sum(axis=1, dtype=np.float64)
+    gathered, rank = np.zeros(len(counts)), min(_LEADERS, len(counts))
+    for topic in np.flatnonzero(totals):
+        leaders = np.argpartition(counts[:, topic], -rank)[-rank:]
+        inside, elsewhere = counts[leaders, topic], totals.sum() - totals[topic]
+        is_commoner = inside * elsewhere > _SUBJECT_LIFT * (uses[leaders] - inside) * totals[topic]
+        gathered[leaders] += inside * is_commoner
+    return np.flatnonzero(gathered > _GATHERED * uses)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from lda_engine.model.parameters import Parameters
 from lda_engine.model.profiles import Phrases, Use, pooled
 
 _WORDS = 5000  # the rest are light in every topic
-_WORDS_BESIDE_MEANING = 0.25  # they know the corpus's jargon, which word vectors may not
+_WORDS_BESIDE_MEANING = 0.1  # they know the corpus's jargon, which word vectors may not
 _MOST_THEMES = 12
 _LONGEST_WORD = 64  # two must fit in a label
 _MOST_CATEGORIES = 30  # more are no overview, and are grouped as topics are
