@@ -12,6 +12,7 @@ from lda_engine.documents import DocumentLike
 from lda_engine.kept.answers import DateOrder, Interval
 from lda_engine.kept.dates import days_of
 from lda_engine.kept.queries import KeptDocuments, keep_documents
+from lda_engine.kept.trend_answers import Series, Trends
 from lda_engine.model.file import replacing
 from lda_engine.model.model import Model
 from lda_engine.reporting.findings import course, outline
@@ -71,7 +72,14 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"counted": _counted, "percent": _percent, "day": _day, "periods": _periods}
+    environment.globals["highest"] = _highest
     return environment.get_template("report.html")
+
+
+def _highest(trends: Trends, series: Series) -> float:
+    """The top of a chart. A period of a few documents would flatten all the others."""
+    shares = zip(series.shares, trends.groups, strict=True)
+    return max((share or 0 for share, group in shares if group.sound), default=0)
 
 
 def _counted(n: int, noun: str = "") -> str:

@@ -20,6 +20,7 @@ COMPLAINTS = [
     ("10/05/2024", CARD, 19, 1),
     ("12/06/2024", "loan", 5, 15),
     ("02/07/2024", "loan", 0, 3),
+    ("01/01/1970", "loan", 0, 1),
 ]
 
 
@@ -32,6 +33,28 @@ def write_complaints(path):
             for texts in [billing] * n_billing + [login] * n_login:
                 table.writerow([date, product, "Ann", "<img src=x>", next(texts)])
     return path
+
+
+def test_a_category_s_point_at_the_top_leads_to_its_documents_and_its_table_is_the_chart(visit, server):
+    months = {"2024-01": ("billing", "login", "shipping"), "2024-02": ("billing", "shipping")}
+    documents = [
+        {"text": text, "fields": {"month": month}} for month in months for text in tickets(*months[month])
+    ]
+    server.train(documents, model="ui-categories", n_topics=3, keep_documents=True)
+    for topic in server.client.get("/topics?model=ui-categories").json()["topics"]:
+        category = "Access" if "password" in [each["word"] for each in topic["words"]] else "Orders"
+        server.client.patch(f"/topics/{topic['topic_key']}?model=ui-categories", json={"category": category})
+
+    page = visit(server.url, "#view=trends&model=ui-categories&of=categories&topic=Access")
+    listed = page.get_by_role("region", name="Documents")
+    expect(listed).to_contain_text("Documents of “Access”")
+    chart(page, "Trend chart").locator(".scatterlayer .trace").last.locator(".point").last.click(force=True)
+    expect(listed).to_contain_text("1–6 of 80")
+    rows = csv.DictReader(io.StringIO(downloaded(page, "Download table as CSV").decode("utf-8-sig")))
+    assert [(row["count"], float(row["share"])) for row in rows if row["category"] == "Orders"] == [
+        ("80", pytest.approx(2 / 3)),
+        ("80", 1),
+    ]
 
 
 def test_an_analyst_finds_what_grew_last_quarter_and_for_which_product(visit, server, tmp_path):
@@ -82,12 +105,13 @@ def test_an_analyst_finds_what_grew_last_quarter_and_for_which_product(visit, se
     choose("Order of dates", "day_first")
     choose("Period", "quarter")
     choose("Split by", "product")
+    expect(page.get_by_text("2024-Q3 looks incomplete: it ends on 2024-07-02.")).to_be_visible()
+    expect(page.get_by_text("1 document dated far from all the others, as on 1970-01-01")).to_be_visible()
     changes = page.get_by_role("region", name="Changes")
     expect(changes.get_by_role("table", name="Rose most").get_by_role("rowheader")).to_have_text(
         f"{NAME}most of all in {CARD}"
     )
     expect(changes).to_contain_text("2024-Q2 against 2024-Q1")
-    expect(changes).to_contain_text("2024-Q3 looks incomplete: the documents end on 2024-07-02.")
     rows = csv.DictReader(io.StringIO(downloaded(page, "Download table as CSV").decode("utf-8-sig")))
     grew = max(rows, key=lambda row: float(row["change"] or 0))
     assert (grew["value"], grew["across"], grew["label"], grew["count"]) == ("2024-Q2", CARD, NAME, "19")

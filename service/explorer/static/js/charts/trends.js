@@ -21,11 +21,13 @@ const common = ({ name, points }) => ({
 export function linesFigure(traces, ticks, { width }) {
   const step = Math.ceil(ticks.length / Math.max(2, Math.floor(width / 90)));
   const shown = ticks.filter((_, at) => (ticks.length - 1 - at) % step === 0);
+  const top = Math.max(0.01, ...traces.flatMap(({ points }) => points.map(({ share }) => share)));
   return {
     data: traces.map((trace, at) => ({
       ...common(trace),
       type: "scatter",
       mode: "lines+markers",
+      cliponaxis: false,
       x: trace.points.map(({ x }) => x),
       y: trace.points.map(({ share }) => share),
       line: { color: colour(`series-${at}`), width: 2 },
@@ -44,7 +46,8 @@ export function linesFigure(traces, ticks, { width }) {
         ticktext: shown.map(({ label }) => label),
         showgrid: false,
       },
-      yaxis: SHARE_AXIS,
+      // Room at both ends, since a point on the edge takes no click.
+      yaxis: { ...SHARE_AXIS, range: [-0.04 * top, 1.08 * top] },
     },
   };
 }

@@ -2,16 +2,21 @@
 
 import { el } from "../dom.js";
 import { counted, percent } from "../format.js";
-import { notice } from "../widgets.js";
-import { change, distinctParts, FEW, mainPart, partLike, sizeOf, valueName } from "./figures.js";
 
 const MOST_NAMED = 5;
 const SMALLEST_CHANGE = 0.0005;
 
+export const valueName = ({ value, rest }) => (rest ? "All others" : String(value ?? "No value"));
+
+/** Null unless both sides have documents. */
+export const difference = ({ change: { before, after } }) =>
+  before == null || after == null ? null : after - before;
+
 const points = (by) => `${by < -SMALLEST_CHANGE ? "−" : "+"}${Math.abs(100 * by).toFixed(1)}`;
 
-function row(name, onclick, { from, to, by, isClear }, note) {
-  const notes = [note, by != null && !isClear && "may be chance"].filter(Boolean);
+function row(name, onclick, line, note) {
+  const [{ before, after, clear }, by] = [line.change, difference(line)];
+  const notes = [note, by != null && !clear && "may be chance"].filter(Boolean);
   return el(
     "tr",
     el(
@@ -20,9 +25,9 @@ function row(name, onclick, { from, to, by, isClear }, note) {
       onclick ? el("button.link", { type: "button", onclick }, name) : name,
       notes.length > 0 && el("p.hint", notes.join(" · ")),
     ),
-    el("td", percent(from)),
-    el("td", percent(to)),
-    el(isClear ? "td.name" : "td.muted", by == null ? "–" : points(by)),
+    el("td", percent(before)),
+    el("td", percent(after)),
+    el(clear ? "td.name" : "td.muted", by == null ? "–" : points(by)),
   );
 }
 
@@ -41,51 +46,28 @@ const table = (caption, heads, rows) =>
     el("tbody", rows),
   );
 
-/** The series with their changes, from the greatest rise to the greatest fall. */
-export const ranked = (series, before, after) =>
-  series.map((each) => ({ each, ...change(each, before, after) })).sort((a, b) => b.by - a.by);
-
-/** `onPick(series, part)` leads to the documents. `captions` head the rises and the falls. */
-export function movers({ series, selected, before, after, across, noun, captions, onPick }) {
-  const names = [before, after].map(valueName);
-  const all = ranked(series, before, after);
+/** `names` are those of the two sides compared, and `onPick(series, part)` leads to the documents. */
+export function movers({ series, of, interval, across }, { selected, names, onPick }) {
   const listed = (caption, moves) =>
     table(
       caption,
-      [noun, ...names],
-      moves.slice(0, MOST_NAMED).map((move) => {
-        const note = across && `most of all in ${valueName(mainPart(move.each, before, after))}`;
-        return row(move.each.name, () => onPick(move.each), move, note);
+      [of === "topics" ? "Topic" : "Category", ...names],
+      moves.slice(0, MOST_NAMED).map((each) => {
+        const note = each.most_in != null && `most of all in ${each.most_in}`;
+        return row(each.label, () => onPick(each), each, note);
       }),
     );
-  function partRow(like) {
-    const [from, to] = [before, after].map((group) => partLike(group, like));
-    const shares = { from: from && selected.share(from), to: to && selected.share(to) };
-    const sizes = `${from ? sizeOf(from) : 0}, then ${counted(to ? sizeOf(to) : 0, "document")}`;
-    const onclick = !like.rest && (() => onPick(selected, like));
-    return row(valueName(like), onclick, from && to ? change(selected, from, to) : shares, sizes);
+  function partRow(part) {
+    const sizes = `${part.change.n_before}, then ${counted(part.change.n_after, "document")}`;
+    return row(valueName(part), !part.rest && (() => onPick(selected, part)), part, sizes);
   }
-  const [rises, falls] = [
-    all.filter(({ by }) => by > SMALLEST_CHANGE),
-    all.filter(({ by }) => by < -SMALLEST_CHANGE),
-  ];
+  const rises = series.filter((each) => difference(each) > SMALLEST_CHANGE);
+  const falls = series.filter((each) => difference(each) < -SMALLEST_CHANGE).reverse();
+  const parts = selected.parts.filter(({ change }) => change.n_before || change.n_after);
   return [
-    [before, after]
-      .filter((group) => sizeOf(group) < FEW)
-      .map((group) =>
-        notice(
-          `${valueName(group)} has only ${counted(sizeOf(group), "document")}: too few to go by.`,
-          "warn",
-        ),
-      ),
     !rises.length && !falls.length && el("p.muted", "The shares are the same."),
-    listed(captions[0], rises),
-    listed(captions[1], falls.reverse()),
-    across &&
-      table(
-        `“${selected.name}” by ${across}`,
-        [across, ...names],
-        distinctParts([before, after]).map(partRow),
-      ),
+    listed(interval ? "Rose most" : "More common here", rises),
+    listed(interval ? "Fell most" : "Less common here", falls),
+    table(`“${selected.label}” by ${across}`, [across, ...names], parts.map(partRow)),
   ];
 }

@@ -1,24 +1,24 @@
 // The Trends view: shares over time or across a field, what moved, and the documents behind a point.
 //
-// The address holds every choice: `of`, `by`, `interval`, `across`, `only`, `is` and `dates` make the question;
-// `topic`, `at` and `part` pick from its answer.
+// The address holds every choice: `of`, `by`, `interval`, `across`, `only`, `is`, `dates` and `at` make the
+// question; `topic` (a key or a category) and `part` pick from its answer.
 
 import { download, inTurn, request } from "../api.js";
 import { createChart } from "../charts/chart.js";
 import { barsFigure, linesFigure } from "../charts/trends.js";
 import { createDocuments, howToKeep } from "../documents.js";
 import { el, fill } from "../dom.js";
-import { counted } from "../format.js";
 import { versionHeading } from "../heading.js";
 import { currentRoute, remember } from "../route.js";
 import { actionButton, empty, feedbackArea, field, loading, notice, select, showError } from "../widgets.js";
 import { LABELS } from "../wording.js";
-import { distinctParts, endsEarly, FEW, partLike, seriesOf, sizeOf, startOf, valueName } from "./figures.js";
-import { movers, ranked } from "./movers.js";
+import { difference, movers, valueName } from "./movers.js";
 
 const COLOURS = 6;
+const FEW = 30; // documents; a point of fewer is drawn hollow
 const [MOST_VALUES, MOST_FILTER_VALUES] = [20, 200];
-const INTERVALS = ["month", "quarter", "year", "week", "day"].map((name) => [name, name]);
+const asOptions = (names) => names.map((name) => [name, name]);
+const INTERVALS = [["", "Automatic"], ...asOptions(["day", "week", "month", "quarter", "year"])];
 const DATE_ORDERS = [
   ["", "Choose…"],
   ["day_first", "Day first"],
@@ -26,9 +26,13 @@ const DATE_ORDERS = [
   ["year_first", "Year first"],
 ];
 
-const named = (fields) => fields.map(({ name }) => [name, name]);
+const named = (fields) => asOptions(fields.map(({ name }) => name));
 /** How `where` names a group. The rest has no such name. */
 const keyOf = ({ value, rest }) => (rest ? null : String(value ?? ""));
+
+/** What the address gets from a click. */
+const target = (series, group, part) =>
+  !group.rest && !part?.rest && { topic: series.key, at: keyOf(group), part: part && `=${keyOf(part)}` };
 
 function inWords(where) {
   const conditions = where.map((each) => each.replace(/^([^=]*)=$/, "$1=blank").replace("=", " is "));
@@ -52,22 +56,6 @@ function createMenu(label, onChoose) {
   };
 }
 
-/** All the other groups as one. */
-function restOf(groups, but) {
-  const others = groups.filter((group) => group !== but);
-  const size = others.reduce((sum, group) => sum + sizeOf(group), 0);
-  const mean = (kind) =>
-    Object.fromEntries(
-      Object.keys(but[kind]).map((key) => [
-        key,
-        others.reduce((sum, group) => sum + group[kind][key] * sizeOf(group), 0) / size,
-      ]),
-    );
-  return (
-    size && { rest: true, counts: { size }, shares: mean("shares"), category_shares: mean("category_shares") }
-  );
-}
-
 export async function trendsView({ chosen, signal }) {
   const get = (path, query) => request(path, { query, signal });
   const without = (title, lack) =>
@@ -82,13 +70,13 @@ export async function trendsView({ chosen, signal }) {
 
   const dates = fields.filter(({ kind }) => kind === "date");
   const others = fields.filter(({ kind }) => kind !== "date");
-  const path = `models/${chosen.ref}/breakdown`;
+  const subjects = topics.some(({ category }) => category) ? asOptions(["topics", "categories"]) : [];
   const [answers, queue] = [new Map(), inTurn()];
   let [asked, targets] = [null, []];
 
-  async function breakdown(query) {
-    const key = JSON.stringify(query);
-    if (!answers.has(key)) answers.set(key, await get(path, query));
+  async function ask(question, query) {
+    const key = JSON.stringify([question, query]);
+    if (!answers.has(key)) answers.set(key, await get(`models/${chosen.ref}/${question}`, query));
     return answers.get(key);
   }
 
@@ -106,16 +94,16 @@ export async function trendsView({ chosen, signal }) {
     dates: menu("dates", LABELS.date_order, "at"),
     interval: menu("interval", LABELS.interval, "at"),
     across: menu("across", "Split by", "part"),
-    only: menu("only", "Only where", "is"),
-    is: menu("is", "Is"),
+    only: menu("only", "Only where", "is", "at"),
+    is: menu("is", "Is", "at"),
   };
   const picks = {
-    topic: menu("topic", "Topic"),
+    topic: menu("topic", "Follow"),
     at: menu("at", "Look at"),
     part: menu("part", "Within"),
   };
 
-  /** Sets the controls by the address, and gives the breakdown's query; null while the dates are unsettled. */
+  /** Sets the controls by the address, and gives the query; null while the dates are unsettled. */
   async function question(route) {
     const by = questions.by.offer(named([...dates, ...others]), route.by);
     const date = dates.find(({ name }) => name === by);
@@ -123,37 +111,27 @@ export async function trendsView({ chosen, signal }) {
     const optional = (blank, options) => (options.length ? [["", blank], ...options] : []);
     const only = questions.only.offer(optional("All documents", rest), route.only);
     const query = {
+      of: questions.of.offer(subjects, route.of),
       by,
-      interval: questions.interval.offer(date ? INTERVALS : [], route.interval),
-      across: questions.across.offer(optional("Nothing", date ? rest : []), route.across),
+      interval: questions.interval.offer(date ? INTERVALS : [], route.interval) || null,
+      across: questions.across.offer(optional("Nothing", date ? rest : []), route.across) || null,
       date_order: questions.dates.offer(date?.needs_date_order ? DATE_ORDERS : [], route.dates),
       limit: MOST_VALUES,
+      at: route.at == null ? null : [route.at], // In a list, so that a blank one is sent too.
     };
-    const values = only ? (await breakdown({ by: only, limit: MOST_FILTER_VALUES })).groups : [];
+    const values = only ? (await ask("breakdown", { by: only, limit: MOST_FILTER_VALUES })).groups : [];
     const options = values.filter(({ rest }) => !rest).map((group) => [keyOf(group), valueName(group)]);
     const value = questions.is.offer(options, route.is);
     return query.date_order === "" ? null : { ...query, where: only ? [`${only}=${value}`] : [] };
   }
 
-  /** The day on which all the documents end, if that leaves this period incomplete. */
-  async function earlyEnd({ by, interval, date_order }, period) {
-    if (interval === "day") return null;
-    const { groups } = await breakdown({ by, date_order, interval: "day", where: `${by}=${period}..` });
-    const days = groups.map(({ value }) => value);
-    return endsEarly(period, interval, days) ? days.at(-1) : null;
-  }
-
   async function load(isLatest) {
     const route = currentRoute();
     const query = await question(route);
-    const answer = query && (await breakdown(query));
-    const groups = answer?.groups.filter(
-      (group) => sizeOf(group) && !(query.interval && group.value == null),
-    );
-    const end = groups?.length && query.interval ? await earlyEnd(query, groups.at(-1).value) : null;
+    const answer = query && (await ask("trends", query));
     if (!isLatest()) return;
     asked = query;
-    save.hidden = results.hidden = !groups?.length;
+    save.hidden = results.hidden = !answer?.series.length;
     if (!query) {
       const doubt = "These dates do not settle whether the day, the month or the year comes first.";
       return fill(status, notice(`${doubt} Choose under “${LABELS.date_order}”.`, "warn"));
@@ -161,10 +139,10 @@ export async function trendsView({ chosen, signal }) {
     fill(
       status,
       answer.warnings.map(({ detail }) => notice(detail, "warn")),
-      !groups.length &&
-        empty("Nothing to chart", "None of these documents has both a value and a known word."),
+      !answer.series.length &&
+        empty("Nothing to chart", "None of these documents has both a value and a topic."),
     );
-    if (groups.length) show(route, answer, groups, end);
+    if (answer.series.length) show(route, answer);
   }
 
   function refresh() {
@@ -179,78 +157,70 @@ export async function trendsView({ chosen, signal }) {
     );
   }
 
-  function show(route, answer, groups, end) {
-    const { by, interval, across } = answer;
-    const kinds = topics.some(({ category }) => category) ? ["topics", "categories"] : [];
-    const byCategory =
-      questions.of.offer(
-        kinds.map((kind) => [kind, kind]),
-        route.of,
-      ) === "categories";
-    const series = seriesOf(answer, byCategory);
+  function show(route, answer) {
+    const { of, by, interval, across, groups, series } = answer;
+    const choices = (found) => found.filter(({ rest }) => !rest).map((each) => [keyOf(each), valueName(each)]);
+    const at = picks.at.offer(choices(groups), answer.at);
+    const inOrder = series.toSorted((a, b) => a.label.localeCompare(b.label));
+    const selected = series.find(({ key }) => key === route.topic) ?? series[0];
+    picks.topic.offer(
+      inOrder.map(({ key, label }) => [key, label]),
+      selected.key,
+    );
+    const parts = choices(selected.parts).map(([key, name]) => [`=${key}`, name]);
+    const part = picks.part.offer(across ? [["", `Any ${across}`], ...parts] : [], route.part);
+    const after = groups.find((group) => keyOf(group) === at) ?? groups[0];
+    draw(answer, selected, inOrder);
 
-    // Unless the user picks it, a last period that is incomplete or thin is not the one to go by.
-    const last = groups.at(-1);
-    const isThin = groups.length > 2 && sizeOf(last) < Math.min(FEW, sizeOf(groups.at(-2)) / 2);
-    const usual = !interval ? groups[0] : groups.at(groups.length > 2 && (end || isThin) ? -2 : -1);
-    const choices = groups.filter(({ rest }) => !rest).map((group) => [keyOf(group), valueName(group)]);
-    const at = picks.at.offer(choices, choices.some(([key]) => key === route.at) ? route.at : keyOf(usual));
-    const after = groups.find((group) => keyOf(group) === at) ?? usual;
-    const before = interval ? groups[groups.indexOf(after) - 1] : restOf(groups, after);
+    const names = [answer.against ?? "All others", interval ? answer.at : valueName(after)];
+    const canCompare = selected.change.n_before > 0;
+    fill(
+      summary,
+      el("h2", canCompare ? `${names[1]} against ${answer.against ?? "all others"}` : names[1]),
+      canCompare
+        ? movers(answer, { selected, names, onPick: (each, like) => open(target(each, after, like)) })
+        : el("p.muted", `There is no ${interval ? "earlier period" : "other value"} to compare with.`),
+    );
 
-    const moves = before
-      ? ranked(series, before, after)
-      : series.map((each) => ({ each, by: each.share(after) }));
-    const largest = ({ topics }, group) =>
-      topics.toSorted((a, b) => group.counts[b.topic_key] - group.counts[a.topic_key])[0];
-    const selected =
-      series.find(({ topics }) => topics.some(({ topic_key }) => topic_key === route.topic)) ?? moves[0].each;
-    const offered = series.flatMap(({ topics }) => topics).map(({ topic_key, label }) => [topic_key, label]);
-    const isOffered = offered.some(([key]) => key === route.topic);
-    const topicKey = picks.topic.offer(offered, isOffered ? route.topic : largest(selected, after).topic_key);
-    const parts = distinctParts(groups);
-    const partChoices = parts.filter(({ rest }) => !rest).map((part) => [`=${keyOf(part)}`, valueName(part)]);
-    const part = picks.part.offer(across ? [["", `Any ${across}`], ...partChoices] : [], route.part);
+    const where = [...asked.where, `${by}=${at}`, ...(part ? [across + part] : [])];
+    const { key, label } = selected;
+    const keys = topics.filter(({ category }) => category === key).map(({ topic_key }) => topic_key);
+    documents.show(
+      of === "topics" ? topics.find(({ topic_key }) => topic_key === key) : { category: key, label, keys },
+      { where, date_order: asked.date_order },
+      inWords(where),
+    );
+  }
 
-    const target = (each, group, like) =>
-      !group.rest &&
-      !like?.rest && {
-        topic: largest(each, (like && partLike(group, like)) ?? group).topic_key,
-        at: keyOf(group),
-        part: like && `=${keyOf(like)}`,
-      };
+  /** The series are drawn in the order given, so that each keeps its colour from one pick to the next. */
+  function draw({ of, by, interval, across, groups }, selected, series) {
     const ticks = groups.map((group, at) => ({
-      x: interval ? startOf(group.value, interval) : at,
+      x: interval ? Date.parse(group.first_day) : at,
       label: valueName(group),
-      size: sizeOf(group),
+      size: selected.n_documents[at],
     }));
     targets = [];
-    const trace = (name, each, like) => ({
+    const trace = (name, each, part) => ({
       name,
       points: groups.map((group, at) => {
-        const cell = like ? partLike(group, like) : group;
-        const size = cell ? sizeOf(cell) : 0;
-        const isShaky = size < FEW || Boolean(end && group === last);
-        const index = targets.push(target(each, group, like)) - 1;
-        return { ...ticks[at], size, isShaky, share: cell ? each.share(cell) : null, target: index };
+        const [size, share] = [(part ?? each).n_documents[at], (part ?? each).shares[at]];
+        const index = targets.push(target(each, group, part)) - 1;
+        return { ...ticks[at], size, share, isShaky: size < FEW || !group.sound, target: index };
       }),
     });
-    // In the model's order, so that a series keeps its colour from one pick to the next.
-    const byMove = moves.toSorted((a, b) => Math.abs(b.by) - Math.abs(a.by)).map(({ each }) => each);
-    const drawn = [...new Set([selected, ...byMove])].slice(0, COLOURS);
-    const traces = across
-      ? parts.slice(0, COLOURS).map((like) => trace(valueName(like), selected, like))
-      : series.filter((each) => drawn.includes(each)).map((each) => trace(each.name, each));
-    const subject = across ? `“${selected.name}”` : byCategory ? "Categories" : "Topics";
-    const restriction = inWords(asked.where);
-    const heading = `${subject} by ${interval ?? by}${across ? ` and ${across}` : ""}${restriction}`;
+    const byMove = series.toSorted((a, b) => Math.abs(difference(b)) - Math.abs(difference(a)));
+    const moved = selected.parts.filter(({ value }) => value != null && value === selected.most_in);
+    const [all, foremost] = across ? [selected.parts, [...moved, ...selected.parts]] : [series, [selected, ...byMove]];
+    const drawn = [...new Set(foremost)].slice(0, COLOURS);
+    const traces = all
+      .filter((each) => drawn.includes(each))
+      .map((each) => (across ? trace(valueName(each), selected, each) : trace(each.label, each)));
+
+    const subject = across ? `“${selected.label}”` : of === "topics" ? "Topics" : "Categories";
+    const heading = `${subject} by ${interval ?? by}${across ? ` and ${across}` : ""}${inWords(asked.where)}`;
+    const which = across ? "the commonest, and any that moved most" : "the chosen one, and those that differ most";
     fill(title, heading);
-    const nAll = across ? parts.length : series.length;
-    fill(
-      omitted,
-      nAll > COLOURS &&
-        `${COLOURS} of ${nAll} are drawn: ${across ? "the commonest" : "the chosen one, and those that differ most"}.`,
-    );
+    fill(omitted, all.length > COLOURS && `${COLOURS} of ${all.length} are drawn: ${which}.`);
     chart.element.style.minHeight = `${Math.max(420, interval ? 0 : 120 + 26 * groups.length)}px`;
     chart.draw(
       (size) => ({
@@ -259,41 +229,6 @@ export async function trendsView({ chosen, signal }) {
         ...(interval ? linesFigure : barsFigure)(traces, ticks, size),
       }),
       heading,
-    );
-
-    const doubt = end
-      ? `${last.value} looks incomplete: the documents end on ${end}.`
-      : interval &&
-        isThin &&
-        after !== last &&
-        `${last.value} has only ${counted(sizeOf(last), "document")}.`;
-    const isSkipped = after === usual && usual !== last;
-    fill(
-      summary,
-      el(
-        "h2",
-        before ? `${valueName(after)} against ${interval ? before.value : "all others"}` : valueName(after),
-      ),
-      doubt && notice(`${doubt}${isSkipped ? ` So this looks at ${after.value}.` : ""}`, "warn"),
-      before
-        ? movers({
-            series,
-            selected,
-            before,
-            after,
-            across,
-            noun: byCategory ? "Category" : "Topic",
-            captions: interval ? ["Rose most", "Fell most"] : ["More common here", "Less common here"],
-            onPick: (each, like) => open(target(each, after, like)),
-          })
-        : el("p.muted", `There is no ${interval ? "earlier period" : "other value"} to compare with.`),
-    );
-
-    const where = [...asked.where, `${by}=${at}`, ...(part ? [across + part] : [])];
-    documents.show(
-      topics.find(({ topic_key }) => topic_key === topicKey),
-      { where, date_order: asked.date_order },
-      inWords(where),
     );
   }
 
@@ -304,7 +239,7 @@ export async function trendsView({ chosen, signal }) {
   const documents = createDocuments({ chosen, topics, signal });
   const chart = createChart({
     name: "Trend chart",
-    caption: "Mean share of a document. Click for the documents. Hollow points are thin or incomplete.",
+    caption: "Share of the documents. Click to read them. Hollow points are thin or incomplete.",
     signal,
     onPoint: (index) => open(targets[index]),
   });
@@ -312,7 +247,7 @@ export async function trendsView({ chosen, signal }) {
     "button.button.small",
     "Download table as CSV",
     feedback,
-    () => download(path, `${chosen.filename}-trends.csv`, { query: { ...asked, format: "csv" } }),
+    () => download(`models/${chosen.ref}/trends`, `${chosen.filename}-trends.csv`, { query: { ...asked, format: "csv" } }),
     { hidden: true },
   );
   const results = el(
