@@ -77,7 +77,7 @@ def _early_end(period: str, distinct: NDArray[np.int32]) -> date | None:
     whole = days_of(period) or range(0)
     seen, later = np.split(distinct, [np.searchsorted(distinct, whole.stop)])
     steps, last = np.diff(seen), date.fromordinal(seen[-1])
-    if len(later) and later[0] - seen[-1] <= 2 * steps.max(initial=len(whole) // 2):
+    if len(later) and later[0] - seen[-1] <= 2 * (steps.max() if len(steps) else len(whole)):
         return None
     # Dates such as 2024-03 or 2024Q1 are read as their first day, and stand for all of it.
     are_periods = len(steps) and all(date.fromordinal(day).day == 1 for day in seen.tolist())

@@ -17,7 +17,7 @@ from lda_engine.kept.trend_answers import Change, PartLine, Series, TrendGroup, 
 from lda_engine.kept.writing import value_text
 
 _FALSE_ALARMS = 0.05  # the chance that some change among those compared is called clear, though there is none
-_LEAST_PAST = 10  # documents; a part that had fewer is filled up with ones like all the others
+_LEAST_PAST = 10  # documents, so that a new part can be judged too
 
 
 class Answers(NamedTuple):
@@ -229,6 +229,8 @@ def _most_in(whole: Change, parts: list[PartLine]) -> FieldValue:
 
 
 def _with_a_past(change: Change, usual: float) -> tuple[float, int, float, int]:
-    m = max(change.n_before, _LEAST_PAST)
-    before = ((change.before or 0) * change.n_before + usual * (m - change.n_before)) / m
-    return before, m, change.after or 0, change.n_after
+    """A short past is filled up with usual documents, unless that would make the change seem larger."""
+    m, after = max(change.n_before, _LEAST_PAST), change.after or 0
+    own = usual if change.before is None else change.before
+    filled = (own * change.n_before + usual * (m - change.n_before)) / m
+    return min(own, filled, key=lambda before: abs(after - before)), m, after, change.n_after

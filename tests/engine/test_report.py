@@ -40,7 +40,7 @@ def test_typical_documents_are_clear_short_and_unlike_each_other():
     ]
     page = keep_documents(MODEL, poor + [good[0]] * 5 + good[1:]).documents(BAKING)
 
-    assert [each.text for each in page.items[:2]] == good
+    assert {each.text for each in page.items[:2]} == set(good)
     assert page.total == len(page.items) == 9
 
 

@@ -26,6 +26,7 @@ READABLE = {
     "GET /models/{ref}/file",
     "GET /models/{ref}/changes",
     "GET /models/{ref}/map",
+    "GET /models/{ref}/report",
     "GET /metrics",
 }
 

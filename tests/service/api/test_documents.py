@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.support.api import problem, texts_on, upload
+from tests.support.server import Server
 
 
 @pytest.fixture(scope="module")
@@ -123,3 +124,38 @@ def test_a_fields_kind_can_be_overruled(server, job):
     query = {"by": "received", "field_kind": "received=text"}
     groups = server.client.get("/models/kept@2/breakdown", params=query).raise_for_status().json()["groups"]
     assert all(group["value"].endswith("/2024") for group in groups)
+
+
+def test_trends_count_the_documents_that_a_category_lists(server, job):
+    server.client.patch("/topics/1?model=kept", json={"category": "=Other"}).raise_for_status()
+    response = get(
+        server, "/models/kept/trends", by="received", interval="month", of="categories", format="csv"
+    )
+    rows = pd.read_csv(io.BytesIO(response.content)).query('category == "\'=Other"')
+    assert rows["count"].sum() == 40
+    for month, count in zip(rows["value"], rows["count"], strict=True):
+        page = get(server, "/models/kept/documents", category="=Other", where=f"received={month}")
+        assert page.json()["total"] == count
+    assert "'=Other'" in problem(
+        server.client.get("/models/kept/documents?category=x"), 422, "invalid_options"
+    )
+
+
+def test_a_report_has_what_was_kept_only_for_a_write_key(tmp_path):
+    def report(key):
+        response = server.client.get(
+            "/models/default/report?title=Q3", headers={"Authorization": f"Bearer {key}"}
+        )
+        assert response.headers["content-type"] == "text/html; charset=utf-8"
+        assert response.headers["content-disposition"] == 'attachment; filename="default-1-report.html"'
+        assert "<title>Q3</title>" in response.text
+        assert "40 documents" in response.text
+        return "<blockquote" in response.text, "2031" in response.text
+
+    documents = [{"text": text, "fields": {"day": "2031-05-06"}} for text in texts_on("law", "space")]
+    with Server(tmp_path, env={"LDA_API_KEYS": "write-secret", "LDA_READ_API_KEYS": "read-secret"}) as server:
+        server.client.headers["Authorization"] = "Bearer write-secret"
+        server.train(documents, n_topics=2, keep_documents=True)
+        assert (report("write-secret"), report("read-secret")) == ((True, True), (False, False))
+        server.client.delete("/models/default/documents").raise_for_status()
+        assert report("write-secret") == (False, False)
