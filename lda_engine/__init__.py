@@ -19,7 +19,7 @@ from lda_engine.errors import (
 from lda_engine.fitting import Cluster, ShardStore
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model.accuracy import Evaluation
-from lda_engine.model.descriptions import Changes, ModelInfo, Suggestion, Theme, Topic, WordTopic
+from lda_engine.model.descriptions import Changes, ModelInfo, Quality, Suggestion, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation
 from lda_engine.model.file import replacing
 from lda_engine.model.model import Model, load, loads
@@ -38,6 +38,7 @@ from lda_engine.readers import (
 from lda_engine.retraining.corrections import checked_corrections, content_key
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
+from lda_engine.retraining.promotion import RISKS
 from lda_engine.text import TextOptions
 from lda_engine.train import train
 
@@ -52,6 +53,7 @@ __all__ = [
     "DEFAULT_LIMITS",
     "FILE_FORMATS",
     "LDA",
+    "RISKS",
     "Breakdown",
     "Changes",
     "Cluster",
@@ -81,6 +83,7 @@ __all__ = [
     "OutageError",
     "Progress",
     "ProgressCallback",
+    "Quality",
     "ReadOptions",
     "ReadReport",
     "Renames",

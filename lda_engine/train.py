@@ -35,11 +35,13 @@ from lda_engine.options import TrainOptions
 from lda_engine.profiling import profiled
 from lda_engine.progress import Progress, ProgressCallback, ignore_progress
 from lda_engine.readers.frames import unframed
+from lda_engine.retraining.baseline import with_baseline, with_edited_baseline
 from lda_engine.retraining.corrections import Corrections, unchanged
 from lda_engine.retraining.inheritance import resolve_options
 from lda_engine.retraining.matching import align
 from lda_engine.retraining.memory import memory_of, with_parents_router
 from lda_engine.retraining.notices import with_notices
+from lda_engine.retraining.promotion import Comparison
 from lda_engine.retraining.rerouting import DocumentSample, Routes
 from lda_engine.retraining.start import fit_refit, fit_update, updating
 
@@ -82,7 +84,7 @@ def train(
             scratch=scratch,
             progress=progress,
         )
-        return corrected.learned_by(edited, drawn.documents, limits)
+        return corrected.learned_by(with_edited_baseline(edited), drawn.documents, limits)
     first = list(islice(read, 1))
     if parent and corrected and not first:
         return corrected.learned_by(unchanged(parent, asked), [], limits)
@@ -133,11 +135,17 @@ def train(
             run = replace(run, categories=taught.categories, options=run.options.model_copy(update=settled))
         trained = _train(run, options, taught, Subset((corpus.shards, held)), parent, limits)
         if parent:
-            routes = Routes.of(drawn.documents, parent, trained, n_threads)
+            routes = Routes(drawn.answers(parent, n_threads), drawn.answers(trained, n_threads))
             trained = with_parents_router(align(trained, parent, routes), parent)
             trained = with_notices(trained, parent, run, options)
     trained = replace(trained, info=trained.info.model_copy(update={"renamed": renames.former}))
-    return corrected.learned_by(trained, drawn.documents, limits)
+    trained = corrected.learned_by(trained, drawn.documents, limits)
+    lessons, answers = taught.lessons if taught else {}, drawn.answers(trained, n_threads)
+    trained = with_baseline(trained, answers, lessons, parent)
+    if parent is None:
+        return trained
+    routes = Routes(drawn.answers(parent, n_threads), answers)
+    return Comparison(parent, trained, asked, lessons, drawn.documents, routes).judged()
 
 
 def _aim(options: TrainOptions, *, has_text: bool) -> str:

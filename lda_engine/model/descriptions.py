@@ -105,6 +105,23 @@ class CorpusFigures(FrozenRecord):
     )
 
 
+class TopicBaseline(FrozenRecord):
+    """A topic's part in the training documents. A category's labels are shared evenly among its topics."""
+
+    documents: float = Field(ge=0, description="Documents that the model answers with it, or its category.")
+    tokens: float = Field(ge=0, description="Tokens that inference gives to it.")
+    labelled: float = Field(0, ge=0, description="Documents that came with its category.")
+    checked: float = Field(0, ge=0, description="Those of them that count in `quality.accuracy`.")
+    right: float = Field(0, ge=0, description="Those of the checked that got their category.")
+
+
+class Baseline(FrozenRecord):
+    """What the next version and the drift metrics are compared with. It holds nothing of any document."""
+
+    n_documents: int = Field(ge=0, description="The documents learned from, in earlier versions too.")
+    topics: dict[str, TopicBaseline] = Field(description="By topic key.")
+
+
 class ModelInfo(FrozenRecord):
     """Where a model came from. An imported model has only its `source`."""
 
@@ -128,6 +145,7 @@ class ModelInfo(FrozenRecord):
         default_factory=dict, description="From each former name of a category to its present one."
     )
     seeded: dict[str, str] = Field(default_factory=dict, description="Each `seed_topics` entry's topic key.")
+    baseline: Baseline | None = Field(None, description="How the model answers its own training documents.")
 
 
 class TopicRef(FrozenRecord):
@@ -187,6 +205,7 @@ class Changes(FrozenRecord):
         None,
         ge=0,
         le=1,
-        description="The share of this version's training documents, or of a sample, whose topic key differs "
-        "between the two versions. Null if no documents were at hand, as for an upload.",
+        description="The share of this version's training documents, or of a sample, that get another "
+        "category or, where the earlier version gave none, another topic key. "
+        "Null if no documents were at hand, as for an upload.",
     )

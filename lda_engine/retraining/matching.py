@@ -110,8 +110,6 @@ def align(model: Model, parent: Model, routes: Routes | None = None) -> Model:
         others = [notice for notice in info.warnings if notice.code not in TOPIC_WARNINGS]
         info = info.model_copy(update={"warnings": (*others, *aligned.parameters.topic_warnings())})
     changes = describe_changes(parent, aligned, matching.earlier, matching.similarity[:, order])
-    if routes is not None:
-        changes = changes.model_copy(update={"rerouted": routes.rerouted(parent.topic_keys, keys)})
     return replace(aligned, info=info, changes=changes)
 
 
@@ -144,4 +142,9 @@ def _reordered(info: ModelInfo, order: NDArray[np.intp], renamed: dict[str, str]
     if options and isinstance(options.alpha, list) and len(options.alpha) == len(order):
         options = options.model_copy(update={"alpha": [options.alpha[k] for k in order]})
     seeded = {label: renamed[key] for label, key in info.seeded.items()}
-    return info.model_copy(update={"quality": quality, "options": options, "seeded": seeded})
+    if baseline := info.baseline:
+        topics = {renamed[key]: topic for key, topic in baseline.topics.items() if key in renamed}
+        baseline = baseline.model_copy(update={"topics": topics})
+    return info.model_copy(
+        update={"quality": quality, "options": options, "seeded": seeded, "baseline": baseline}
+    )

@@ -15,7 +15,6 @@ from lda_engine.fitting.run import TrainingRun
 from lda_engine.model.model import Model
 from lda_engine.options import TrainOptions
 
-_MANY_REROUTED = 0.25  # a refit on like documents moves about a tenth of them
 _RISE = 3  # times as frequent as before
 _MOST_REPEATS = 5  # counted in one document, so that no table or listing makes a word rise
 _SURPRISE, _SOME_SURPRISE = 10, 3
@@ -28,7 +27,7 @@ _SUBJECT_SHARE = 0.02  # of the documents, or less if that is half a topic's wor
 
 def with_notices(model: Model, parent: Model, run: TrainingRun, asked: TrainOptions) -> Model:
     """`model` is aligned to `parent`, and was trained by `run` with the options `asked`."""
-    notices = (*_options_reset(model, parent, asked), *_many_rerouted(model, asked))
+    notices = tuple(_options_reset(model, parent, asked))
     if asked.mode == "refit" and model.n_topics == parent.n_topics and parent.info.source == "trained":
         notices += tuple(_new_subject(model, parent, run))
     return replace(model, info=model.info.model_copy(update={"warnings": (*model.info.warnings, *notices)}))
@@ -56,17 +55,6 @@ def _lists(model: Model) -> dict[str, set[str]]:
         "text.stop_words": set(text.stop_words),
         "text.keep_words": set(text.keep_words),
     }
-
-
-def _many_rerouted(model: Model, asked: TrainOptions) -> Iterator[Notice]:
-    share = model.changes and model.changes.rerouted
-    # An update's documents may all be on the subject that it is meant to add.
-    if share and share > _MANY_REROUTED and asked.mode != "update":
-        yield Notice(
-            "many_rerouted",
-            f"{share:.0%} of the documents get another topic than in the version before. "
-            "Check the topics that are new or gone before you route on this version.",
-        )
 
 
 def _new_subject(model: Model, parent: Model, run: TrainingRun) -> Iterator[Notice]:

@@ -38,13 +38,26 @@ class CategoriesRequest(Body):
         description="From old names to new ones, in every version. A name that exists merges the two.",
         examples=[examples.RENAME],
     )
+    topics: dict[str, str | None] = Field(
+        default_factory=dict,
+        description="From topic keys to their categories, set after any renaming. Null removes one.",
+        examples=[{}],
+    )
+    version: int | None = Field(
+        None,
+        ge=1,
+        le=999_999_999,
+        strict=True,
+        description="Whose topics those are. Omitted, the live version's.",
+        examples=[None],
+    )
 
 
 class CategoryNames(BaseModel):
     """A model's categories."""
 
     model: str = Field(description="The model's name.")
-    categories: list[str] = Field(description="Those of the live version, or else of the newest.")
+    categories: list[str] = Field(description="Those of `version`, or the live one, or else the newest.")
     renamed: dict[str, str] = Field(description="From each former name to the present one.")
 
 
@@ -74,10 +87,10 @@ def list_corrections(runtime: Service, name: Name, limit: Limit = 100, offset: O
     return CorrectionList(corrections=page.items, total=page.total)
 
 
-@router.patch("/models/{name}/categories", summary="Rename or merge categories", openapi_extra=WRITE)
+@router.patch("/models/{name}/categories", summary="Rename, merge or set categories", openapi_extra=WRITE)
 def edit_categories(runtime: Service, name: Name, body: CategoriesRequest) -> CategoryNames:
     """Later training reads an old name as the new one, in documents, corrections and `categories`."""
-    names = runtime.backend.catalog.edit_categories(name, rename=body.rename)
+    names = runtime.backend.catalog.edit_categories(name, **dict(body))
     return CategoryNames(model=name, categories=sorted({*names.categories.values()}), renamed=names.renamed)
 
 

@@ -10,8 +10,8 @@ from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
 
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 PROMOTE_HELP = (
-    "Whether the new version goes live. `if_stable` holds it back if a topic with a user's label or "
-    "a category is gone, or if the live version changed meanwhile."
+    "Whether the new version goes live. `if_stable` holds it back if it may serve callers worse than the "
+    "live one, and `held_back` then says why."
 )
 MIN_CONFIDENCE_HELP = "An answer whose `confidence` is below this has the status `uncertain`."
 REFERENCE_HELP = "A model's name for its live version, or `name@3` for a fixed one."

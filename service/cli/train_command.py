@@ -18,6 +18,8 @@ from service.settings import Settings
 from service.storage.corpus_file import read_corpus, write_corpus
 from service.storage.references import Promote
 
+_HELD_BACK = 3  # the exit status
+
 
 @inputs.with_read_flags
 def train(
@@ -146,13 +148,23 @@ def train(
             published = backend.catalog.publish(name, trained, parent=live, promote=promote, documents=kept)
         reference = f"{name}@{published.version}"
         outcome = f"Published {reference}, " + ("now live." if published.promoted else "not live.")
-        _report(backend.registry.get(reference).model, [*warnings, *published.warnings], outcome)
+        _report(
+            backend.registry.get(reference).model,
+            [*warnings, *published.warnings],
+            outcome,
+            published.held_back,
+        )
+    if published.held_back:
+        raise typer.Exit(_HELD_BACK)
 
 
-def _report(model: Model, more_warnings: list[Notice], outcome: str) -> None:
+def _report(
+    model: Model, more_warnings: list[Notice], outcome: str, held_back: Sequence[Notice] = ()
+) -> None:
     print_topics(model)
     for warning in (*model.info.warnings, *more_warnings):
-        say(f"Warning: {warning.detail}")
+        if all(warning.code != reason.code for reason in held_back):
+            say(f"Warning: {warning.detail}")
     corpus, quality, changes = model.info.corpus, model.info.quality, model.changes
     if corpus and quality:
         perplexity = f", held-out perplexity {quality.perplexity:,.0f}" if quality.perplexity else ""
@@ -160,10 +172,16 @@ def _report(model: Model, more_warnings: list[Notice], outcome: str) -> None:
             f"{corpus.n_documents:,} documents, {len(model.vocabulary):,} words, {model.n_topics} topics; "
             f"coherence {quality.coherence:.2f}{perplexity}."
         )
+    if quality and quality.accuracy is not None:
+        say(f"Accuracy on labelled documents that it had not seen: {quality.accuracy:.1%}.")
     if changes:
         say(f"Topics kept: {len(changes.kept)}, new: {len(changes.new)}, gone: {len(changes.gone)}.")
         if changes.rerouted is not None:
             say(f"Documents rerouted: {changes.rerouted:.0%}.")
+    for reason in held_back:
+        say(f"Held back: {reason.detail}")
+    if held_back:
+        say("To overrule this, train again with --promote always.")
     say(outcome)
 
 

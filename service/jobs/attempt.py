@@ -74,6 +74,7 @@ class Attempt:
                 summary=outcome.summary,
                 parent_version=lease.parent.record.version if lease.parent else None,
                 parent_names=lease.parent.names if lease.parent else TopicNames(),
+                parent_revision=lease.parent.revision if lease.parent else 0,
                 job_id=lease.job_id,
                 documents_key=documents_key,
             )

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 from pydantic import Field
 from sqlalchemy import Connection, Row, case, func, insert, select, update
 
-from lda_engine import DocumentLike, Iteration, Notice, TrainOptions, resolve_options
+from lda_engine import DocumentLike, Iteration, Notice, Quality, TrainOptions, resolve_options
 from service.errors import ConflictError, InvalidRequestError, NotFoundError, QueueFullError
 from service.jobs.sources import earlier_documents
 from service.storage import layout
@@ -49,6 +49,8 @@ class Job(RowModel):
     model: str = Field(description="The name it trains under.")
     version: int | None = Field(description="The version it published, once it has succeeded.")
     promoted: bool = Field(description="Whether that version became the live one.")
+    held_back: list[Notice] = Field(description="Why `if_stable` held that version back, if it did.")
+    quality: Quality | None = Field(description="That version's, with its `accuracy` on labelled documents.")
     progress: JobProgress = Field(description="How far it has come.")
     history: list[Iteration] = Field(description="One entry per recorded iteration.")
     warnings: list[Notice] = Field(description="What to know about a result that is still usable.")
@@ -254,6 +256,7 @@ def _as_job(row: Row[Any], history: list[object]) -> Job:
     fields = {**row._asdict(), "status": row.shown_status, "history": history}
     if row.shown_status in UNFINISHED:
         fields |= {"version": None, "promoted": False, "warnings": [], "error": None, "finished_at": None}
+        fields |= {"held_back": [], "quality": None}
     elif row.shown_status == "succeeded":
         fields["progress"] = {**row.progress, "stage": "done"}
     return Job.model_validate(fields)

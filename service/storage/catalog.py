@@ -1,7 +1,7 @@
 """Everything that users do to stored models. Each change is seen at once in the process that made it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,20 +23,30 @@ from service.storage.versions import (
     ModelRecord,
     PendingVersion,
     Publication,
+    StoredVersion,
     VersionRecord,
     add_version,
     change_model,
     erasure_subject,
     find_version,
     ignore_topic,
-    name_topic,
+    label_topic,
+    make_live,
     no_such_model,
+    set_categories,
 )
 
 _LABEL: TypeAdapter[str] = TypeAdapter(Label)
 _LONGEST_LABEL = _LABEL.json_schema()["maxLength"]
 _HAS_VERSIONS = exists().where(versions.c.name == models.c.name)
 _EXISTING = select(models.c.name, models.c.live_version).where(_HAS_VERSIONS)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot(LoadedModel):
+    """A version as it was at this revision of its name, so that later edits can be told apart."""
+
+    revision: int
 
 
 class Catalog:
@@ -59,7 +69,7 @@ class Catalog:
         with self._database.read() as connection:
             return set(connection.scalars(select(models.c.name).where(~_HAS_VERSIONS)))
 
-    def live(self, name: str) -> LoadedModel | None:
+    def live(self, name: str) -> Snapshot | None:
         """The live version as the database has it now: what a new version should be matched to."""
         try:
             return self._load(Reference(check_name(name)))
@@ -71,7 +81,7 @@ class Catalog:
         name: str,
         model: Model,
         *,
-        parent: LoadedModel | None,
+        parent: Snapshot | None,
         promote: Promote = "if_stable",
         documents: Path | None = None,
     ) -> Publication:
@@ -101,7 +111,7 @@ class Catalog:
         self._registry.get(str(reference))
         with self._database.write() as connection:
             find_version(connection, reference)
-            change_model(connection, name, live_version=version)
+            make_live(connection, reference)
             record = _find_model(connection, name)
         self._registry.refresh(name)
         return record
@@ -109,30 +119,36 @@ class Catalog:
     def name_topic(
         self, reference: str, topic_key: str, *, ignored: bool | None = None, **changes: str | None
     ) -> LoadedModel:
-        """Set a topic's `label` or `category` in every version that has it. None or "" removes one."""
+        """Set a topic's `label` or `category`. None or "" removes one."""
         parsed = parse_reference(reference)
         changes = {kind: _checked_name(kind, name) for kind, name in changes.items()}
         with self._database.write() as connection:
-            stored = find_version(connection, parsed)
-            if topic_key not in stored.topic_keys:
-                raise NotFoundError(
-                    f"{reference} has no topic {topic_key[:80]!r}. GET /topics lists its topics.",
-                    "topic_not_found",
-                )
-            name_topic(connection, parsed.name, topic_key, changes)
+            stored = _version_with(connection, parsed, [topic_key])
+            if "label" in changes:
+                label_topic(connection, parsed.name, topic_key, changes["label"])
+            if "category" in changes:
+                set_categories(connection, stored.record, {topic_key: changes["category"]})
             if ignored is not None:
                 ignore_topic(connection, parsed.name, topic_key, ignored)
         self._registry.refresh(parsed.name)
         return self._load(Reference(parsed.name, stored.record.version))
 
-    def edit_categories(self, name: str, *, rename: Mapping[str, str]) -> TopicNames:
-        """Gives the names of the live version afterwards, or else of the newest."""
+    def edit_categories(
+        self,
+        name: str,
+        *,
+        rename: Mapping[str, str],
+        topics: Mapping[str, str | None] | None = None,
+        version: int | None = None,
+    ) -> TopicNames:
+        """Gives the names of `version` afterwards: by default the live one, or else the newest."""
+        topics = {key: _checked_name("category", category) for key, category in (topics or {}).items()}
         with self._database.write() as connection:
             record = _find_model(connection, check_name(name))
+            reference = Reference(name, version or record.live_version or record.versions[0].version)
             rename_categories(connection, name, rename)
-            shown = find_version(
-                connection, Reference(name, record.live_version or record.versions[0].version)
-            )
+            set_categories(connection, _version_with(connection, reference, topics).record, topics)
+            shown = find_version(connection, reference)
         self._registry.refresh(name)
         return shown.names
 
@@ -166,17 +182,18 @@ class Catalog:
             for key in filter(None, keys):
                 self._files.note(connection, key, subject=erasure_subject(Reference(name, version)))
 
-    def _load(self, reference: Reference) -> LoadedModel:
+    def _load(self, reference: Reference) -> Snapshot:
         stored, model = self._registry.fetch(reference)
-        return LoadedModel(stored.record, model)
+        return Snapshot(stored.record, model, stored.revision)
 
-    def _store(self, name: str, model: Model, parent: LoadedModel | None) -> PendingVersion:
+    def _store(self, name: str, model: Model, parent: Snapshot | None) -> PendingVersion:
         return PendingVersion(
             name=name,
             blob=self._files.put(layout.new_model_key(), model.to_bytes()),
             summary=ModelSummary.of(model),
             parent_version=parent.version if parent else None,
             parent_names=TopicNames.of(parent.model) if parent else TopicNames(),
+            parent_revision=parent.revision if parent else 0,
         )
 
     def _add(self, pending: PendingVersion, promote: Promote) -> Publication:
@@ -201,6 +218,15 @@ def _find_model(connection: Connection, name: str) -> ModelRecord:
     if not rows:
         raise no_such_model(name)
     return _with_versions(connection, rows)[0]
+
+
+def _version_with(connection: Connection, reference: Reference, topic_keys: Iterable[str]) -> StoredVersion:
+    stored = find_version(connection, reference)
+    if unknown := sorted({*topic_keys}.difference(stored.topic_keys)):
+        raise NotFoundError(
+            f"{reference} has no topic {unknown[0][:80]!r}. GET /topics lists its topics.", "topic_not_found"
+        )
+    return stored
 
 
 def _check_deletable(connection: Connection, reference: Reference, force: bool) -> None:

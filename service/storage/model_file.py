@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from lda_engine import InvalidModelError, Limits, Model, loads
+from lda_engine import RISKS, InvalidModelError, Limits, Model, Notice, Quality, loads
 from service.errors import CorruptDataError
 from service.storage.blobs import Blob, Blobs
 
@@ -32,10 +32,22 @@ class ModelSummary:
     topic_keys: list[str]
     names: TopicNames
     n_words: int
+    quality: Quality | None
+    risks: list[Notice]
+    merged_keys: list[str]
+    """Those that the request asked to merge."""
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        return cls(list(model.topic_keys), TopicNames.of(model), len(model.vocabulary))
+        info = model.info
+        return cls(
+            topic_keys=list(model.topic_keys),
+            names=TopicNames.of(model),
+            n_words=len(model.vocabulary),
+            quality=info.quality,
+            risks=[warning for warning in info.warnings if warning.code in RISKS],
+            merged_keys=[key for keys in (info.options and info.options.merge) or () for key in keys],
+        )
 
 
 def read_model(blobs: Blobs, blob: Blob, *, reference: str, limits: Limits) -> Model:

@@ -52,6 +52,9 @@ versions = Table(
     # Not the name's, as labels are: training may move a topic to another category, and neither a version
     # that is held back nor one that was rolled back may change where the live one routes.
     Column("categories", JSON, nullable=False, server_default="{}"),
+    # For each topic whose category a user has set, the name's revision then.
+    Column("category_revisions", JSON, nullable=False, server_default="{}"),
+    Column("held_back", JSON, nullable=False, server_default="[]"),
     Column("documents_key", String(128)),
     Column("blob_key", String(128), nullable=False),
     Column("sha256", String(64), nullable=False),
@@ -123,6 +126,8 @@ jobs = Table(
     Column("error", JSON(none_as_null=True)),
     Column("version", Integer),
     Column("promoted", Boolean, nullable=False),
+    Column("held_back", JSON, nullable=False, server_default="[]"),
+    Column("quality", JSON(none_as_null=True)),
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
     Column("finished_at", Double),

@@ -31,6 +31,9 @@ class VersionRecord(RowModel):
     n_words: int = Field(description="The size of the vocabulary, V.")
     size_bytes: int = Field(description="The size of the stored model file.")
     documents_kept: bool = Field(description="Whether it has documents, from `keep_documents`.")
+    held_back: list[Notice] = Field(
+        default_factory=list, description="Why `if_stable` held it back. Empty once it has been live."
+    )
     created_at: datetime = Field(description="When it was published.")
 
 
@@ -48,7 +51,8 @@ class Publication(RowModel):
     model: str = Field(description="The model's name.")
     version: int = Field(description="The new version.")
     promoted: bool = Field(description="Whether it became the live version.")
-    warnings: list[Notice] = Field(description="Why it was held back, if it was.")
+    held_back: list[Notice] = Field(description="Why `if_stable` held it back, if it did.")
+    warnings: list[Notice] = Field(description="What going live would lose, whatever `promote` was.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,8 @@ class PendingVersion:
     summary: ModelSummary
     parent_version: int | None
     parent_names: TopicNames
+    parent_revision: int = 0
+    """The name's revision when the parent was read."""
     source: Literal["trained", "uploaded"] = "trained"
     job_id: str | None = None
     documents_key: str | None = None
@@ -145,17 +151,34 @@ def change_model(connection: Connection, name: str, **values: object) -> None:
     )
 
 
-def name_topic(connection: Connection, name: str, key: str, changes: Mapping[str, str | None]) -> None:
-    """Set the `label` or `category` in `changes` for every version that has the topic. None removes it."""
-    labels = _model_row(connection, name).labels
-    change_model(connection, name, labels=_edited(labels, {key: changes.get("label", labels.get(key))}))
-    if "category" in changes:
-        of_name = versions.c.name == name
-        rows = connection.execute(select(*versions.c["version", "topic_keys", "categories"]).where(of_name))
-        for row in rows.all():
-            if key in row.topic_keys:
-                one = update(versions).where(of_name, versions.c.version == row.version)
-                connection.execute(one.values(categories=_edited(row.categories, {key: changes["category"]})))
+def make_live(connection: Connection, reference: Reference) -> None:
+    connection.execute(update(versions).where(_is(reference)).values(held_back=[]))
+    change_model(connection, reference.name, live_version=reference.version)
+
+
+def label_topic(connection: Connection, name: str, key: str, label: str | None) -> None:
+    """In every version that has the topic. None removes the label."""
+    change_model(connection, name, labels=_edited(_model_row(connection, name).labels, {key: label}))
+
+
+def set_categories(connection: Connection, version: VersionRecord, changes: Mapping[str, str | None]) -> None:
+    """By topic key; None removes one. An edit of the live version follows the keys into all the others."""
+    name = version.name
+    change_model(connection, name)
+    revision = _model_row(connection, name).revision
+    edited = versions.c.name == name if version.live else _is(Reference(name, version.version))
+    query = select(*versions.c["version", "topic_keys", "categories", "category_revisions"]).where(edited)
+    for row in connection.execute(query).all():
+        if own := {key: changes[key] for key in row.topic_keys if key in changes}:
+            revisions = row.category_revisions | dict.fromkeys(own, revision)
+            one = update(versions).where(_is(Reference(name, row.version)))
+            connection.execute(
+                one.values(categories=_edited(row.categories, own), category_revisions=revisions)
+            )
+
+
+def _is(reference: Reference) -> ColumnElement[bool]:
+    return (versions.c.name == reference.name) & (versions.c.version == reference.version)
 
 
 def ignore_topic(connection: Connection, name: str, key: str, ignored: bool) -> None:
@@ -174,8 +197,16 @@ def add_version(
     name, summary = pending.name, pending.summary
     model = _model_row(connection, name)
     version = model.last_version + 1
-    risks = _risks_of_promoting(pending, look_up(connection, Reference(name)))
-    promoted = promote == "always" or (promote == "if_stable" and not risks)
+    categories = _renamed_meanwhile(model.renamed, pending).of_topics(_merged_categories(connection, pending))
+    losses = _risks_of_promoting(pending, categories, look_up(connection, Reference(name)))
+    # What an uploaded file warns of concerns the version that it followed elsewhere.
+    risks = [*(summary.risks if pending.source == "trained" else ()), *losses]
+    held_back = [
+        Notice(risk.code, f"{risk.detail} If that is as you meant it, make {name}@{version} live.")
+        for risk in risks
+        if promote == "if_stable"
+    ]
+    promoted = promote != "never" and not held_back
     connection.execute(
         insert(versions).values(
             name=name,
@@ -186,9 +217,8 @@ def add_version(
             n_topics=len(summary.topic_keys),
             n_words=summary.n_words,
             topic_keys=summary.topic_keys,
-            categories=_renamed_meanwhile(model.renamed, pending).of_topics(
-                _merged_categories(connection, pending)
-            ),
+            categories=categories,
+            held_back=[*map(asdict, held_back)],
             documents_key=pending.documents_key,
             created_at=now,
             **asdict(pending.blob),
@@ -204,13 +234,7 @@ def add_version(
         labels=_merged_labels(model.labels, pending, promoted),
         ignored=_merged_ignored(connection, model.ignored, pending, promoted),
     )
-    outcome = (
-        f"{name}@{version} was promoted all the same, as asked."
-        if promoted
-        else f"{name}@{version} was held back. Try it by that name, and make it live if it is right."
-    )
-    warnings = [Notice(risk.code, f"{risk.detail} {outcome}") for risk in risks]
-    return Publication(model=name, version=version, promoted=promoted, warnings=warnings)
+    return Publication(model=name, version=version, promoted=promoted, held_back=held_back, warnings=losses)
 
 
 def _merged_labels(current: dict[str, str], pending: PendingVersion, promoted: bool) -> dict[str, str]:
@@ -241,10 +265,13 @@ def _renamed_meanwhile(current: dict[str, str], pending: PendingVersion) -> Rena
 
 def _merged_categories(connection: Connection, pending: PendingVersion) -> dict[str, str]:
     """The version's own, but what a user did to a category while it was being made stands."""
-    parent = pending.parent_version and look_up(connection, Reference(pending.name, pending.parent_version))
-    before = pending.parent_names.categories
-    now = parent.names.categories if parent else before
-    edits = {key: now.get(key) for key in pending.summary.topic_keys if now.get(key) != before.get(key)}
+    query = select(*versions.c["categories", "category_revisions"])
+    parent = connection.execute(query.where(_is(Reference(pending.name, pending.parent_version)))).first()
+    edits = {
+        key: parent.categories.get(key)
+        for key in pending.summary.topic_keys
+        if parent and parent.category_revisions.get(key, 0) > pending.parent_revision
+    }
     return _edited(pending.summary.names.categories, edits)
 
 
@@ -255,7 +282,10 @@ def _model_row(connection: Connection, name: str) -> Row[Any]:
     return connection.execute(query).one()
 
 
-def _risks_of_promoting(pending: PendingVersion, live: StoredVersion | None) -> list[Notice]:
+def _risks_of_promoting(
+    pending: PendingVersion, categories: Mapping[str, str], live: StoredVersion | None
+) -> list[Notice]:
+    """Those that training cannot know of, since users go on naming and promoting while it runs."""
     risks = []
     live_version = live.record.version if live else None
     if live_version != pending.parent_version:
@@ -266,19 +296,20 @@ def _risks_of_promoting(pending: PendingVersion, live: StoredVersion | None) -> 
                 f"{live_version or 'none'} while this one was being made.",
             )
         )
-    if live and (losses := _losses(pending.summary, live)):
+    if live and (losses := _losses(pending.summary, {*categories.values()}, live)):
         risks.append(Notice("named_topic_gone", losses))
     return risks
 
 
-def _losses(new: ModelSummary, live: StoredVersion) -> str:
-    """The labels and categories of topics that are gone. A new topic of its category stands in for one."""
-    gone = set(live.topic_keys).difference(new.topic_keys)
-    renewed = {category for key, category in new.names.categories.items() if key not in live.topic_keys}
+def _losses(new: ModelSummary, categories: set[str], live: StoredVersion) -> str:
+    """The labels and categories of topics that are gone. A topic whose category lives on is not missed."""
+    names = live.names
+    gone = set(live.topic_keys).difference(new.topic_keys, new.merged_keys)
+    missed = {key for key in gone if names.categories.get(key) not in categories}
     lost = {
-        "Named topics are gone": [label for key, label in live.names.labels.items() if key in gone],
-        "Topics are gone from the categories": sorted(
-            {category for key, category in live.names.categories.items() if key in gone} - renewed
+        "Named topics are gone": [label for key, label in names.labels.items() if key in missed],
+        "No topic is left in the categories": sorted(
+            {names.categories[key] for key in missed & {*names.categories}}
         ),
     }
     return " ".join(f"{what}: {', '.join(map(repr, names))}." for what, names in lost.items() if names)

@@ -380,7 +380,7 @@ def test_options_that_are_given_anew_are_not_reported(router):
     options = TrainOptions(n_topics=4, text={"stop_words": ["ltd", "acme", "inc"]})
     model = train(texts(range(8, 12)), options, parent=router)
 
-    assert [notice.code for notice in model.info.warnings] == ["many_rerouted"]
+    assert [notice.code for notice in model.info.warnings] == ["text_changed"]
     assert (model.changes.rerouted, dict(model.labels)) == (1, {})
 
 

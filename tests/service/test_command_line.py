@@ -173,9 +173,9 @@ def test_flags_reach_the_model_and_a_refit_inherits_those_left_out(run):
 def test_a_version_that_loses_a_named_topic_is_held_back(run, tmp_path):
     run("train tickets.csv -k 2 --model help --seed-topic money=invoice,refund")
     write_tickets(tmp_path / "other.csv", tickets("login", "hardware"))
-    held = run("train other.csv -k 2 --model help")
+    held = run("train other.csv -k 2 --model help", status=3)
     assert "Published help@2, not live." in held.err
-    assert re.search("Warning: .*money", held.err)
+    assert re.search("Held back: .*money.*make help@2 live", held.err)
     assert "[money]" in run("topics --model help").out
     assert "help@3, now live" in run("train other.csv -k 2 --model help --promote always").err
     assert "password" in run("topics --model help").out

@@ -36,12 +36,21 @@ class Memory(NamedTuple):
     """Texts that are made up from the earlier topics' words, each with its category."""
 
 
+class Lessons(NamedTuple):
+    """A category's labelled documents, those that were checked, and those of them that came out right."""
+
+    labelled: float = 0
+    checked: float = 0
+    right: float = 0
+
+
 class Taught(NamedTuple):
     router: Router
     categories: Categories
     """With a guess for each document that has none."""
     accuracy: float | None
     """The share of labelled documents that get their category from a router that has not seen them."""
+    lessons: dict[str, Lessons]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +113,8 @@ def teach(
     keep_alive()
     router, checked = lesson.examples.router(weights, earlier), np.concatenate([rows[:0], *folds])
     scores = np.concatenate([lesson.truth[:0], *answers], dtype=np.float32)
-    n_right = int(lesson.truth[checked, scores.argmax(axis=1)].sum())
+    is_right = lesson.truth[checked, scores.argmax(axis=1)]
+    n_right = int(is_right.sum())
     if earlier is not None:  # an update's documents are often of one kind
         router = replace(router, sharpness=earlier.sharpness, exclusive=earlier.exclusive)
     elif not labelled.all():
@@ -115,7 +125,14 @@ def teach(
         router = calibrated(router, scores, n_right, len(checked))
     if memory is None:
         categories = replace(categories, of_document=_sort_all(run.corpus, categories, router, keep_alive))
-    return Taught(router, categories, n_right / len(checked) if len(checked) else None)
+    tallies = zip(
+        np.bincount(categories.labels.indices, minlength=len(categories.names)).tolist(),
+        lesson.truth[checked].sum(axis=0).tolist(),
+        lesson.truth[checked[is_right]].sum(axis=0).tolist(),
+        strict=True,
+    )
+    lessons = dict(zip(categories.names, map(Lessons._make, tallies), strict=True))
+    return Taught(router, categories, n_right / len(checked) if len(checked) else None, lessons)
 
 
 def _draw(

@@ -31,8 +31,6 @@ def test_retraining_keeps_labels_and_holds_back_a_version_that_loses_one(server)
     assert [topic["topic_key"] for topic in changes["gone"] + changes["new"]] == [key, new_key]
     assert changes["rerouted"] > 0.25
     assert "many_rerouted" in [warning["code"] for warning in job["warnings"]]
-    assert [topic["topic_key"] for topic in changes["gone"] + changes["new"]] == [key, new_key]
-    assert changes["rerouted"] > 0.25
     assert "many_rerouted" in [
         warning["code"] for warning in server.client.get("/models/weekly@3").json()["warnings"]
     ]

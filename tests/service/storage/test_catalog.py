@@ -203,17 +203,51 @@ def test_what_a_user_does_to_categories_during_training_stands(backend):
     assert categories_of(backend, "news@2") == ["Leisure", None, "Culture"]
 
 
-@pytest.mark.parametrize("category_of_new_topic", [None, "Culture", "Work"])
-def test_losing_a_topic_of_a_category_holds_a_version_back_unless_a_new_one_has_it(
-    backend, category_of_new_topic
-):
-    backend.catalog.upload("news", categorised(sea="Work", law="Work").to_bytes())
+def test_an_edit_of_a_version_that_is_not_live_changes_only_that_one(backend):
+    for promote in ("always", "never"):
+        backend.catalog.upload("news", categorised(sea="Leisure", law="Work").to_bytes(), promote=promote)
+    sea, law = backend.registry.get("news").model.topic_keys
 
-    publication = backend.catalog.upload("news", categorised(sea=None, art=category_of_new_topic).to_bytes())
+    backend.catalog.name_topic("news@2", sea, category="Travel")
+    backend.catalog.edit_categories("news", rename={}, topics={law: None}, version=2)
 
-    assert publication.promoted == (category_of_new_topic == "Work")
-    warnings = [(warning.code, "'Work'" in warning.detail) for warning in publication.warnings]
-    assert warnings == ([] if publication.promoted else [("named_topic_gone", True)])
+    assert categories_of(backend, "news") == ["Leisure", "Work"]
+    assert categories_of(backend, "news@2") == ["Travel", None]
+
+
+def test_many_categories_are_set_together_or_not_at_all(backend):
+    backend.catalog.upload("news", categorised(sea="Leisure", law="Work").to_bytes())
+    sea, law = backend.registry.get("news").model.topic_keys
+
+    with pytest.raises(NotFoundError):
+        backend.catalog.edit_categories("news", rename={"Work": "Jobs"}, topics={sea: "A", "t-gone": "B"})
+    assert categories_of(backend, "news") == ["Leisure", "Work"]
+    backend.catalog.edit_categories("news", rename={}, topics={sea: "A", law: "B"})
+    assert categories_of(backend, "news") == ["A", "B"]
+
+
+def test_a_category_that_is_restated_during_training_stands_but_an_earlier_edit_yields(backend):
+    backend.catalog.upload("news", categorised(sea="Leisure", law=None).to_bytes())
+    sea, law = backend.registry.get("news").model.topic_keys
+    backend.catalog.name_topic("news", law, category="Work")
+    parent = backend.catalog.live("news")
+    backend.catalog.name_topic("news", sea, category="Leisure")
+
+    backend.catalog.publish(
+        "news", align(categorised(sea="Travel", law="Courts"), parent.model), parent=parent
+    )
+
+    assert categories_of(backend, "news@2") == ["Leisure", "Courts"]
+
+
+@pytest.mark.parametrize(("category", "held_back"), [("Work", []), ("Courts", ["named_topic_gone"])])
+def test_a_lost_topic_holds_a_version_back_unless_its_category_lives_on(backend, category, held_back):
+    backend.catalog.upload("news", categorised(sea="Work", law=category).to_bytes())
+
+    publication = backend.catalog.upload("news", categorised(sea=None, art=None).to_bytes())
+
+    assert publication.promoted == (not held_back)
+    assert [reason.code for reason in publication.held_back if "'Courts'" in reason.detail] == held_back
 
 
 def just_before_a_file_is_read(backend, monkeypatch, change):

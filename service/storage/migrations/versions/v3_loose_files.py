@@ -42,6 +42,10 @@ def upgrade() -> None:
         Column("text", JSON, nullable=False),
         UniqueConstraint("name", "fingerprint"),
     )
+    op.add_column("versions", Column("category_revisions", JSON, nullable=False, server_default="{}"))
+    for name in ("versions", "jobs"):
+        op.add_column(name, Column("held_back", JSON, nullable=False, server_default="[]"))
+    op.add_column("jobs", Column("quality", JSON))
     _move_keep_documents()
 
 
