@@ -8,11 +8,9 @@ from service.processes import die_with_supervisor, lasting_imports
 
 with lasting_imports():
     from fastapi import FastAPI
+    from starlette.routing import BaseRoute
 
     from service.api import (
-        category_routes,
-        corpus_routes,
-        document_routes,
         evaluate_routes,
         infer_routes,
         model_routes,
@@ -20,7 +18,6 @@ with lasting_imports():
         problems,
         theme_routes,
         topic_routes,
-        train_routes,
     )
     from service.api.access import Access
     from service.api.entrance import Entrance
@@ -47,6 +44,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="lda-service",
         version=version("lda-service"),
         lifespan=lifespan,
+        openapi_url=None,
         docs_url=None,
         redoc_url=None,
         root_path_in_servers=False,
@@ -57,23 +55,23 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.respond),
     )
     # Not `include_router`, which matches each request twice and hides the routes from a 405's `Allow`.
-    for group in (
-        train_routes,
-        topic_routes,
-        infer_routes,
-        evaluate_routes,
-        model_routes,
-        theme_routes,
-        category_routes,
-        document_routes,
-        corpus_routes,
-        probe_routes,
-    ):
-        app.routes.extend(group.router.routes)
+    app.routes.extend(_routes(resolved))
     busiest = next(
         route for route in app.routes if isinstance(route, GuardedRoute) and route.path == "/infer"
     )
     app.add_middleware(Entrance, shortcut=busiest)
     mount_docs(app)
-    mount_explorer(app)
+    mount_explorer(app, read_only=bool(resolved.model_files))
     return app
+
+
+def _routes(settings: Settings) -> list[BaseRoute]:
+    """A server of files has none that needs a database or a write key."""
+    groups = topic_routes, infer_routes, evaluate_routes, model_routes, theme_routes, probe_routes
+    routes = [route for group in groups for route in group.router.routes]
+    if settings.model_files:
+        return [route for route in routes if isinstance(route, GuardedRoute) and not route.writes]
+    with lasting_imports():
+        from service.api import storing
+
+    return [*(route for router in storing.ROUTERS for route in router.routes), *routes]

@@ -1,5 +1,6 @@
 """Every setting of the service. Each is read from the environment variable `LDA_<NAME>`."""
 
+import csv
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -13,6 +14,13 @@ from lda_engine import Limits
 def _split_commas(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def _split_row(value: object) -> object:
+    """As a row of CSV, so that a path with a comma can be quoted."""
+    if isinstance(value, str):
+        return [cell for row in csv.reader([value], skipinitialspace=True) for cell in row if cell]
     return value
 
 
@@ -37,6 +45,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     store_url: str | None = Field(default=None, repr=False)
     dask_scheduler: str | None = None
+    model_files: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_row)] = ()
 
     # Access
     api_keys: _Keys = ()

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lda_engine import Document, LimitExceededError, in_batches
 from service.errors import NotFoundError
@@ -16,7 +17,9 @@ from service.processes.children import Child
 from service.processes.memory import MemoryLimits
 from service.processes.warm import tell
 from service.settings import Settings
-from service.storage.backend import Backend
+
+if TYPE_CHECKING:
+    from service.storage.backend import Backend
 
 OUT_OF_TIME = -signal.SIGPROF
 """The exit status of a helper that took too long over a file."""
@@ -71,7 +74,7 @@ def count_input(n_bytes: int) -> None:
     tell(n_bytes)
 
 
-def count_live_version(backend: Backend, name: str) -> None:
+def count_live_version(backend: "Backend", name: str) -> None:
     """For a request that is about to load it."""
     with suppress(NotFoundError):
         count_input(sum(version.size_bytes for version in backend.catalog.get(name).versions if version.live))

@@ -21,13 +21,17 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 SERVED_BYTES = 256 * 2**10
 _CHUNK_BYTES = 256 * 2**10  # each is read on a thread, so smaller ones would mostly cost the hand-over
 
+DECLARED: dict[str, type[BaseModel]] = {}
+"""The schemas of such bodies, which FastAPI cannot find in a route's signature."""
+
 
 def _declare(media_type: str, content: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {media_type: content}}}
 
 
 def json_body(schema: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
-    """For `openapi_extra`. The schema must be among `openapi.DECLARED_BODIES`."""
+    """For `openapi_extra`."""
+    DECLARED[schema.__name__] = schema
     reference = {"$ref": f"#/components/schemas/{schema.__name__}"}
     return _declare("application/json", {"schema": reference, "example": example})
 

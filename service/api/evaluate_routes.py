@@ -53,20 +53,21 @@ class EvaluateResponse(Evaluation, FromVersion):
 )
 async def evaluate(request: Request, runtime: Service) -> EvaluateResponse:
     """The answer holds figures and the names of categories, and no document's text, id or fields."""
-    backend = runtime.backend
     async with runtime.helpers.admit(request) as errand:
         body = await errand.spool(request.stream())
         parsed = await errand.run(bodies.parse, EvaluateRequest, body, runtime.settings)
-        loaded = await to_thread.run_sync(backend.registry.get, parsed.model)
+        loaded = await to_thread.run_sync(runtime.registry.get, parsed.model)
         if parsed.corpus_id is None:
             task = partial(_evaluate, parsed.documents, errand.folder, runtime.limits)
         else:
-            corpus = await to_thread.run_sync(backend.corpora.blob, parsed.corpus_id)
-            task = partial(_evaluate_corpus, backend.blobs.url, corpus, errand.folder, runtime.settings)
+            corpus = await to_thread.run_sync(runtime.backend.corpora.blob, parsed.corpus_id)
+            task = partial(
+                _evaluate_corpus, runtime.backend.blobs.url, corpus, errand.folder, runtime.settings
+            )
         try:
             found = await errand.run_with_model(loaded, task)
-        except CorruptDataError:
-            await to_thread.run_sync(backend.corpora.get, parsed.corpus_id or "")  # It may have been deleted.
+        except CorruptDataError:  # The corpus may have been deleted.
+            await to_thread.run_sync(runtime.backend.corpora.get, parsed.corpus_id or "")
             raise
     request.state.log_fields.update(model=loaded.name, version=loaded.version, documents=found.n_documents)
     return EvaluateResponse(model=loaded.name, version=loaded.version, **dict(found))

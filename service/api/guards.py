@@ -34,7 +34,7 @@ class GuardedRoute(APIRoute):
         super().__init__(*args, **kwargs)
         declared = self.openapi_extra or {}
         self._open = declared.get("security") == OPEN["security"]
-        self._write = declared.get("security") != READ["security"]
+        self.writes = declared.get("security") != READ["security"]
         own_body = declared.get("requestBody", {}).get("content", {})
         self._reads_documents = bool(own_body)
         self._media_type: str | None = next(iter(own_body), _JSON if self.body_field else None)
@@ -52,7 +52,7 @@ class GuardedRoute(APIRoute):
         """Refuse the request, or return a `receive` that holds its body to the limit and the timeout."""
         state, headers = scope["state"], dict(scope["headers"])
         if not self._open:
-            state["access"].check(scope, headers, write=self._write)
+            state["access"].check(scope, headers, write=self.writes)
         if scope["query_string"]:
             self._check_query(QueryParams(scope["query_string"]))
         receive = self._bound_body(state["runtime"].settings, headers, receive)

@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager
 from functools import cache, partial
 from pathlib import Path
 from time import monotonic
-from typing import TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
 
 import anyio
 from anyio import to_thread
@@ -26,10 +26,13 @@ from service.api.problems import Refusal
 from service.logs import Outage
 from service.processes.children import Child, ChildDied, WarmProcess
 from service.settings import Settings
-from service.storage.backend import Backend
+from service.storage.disk import Scratch
 from service.storage.model_file import TopicNames
 from service.storage.registry import LoadedModel
 from service.storage.versions import VersionRecord
+
+if TYPE_CHECKING:
+    from service.storage.backend import Backend
 
 logger = logging.getLogger(__name__)
 
@@ -80,10 +83,11 @@ class _Helper:
 class HelperPool:
     """Forks helpers when they are needed, and ends them when they are not. Use it from the event loop."""
 
-    def __init__(self, backend: Backend, warm: WarmProcess) -> None:
-        self.backend = backend
+    def __init__(self, settings: Settings, scratch: Scratch, warm: WarmProcess) -> None:
+        self.settings = settings
+        self._scratch = scratch
         self._warm = warm
-        self._turns = asyncio.Semaphore(backend.settings.helper_processes)
+        self._turns = asyncio.Semaphore(settings.helper_processes)
         # Apart from the routes' threads, which a hung database may all hold.
         self._threads = anyio.CapacityLimiter(math.inf)
         self._idle: dict[_Helper, asyncio.TimerHandle] = {}
@@ -92,7 +96,7 @@ class HelperPool:
 
     @asynccontextmanager
     async def admit(self, request: Request) -> AsyncIterator["Errand"]:
-        async with contextmanager_in_threadpool(self.backend.scratch.directory()) as folder:
+        async with contextmanager_in_threadpool(self._scratch.directory()) as folder:
             errand = Errand(self, request, folder)
             try:
                 self.hold_place(errand, 0)
@@ -102,7 +106,7 @@ class HelperPool:
 
     def hold_place(self, errand: "Errand", seconds: float) -> None:
         """Count the request for at least this long, or refuse it if it has no place and none is free."""
-        now, limit = monotonic(), self.backend.settings.max_concurrent_inferences
+        now, limit = monotonic(), self.settings.max_concurrent_inferences
         held = self._places.get(errand, 0)
         if held <= now and sum(until > now for until in self._places.values()) >= limit:
             raise Refusal(
@@ -135,7 +139,7 @@ class HelperPool:
             if helper.child.is_alive:
                 return helper
             helper.child.close()
-        return _Helper(self._warm.fork("lda-helper"), self.backend.settings)
+        return _Helper(self._warm.fork("lda-helper"), self.settings)
 
     async def _put_back(self, helper: _Helper) -> None:
         if helper.child.is_alive:
@@ -143,7 +147,7 @@ class HelperPool:
             self._idle[helper] = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._retire, helper)
         else:
             helper.child.close()
-            await to_thread.run_sync(self.backend.scratch.sweep, limiter=self._threads)
+            await to_thread.run_sync(self._scratch.sweep, limiter=self._threads)
 
     def _retire(self, helper: _Helper) -> None:
         self._idle.pop(helper).cancel()
@@ -192,9 +196,9 @@ class Errand:
         return await self._lend(lambda helper: helper.call(partial(task, *arguments), self._body_bytes))
 
     async def run_with_backend(
-        self, task: Callable[[Backend, *Arguments], Outcome], *arguments: *Arguments
+        self, task: Callable[["Backend", *Arguments], Outcome], *arguments: *Arguments
     ) -> Outcome:
-        return await self.run(_with_backend, self._pool.backend.settings, task, arguments)
+        return await self.run(_with_backend, self._pool.settings, task, arguments)
 
     async def run_with_model(self, loaded: LoadedModel, task: Callable[[LoadedModel], Outcome]) -> Outcome:
         """The task gets the very version that the serving process chose, under its present names."""
@@ -232,11 +236,15 @@ def _silently(task: Callable[[], Outcome]) -> Outcome:
     return task()
 
 
-_open_backend = cache(Backend)
+@cache
+def _open_backend(settings: Settings) -> "Backend":
+    from service.storage.backend import Backend
+
+    return Backend(settings)
 
 
 def _with_backend(
-    settings: Settings, task: Callable[[Backend, *Arguments], Outcome], arguments: tuple[*Arguments]
+    settings: Settings, task: Callable[["Backend", *Arguments], Outcome], arguments: tuple[*Arguments]
 ) -> Outcome:
     backend = _open_backend(settings)
     try:

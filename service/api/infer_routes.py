@@ -120,8 +120,7 @@ def _is_small(body: bytes, parsed: InferRequest, n_topics: int) -> bool:
 
 async def _model(runtime: Runtime, reference: str) -> LoadedModel:
     """Leaves the event loop only if the model is not at hand."""
-    registry = runtime.backend.registry
-    return registry.peek(reference) or await to_thread.run_sync(registry.get, reference)
+    return runtime.registry.peek(reference) or await to_thread.run_sync(runtime.registry.get, reference)
 
 
 async def _answer_in_helper(

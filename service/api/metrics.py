@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,12 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from lda_engine import Inference
-from service.jobs.queue import JobStatus
-from service.storage.registry import LoadedModel, Registry
+from service.storage.registry import LoadedModel
+
+if TYPE_CHECKING:
+    from service.jobs.queue import JobStatus
+    from service.storage.registry import Registry
+    from service.storage.served_files import FileRegistry
 
 # Fine around a small /infer, which takes about a millisecond; coarse for the rest.
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
@@ -53,10 +57,10 @@ class Traffic:
         return np.maximum(self.gamma - len(self) * alpha, 0)
 
 
-class _Jobs(Collector):
+class JobCounts(Collector):
     """From the database at each scrape, so every process reports the same. None if it did not answer."""
 
-    def __init__(self, counts: dict[JobStatus, int] | None) -> None:
+    def __init__(self, counts: "dict[JobStatus, int] | None") -> None:
         self._counts = counts
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
@@ -71,7 +75,7 @@ class _Jobs(Collector):
 class Metrics(Collector):
     """Only `render` may be called away from the event loop."""
 
-    def __init__(self, models: Registry) -> None:
+    def __init__(self, models: "Registry | FileRegistry") -> None:
         self._models = models
         self._exposed = own = CollectorRegistry()
         self._is_shared = bool(os.environ.get("PROMETHEUS_MULTIPROC_DIR"))
@@ -177,5 +181,5 @@ class Metrics(Collector):
             family.samples = [one for one in family.samples if one.labels.get("model") not in self._deleted]
             yield family
 
-    def render(self, job_counts: dict[JobStatus, int] | None) -> bytes:
-        return generate_latest(self) + generate_latest(_Jobs(job_counts))
+    def render(self, *others: Collector) -> bytes:
+        return b"".join(map(generate_latest, (self, *others)))

@@ -1,6 +1,6 @@
 """/models."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from anyio import to_thread
 from fastapi import Path, Query, Request, Response
@@ -13,10 +13,12 @@ from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import PROMOTE_HELP, REFERENCE_HELP, Body, FromVersion, Limit, Listing, Offset
 from service.api.uploads import Upload, receive_upload
-from service.storage.backend import Backend
 from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, Promote, check_name
 from service.storage.registry import LoadedModel
 from service.storage.versions import ModelRecord, Publication, VersionRecord
+
+if TYPE_CHECKING:
+    from service.storage.backend import Backend
 
 router = guarded_router("models")
 
@@ -89,14 +91,14 @@ class TopicMap(FromVersion):
 
 @router.get("/models", summary="List models and their versions", openapi_extra=READ)
 def list_models(runtime: Service, limit: Limit = 100, offset: Offset = 0) -> ModelList:
-    page = runtime.backend.catalog.list(limit=limit, offset=offset)
+    page = runtime.catalog.list(limit=limit, offset=offset)
     return ModelList(models=page.items, total=page.total)
 
 
 @router.get("/models/{ref}", summary="Show a version's options, quality and history", openapi_extra=READ)
 def get_model(runtime: Service, ref: Ref) -> ModelDetail:
-    loaded = runtime.backend.registry.get(ref)
-    model, record = loaded.model, runtime.backend.catalog.get(loaded.name)
+    loaded = runtime.registry.get(ref)
+    model, record = loaded.model, runtime.catalog.get(loaded.name)
     fields = dict(model.info) | dict(loaded.record) | dict(record)
     fields["live"] = record.live_version == loaded.version
     # The version's `source` says how it reached this service, and hides the file's.
@@ -125,7 +127,7 @@ def delete_model(
 )
 def download_model(runtime: Service, ref: Ref) -> Response:
     """A safetensors file with the current labels and categories, for `lda_engine.load` or another server."""
-    record, data = runtime.backend.catalog.download(ref)
+    record, data = runtime.catalog.download(ref)
     return Response(
         data, media_type=_BINARY, headers=bodies.attachment(f"{record.name}-{record.version}.safetensors")
     )
@@ -153,7 +155,7 @@ async def upload_model(
     return published
 
 
-def _add_version(backend: Backend, upload: Upload, name: str, promote: Promote) -> Publication:
+def _add_version(backend: "Backend", upload: Upload, name: str, promote: Promote) -> Publication:
     count_live_version(backend, name)
     return backend.catalog.upload(name, upload.unpack(field_names=()).path.read_bytes(), promote=promote)
 
@@ -166,7 +168,7 @@ def set_live_version(runtime: Service, name: Name, body: LiveRequest) -> ModelRe
 
 @router.get("/models/{ref}/changes", summary="Compare a version with the one it followed", openapi_extra=READ)
 def get_changes(runtime: Service, ref: Ref) -> ChangeReport:
-    loaded = runtime.backend.registry.get(ref)
+    loaded = runtime.registry.get(ref)
     # A file uploaded under a new name may still tell of the version that it followed elsewhere.
     changes = loaded.model.changes if loaded.parent_version else None
     fates = dict(changes) if changes else dict.fromkeys(Changes.model_fields, ()) | {"rerouted": None}
@@ -177,7 +179,7 @@ def get_changes(runtime: Service, ref: Ref) -> ChangeReport:
 
 @router.get("/models/{ref}/map", summary="Place the topics on a map by similarity", openapi_extra=READ)
 async def get_topic_map(request: Request, runtime: Service, ref: Ref) -> TopicMap:
-    loaded = await to_thread.run_sync(runtime.backend.registry.get, ref)
+    loaded = await to_thread.run_sync(runtime.registry.get, ref)
     if loaded.model.n_topics <= _MAPPED_HERE:
         return await to_thread.run_sync(_topic_map, loaded)
     async with runtime.helpers.admit(request) as errand:

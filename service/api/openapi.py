@@ -1,6 +1,7 @@
 """The OpenAPI document, and Swagger UI from local files. Every URL is relative, to work behind a prefix."""
 
 import json
+from functools import cache, partial
 from typing import Any
 
 from fastapi import FastAPI
@@ -9,25 +10,22 @@ from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from lda_engine import TextOptions, TrainOptions
-from service.api import guards, problems
-from service.api.answers import InferRequest
-from service.api.category_routes import CorrectionsRequest
-from service.api.evaluate_routes import EvaluateRequest
-from service.api.problems import Problem
-from service.api.train_routes import TrainRequest
-
-DECLARED_BODIES = (CorrectionsRequest, InferRequest, EvaluateRequest, TrainRequest, Problem)
-"""Schemas that FastAPI cannot find in a route's signature."""
+from service.api import bodies, guards, problems
 
 _DESCRIPTION = """\
 Train LDA topic models and find the topics of new documents.
 
 To start, execute the examples of **POST /train**, **GET /topics** and **POST /infer** in that order.
 They use the model name `example`.
+"""
+_DESCRIPTION_OF_FILES = """\
+Find the topics of new documents, by the model files that this server was given.
+
+**GET /models** lists their names. Put one in place of `example` in the examples.
 """
 _TAGS = {
     "training": "Train a model and follow the job.",
@@ -45,18 +43,20 @@ _KEY_HELP = (
 
 
 def describe(app: FastAPI) -> dict[str, Any]:
+    in_use = {tag for route in app.routes for tag in getattr(route, "tags", ())}
     document = get_openapi(
         title=app.title,
         version=app.version,
-        description=_DESCRIPTION,
+        description=_DESCRIPTION if "training" in in_use else _DESCRIPTION_OF_FILES,
         routes=app.routes,
-        tags=[{"name": name, "description": text} for name, text in _TAGS.items()],
+        tags=[{"name": name, "description": text} for name, text in _TAGS.items() if name in in_use],
         servers=[{"url": ".", "description": "This server"}],
         separate_input_output_schemas=False,
     )
     components = document["components"]
     _, declared = models_json_schema(
-        [(body, "validation") for body in DECLARED_BODIES], ref_template="#/components/schemas/{model}"
+        [(body, "validation") for body in (*bodies.DECLARED.values(), problems.Problem)],
+        ref_template="#/components/schemas/{model}",
     )
     schemas = declared["$defs"] | components["schemas"]
     del schemas["HTTPValidationError"], schemas["ValidationError"]
@@ -85,10 +85,15 @@ def _prefer_examples_to_defaults(parameters: list[dict[str, Any]]) -> None:
 def _move_defaults_into_text(schemas: dict[str, Any]) -> None:
     """Generated clients send every default, which would override what a retraining should inherit."""
     for name, inherited in (("TrainRequest", TrainOptions), ("TextOptions", TextOptions)):
-        for option in inherited.model_fields:
+        for option in inherited.model_fields if name in schemas else ():
             field = schemas[name]["properties"][option]
             if (default := field.pop("default", None)) is not None:
                 field["description"] += f" Default: `{json.dumps(default)}`."
+
+
+def _document(request: Request) -> Response:
+    """On a thread, since the first request for it builds it."""
+    return JSONResponse(request.app.openapi())
 
 
 async def _swagger_page(request: Request) -> Response:
@@ -107,8 +112,8 @@ async def _to_swagger_page(_: Request) -> Response:
 
 
 def mount_docs(app: FastAPI) -> None:
-    document = describe(app)
-    app.openapi = lambda: document  # type: ignore[method-assign]
+    app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
+    app.add_route("/openapi.json", _document, include_in_schema=False)
     app.add_route("/docs", _swagger_page, include_in_schema=False)
     app.add_route("/docs/", _to_swagger_page, include_in_schema=False)
     app.mount(

@@ -8,8 +8,9 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
 from service.api.guards import OPEN, READ, guarded_router
+from service.api.metrics import JobCounts
 from service.api.problems import Refusal
-from service.api.runtime import Service
+from service.api.runtime import Runtime, Service
 from service.errors import ServiceError
 
 router = guarded_router("operations")
@@ -26,7 +27,7 @@ class Health(BaseModel):
 @router.head("/health/live", include_in_schema=False, openapi_extra=OPEN)
 @router.get("/health/live", summary="Is the process alive?", openapi_extra=OPEN)
 async def check_live(runtime: Service) -> Health:
-    if runtime.worker.has_died:
+    if runtime.runs_jobs and runtime.worker.has_died:
         raise Refusal(503, "worker_died", "The job worker has died. Restart the service; its log says why.")
     return Health(status="ok")
 
@@ -47,11 +48,16 @@ async def check_ready(runtime: Service) -> Health:
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse, openapi_extra=READ)
 async def get_metrics(runtime: Service) -> Response:
-    job_counts = None
     runtime.metrics.flush()
+    stored = [] if runtime.settings.model_files else [await _ask_the_database(runtime)]
+    text = await to_thread.run_sync(runtime.metrics.render, *stored)
+    return Response(text, media_type="text/plain; version=0.0.4")
+
+
+async def _ask_the_database(runtime: Runtime) -> JobCounts:
+    job_counts = None
     with move_on_after(_DATABASE_SECONDS), suppress(ServiceError):
         job_counts = await to_thread.run_sync(runtime.jobs.counts, abandon_on_cancel=True)
         deleted = await to_thread.run_sync(runtime.backend.catalog.deleted_names, abandon_on_cancel=True)
         runtime.metrics.forget(deleted)
-    text = await to_thread.run_sync(runtime.metrics.render, job_counts)
-    return Response(text, media_type="text/plain; version=0.0.4")
+    return JobCounts(job_counts)

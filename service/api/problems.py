@@ -38,6 +38,7 @@ _HEADERS = {
     429: {"Retry-After": "5"},
     503: {"Retry-After": "1"},
 }
+_READING = ("GET", "HEAD")
 _FAULTS_SHOWN = 5  # a body may repeat one mistake for every document
 # Pydantic puts the member of a union that it tried into a fault's place.
 _UNION_MEMBER = re.compile(r"\.(?:constrained-\w+|(?:list|literal)\[[^.]*\])(?=\.|$)")
@@ -70,6 +71,14 @@ class Refusal(HTTPException):
     def __init__(self, status: int, code: str, detail: str) -> None:
         super().__init__(status, detail)
         self.code = code
+
+
+def files_only(*, writing: bool = False) -> Refusal:
+    detail = (
+        "This server only serves model files: it trains, stores and changes nothing, and /docs lists its "
+        "routes. Replace a file to change its model, or start a server without --model and LDA_MODEL_FILES."
+    )
+    return Refusal(405, "serves_files_only", detail) if writing else Refusal(404, "serves_files_only", detail)
 
 
 def status_of(kind: type[LDAError]) -> int:
@@ -107,6 +116,8 @@ async def respond(request: Request, error: Exception) -> Response:
     """The answer to any exception."""
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors())
+    elif _lacks_route(request, error) and request.scope["state"]["runtime"].settings.model_files:
+        error = files_only(writing=request.method not in _READING)
     status, code, detail = _classify(request, error)
     request.scope["state"]["log_fields"]["code"] = code
     option, choices = (error.option, error.choices) if isinstance(error, LDAError) else (None, None)
@@ -122,6 +133,13 @@ async def respond(request: Request, error: Exception) -> Response:
     )
     headers = {"Allow": ", ".join(_methods(request))} if status == 405 else _HEADERS.get(status)
     return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def _lacks_route(request: Request, error: Exception) -> bool:
+    """A GET of a route that takes POST is a slip on any server, and keeps its own message."""
+    if type(error) is not HTTPException:
+        return False
+    return error.status_code == 404 or (error.status_code == 405 and request.method not in _READING)
 
 
 def _servable(text: str) -> str:

@@ -6,8 +6,9 @@ import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
 from types import FrameType
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from anyio import to_thread
 from fastapi import Depends, Request
@@ -15,28 +16,54 @@ from fastapi import Depends, Request
 from service.api.answers import SmallRequests
 from service.api.helpers import HelperPool
 from service.api.metrics import Metrics
-from service.jobs.queue import JobQueue
-from service.jobs.worker import Worker
+from service.api.problems import files_only
 from service.processes.children import WarmProcess
 from service.processes.rehearsal import rehearse
 from service.settings import Settings
-from service.storage.backend import Backend
+from service.storage.served_files import ServedFiles
 
+# A server of files never imports the database's libraries.
+if TYPE_CHECKING:
+    from service.jobs.queue import JobQueue
+    from service.jobs.worker import Worker
+    from service.storage.backend import Backend
+
+_WITH_STORAGE = "service.app", "service.api.storing", "service.jobs.trainer"
 _FLUSH_SECONDS = 1.0  # how far one worker's figures may lag in a scrape of another
 
 
 class Runtime:
-    def __init__(self, backend: Backend, warm_process: WarmProcess) -> None:
-        self.settings = backend.settings
-        self.limits = backend.settings.limits
-        self.backend = backend
-        self.jobs = JobQueue(backend)
-        self.worker = Worker(backend, warm_process)
-        self.helpers = HelperPool(backend, warm_process)
-        self.metrics = Metrics(backend.registry)
+    """A route that reads models through `registry` and `catalog` also works where only files are served."""
+
+    def __init__(self, source: "Backend | ServedFiles", warm_process: WarmProcess) -> None:
+        self._source, self._warm_process = source, warm_process
+        self.settings = source.settings
+        self.limits = source.settings.limits
+        self.registry, self.catalog = source.registry, source.catalog
+        self.runs_jobs = self.settings.run_jobs and not self.settings.model_files
+        self.helpers = HelperPool(self.settings, source.scratch, warm_process)
+        self.metrics = Metrics(self.registry)
         self.small_requests = SmallRequests(self.limits, self.metrics)
         self.warm = False
         self.draining = False
+
+    @property
+    def backend(self) -> "Backend":
+        if isinstance(self._source, ServedFiles):
+            raise files_only()
+        return self._source
+
+    @cached_property
+    def jobs(self) -> "JobQueue":
+        from service.jobs.queue import JobQueue
+
+        return JobQueue(self.backend)
+
+    @cached_property
+    def worker(self) -> "Worker":
+        from service.jobs.worker import Worker
+
+        return Worker(self.backend, self._warm_process)
 
     async def warm_up(self) -> None:
         done: Future[None] = Future()
@@ -44,13 +71,14 @@ class Runtime:
 
         def here() -> None:
             rehearse(training=False)
-            self.backend.registry.preload()
+            self.registry.preload()
             done.set_result(None)
 
         # A daemon, so that a shutdown need not wait for the compiler.
         threading.Thread(target=here, name="warm-up", daemon=True).start()
         await asyncio.wrap_future(done)
-        await self.helpers.wait_until_ready()
+        if not self.settings.model_files:
+            await self.helpers.wait_until_ready()
         self.warm = True
 
 
@@ -65,10 +93,9 @@ Service = Annotated[Runtime, Depends(_runtime)]
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
-        warm_process = stack.enter_context(WarmProcess("service.app", training=settings.run_jobs))
-        runtime = Runtime(stack.enter_context(Backend(settings)), warm_process)
+        runtime = _open(settings, stack)
         stack.callback(runtime.helpers.close)
-        if settings.run_jobs:
+        if runtime.runs_jobs:
             runtime.worker.start()
             stack.push_async_callback(to_thread.run_sync, runtime.worker.stop)
         # In the background, so that the liveness probe answers while the kernels compile.
@@ -76,6 +103,18 @@ async def running(settings: Settings) -> AsyncIterator[Runtime]:
         stack.callback(asyncio.create_task(_keep_flushing(runtime.metrics)).cancel)
         _watch_for_shutdown(runtime)
         yield runtime
+
+
+def _open(settings: Settings, stack: AsyncExitStack) -> Runtime:
+    if settings.model_files:
+        # Not started until a large request needs it.
+        warm_process = WarmProcess("service.app", training=False)
+        stack.callback(warm_process.stop)
+        return Runtime(stack.enter_context(ServedFiles(settings)), warm_process)
+    from service.storage.backend import Backend
+
+    warm_process = stack.enter_context(WarmProcess(*_WITH_STORAGE, training=settings.run_jobs))
+    return Runtime(stack.enter_context(Backend(settings)), warm_process)
 
 
 async def _keep_flushing(metrics: Metrics) -> None:

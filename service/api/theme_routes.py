@@ -36,7 +36,7 @@ def list_themes(
     ] = None,
 ) -> ThemeList:
     """A smaller `n` only joins the themes of a larger one. Categories, where topics have them, come first."""
-    loaded = runtime.backend.registry.get(ref)
+    loaded = runtime.registry.get(ref)
     return ThemeList(model=loaded.name, version=loaded.version, themes=loaded.model.themes(n))
 
 

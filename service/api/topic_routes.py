@@ -111,7 +111,7 @@ async def list_topics(
         ),
     ] = None,
 ) -> Response:
-    loaded = await to_thread.run_sync(runtime.backend.registry.get, model)
+    loaded = await to_thread.run_sync(runtime.registry.get, model)
     if (n_words := loaded.model.n_topics * min(top_n, len(loaded.model.vocabulary))) > _MAX_LISTED_WORDS:
         raise LimitExceededError(
             f"That would list {n_words:,} words, past the limit of {_MAX_LISTED_WORDS:,}. "
@@ -160,7 +160,7 @@ def get_topic(
     top_n: TopN = 10,
     relevance: Relevance = 1.0,
 ) -> TopicDetail:
-    loaded = runtime.backend.registry.get(model)
+    loaded = runtime.registry.get(model)
     return _detail(loaded, find_topic(loaded, topic), top_n, relevance)
 
 
@@ -171,7 +171,7 @@ def label_topic(
     runtime: Service, topic: TopicPath, body: LabelRequest, model: ModelQuery = DEFAULT_MODEL
 ) -> TopicDetail:
     """All follow the topic's key into every version, and travel in downloads."""
-    loaded = runtime.backend.registry.get(model)
+    loaded = runtime.registry.get(model)
     topic_id = find_topic(loaded, topic)
     pinned = f"{loaded.name}@{loaded.version}"
     key, changes = loaded.model.topic_keys[topic_id], body.model_dump(exclude_unset=True)

@@ -17,6 +17,7 @@ from service.errors import ConfigurationError
 from service.logs import configure_logging
 from service.processes import lasting_imports
 from service.settings import Settings
+from service.storage.served_files import ServedFiles
 
 _OPEN_FILES = 10_240  # the most that every macOS grants
 
@@ -28,15 +29,28 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="If there is no default model, train one on Python's docstrings.")
     ] = False,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="Serve only this model file, with no database or training. Repeatable.",
+        ),
+    ] = None,
 ) -> None:
     """Serve the API, Swagger UI and the topic explorer. Training jobs run too, unless LDA_RUN_JOBS=false."""
+    if model:
+        os.environ["LDA_MODEL_FILES"] = ",".join('"{}"'.format(one.replace('"', '""')) for one in model)
     settings = Settings()
     check_exposure(settings, host)
+    if demo and settings.model_files:
+        raise ConfigurationError(
+            "--demo stores a model, which a server of files cannot. Give only one of them."
+        )
     if demo:
         _prepare_demo(settings, host, port)
     configure_logging(settings.log_level)
-    # Migrates once, and reports bad storage settings plainly before any worker starts.
-    open_backend(settings).close()
+    # Migrates once, and reports bad files and storage settings plainly before any worker starts.
+    (ServedFiles(settings) if settings.model_files else open_backend(settings)).close()
     _run_uvicorn(settings, host, port, workers)
 
 
@@ -44,8 +58,9 @@ def check_exposure(settings: Settings, host: str) -> None:
     """Refuse to let other machines reach a service that has no keys."""
     if settings.api_keys or settings.read_api_keys or settings.allow_anonymous or _is_loopback(host):
         return
+    risk = "use and download its models" if settings.model_files else "train and delete models"
     raise ConfigurationError(
-        f"On {host!r}, anyone who can reach this machine could train and delete models. Set LDA_API_KEYS, "
+        f"On {host!r}, anyone who can reach this machine could {risk}. Set LDA_API_KEYS, "
         "listen on 127.0.0.1, or set LDA_ALLOW_ANONYMOUS=true if something else guards the service."
     )
 

@@ -38,9 +38,9 @@ class ChildDied(Exception):
 class WarmProcess:
     """It is started when it is first needed, and again if it has died. Any thread may use it."""
 
-    def __init__(self, module: str, *, training: bool) -> None:
-        """It imports `module`, which should bring in whatever the children's tasks need."""
-        arguments = f"{module!r}, training={training}, stays_warm={STAYS_WARM}"
+    def __init__(self, *modules: str, training: bool) -> None:
+        """It imports `modules`, which should bring in whatever the children's tasks need."""
+        arguments = f"{modules!r}, training={training}, stays_warm={STAYS_WARM}"
         self._program = f"import {warm.__name__} as warm; warm.fork_on_demand({arguments})"
         self._lock = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None

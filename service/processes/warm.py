@@ -41,12 +41,13 @@ def tell(news: object) -> None:
         _pipe.send(news)
 
 
-def fork_on_demand(module: str, *, training: bool, stays_warm: bool) -> None:
+def fork_on_demand(modules: tuple[str, ...], *, training: bool, stays_warm: bool) -> None:
     """Each order on standard input has a child's name, the pipe for its tasks, and the pipe for its fate."""
     if stays_warm:
         # Whatever fails here fails in a child too, which names it.
         with lasting_imports(), suppress(Exception):
-            import_module(module)
+            for module in modules:
+                import_module(module)
             rehearse(training=training)
     warm, orders = os.getpid(), socket.socket(fileno=sys.stdin.fileno())
     while (order := socket.recv_fds(orders, NAME_BYTES, 2))[0]:

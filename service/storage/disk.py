@@ -16,6 +16,8 @@ from service.errors import DiskFullError, UnavailableError
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NO_RIGHT = (errno.EROFS, errno.EACCES, errno.EPERM)
 _LOCK_POLL_SECONDS = 0.002  # flock has no timeout of its own
+_SHARED_PREFIX = "lda-scratch-"
+_IN_MEMORY = Path("/dev/shm")  # writable even in a container whose file system is not
 _PROBE_BYTES = 2**16  # more than opening SQLite takes
 
 
@@ -96,14 +98,15 @@ def flush_to_disk(file: Path, root: Path) -> None:
 class Scratch:
     """Temporary folders under the data folder, because /tmp is often small or held in memory.
 
-    While the data folder is read-only they are in the system's after all, so that batches are still served.
+    With no data folder, or a read-only one, they are in the system's after all, so that batches are served.
     A folder is locked while in use, so one that can be locked was left by a process that died.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path | None) -> None:
         self._root = root
-        with suppress(OSError):  # Only what needs a folder is refused for want of one.
-            root.mkdir(exist_ok=True)
+        if root is not None:
+            with suppress(OSError):  # Only what needs a folder is refused for want of one.
+                root.mkdir(exist_ok=True)
 
     @contextmanager
     def directory(self) -> Iterator[Path]:
@@ -128,7 +131,9 @@ class Scratch:
 
     def _place(self) -> tuple[Path, str]:
         """The parent of the folders, and how their names begin."""
-        if not os.access(self._root if self._root.exists() else self._root.parent, os.W_OK):
-            with suppress(FileNotFoundError):  # The system has no folder to write in either.
-                return Path(tempfile.gettempdir()), "lda-scratch-"
-        return self._root, ""
+        if self._root and os.access(self._root if self._root.exists() else self._root.parent, os.W_OK):
+            return self._root, ""
+        try:
+            return Path(tempfile.gettempdir()), _SHARED_PREFIX
+        except FileNotFoundError:  # The system has no folder to write in either.
+            return _IN_MEMORY, _SHARED_PREFIX

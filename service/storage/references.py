@@ -8,6 +8,7 @@ from service.errors import InvalidRequestError
 DEFAULT_MODEL = "default"
 NAME_PATTERN = r"^[a-z0-9_-]{1,64}$"
 REFERENCE_PATTERN = r"^([a-z0-9_-]{1,64})(?:@([1-9][0-9]{0,8}))?$"
+LAST_VERSION = 999_999_999
 
 Promote = Literal["if_stable", "always", "never"]
 """When a new version takes over the bare name."""

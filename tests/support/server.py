@@ -43,7 +43,7 @@ def children_named(name, pid):
 class Server:
     """Keeps its data and its log in `folder`. Starting it again keeps the port and the data."""
 
-    def __init__(self, folder, *, env=None, workers=1):
+    def __init__(self, folder, *, env=None, workers=1, arguments=()):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
@@ -51,7 +51,7 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("LDA_")}
         self.env = inherited | {"LDA_DATA_DIR": str(self.folder / "data")} | (env or {})
         self.data_dir = Path(self.env["LDA_DATA_DIR"])
-        self.command = [*PROGRAM, "serve", f"--port={self.port}", f"--workers={workers}"]
+        self.command = [*PROGRAM, "serve", f"--port={self.port}", f"--workers={workers}", *arguments]
         self.log_path = self.folder / f"server-{self.port}.log"
 
     @property
