@@ -34,7 +34,7 @@ class GuardedRoute(APIRoute):
         super().__init__(*args, **kwargs)
         declared = self.openapi_extra or {}
         self._open = declared.get("security") == OPEN["security"]
-        self.writes = declared.get("security") != READ["security"]
+        self.writes = not self._open and declared.get("security") != READ["security"]
         own_body = declared.get("requestBody", {}).get("content", {})
         self._reads_documents = bool(own_body)
         self._media_type: str | None = next(iter(own_body), _JSON if self.body_field else None)
