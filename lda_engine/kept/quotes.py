@@ -1,11 +1,11 @@
 """Good quotes: clearly about their topic, short enough to read at a glance, and unlike each other."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+import regex
 from numpy.typing import NDArray
 
 from lda_engine.documents import Document
@@ -16,8 +16,8 @@ _SHORTEST, _LONGEST = 50, 240  # in bytes, which say about as much in any script
 _MOST_GROUPS, _MOST_CANDIDATES, _MOST_CHARACTERS = 4, 400, 1_500  # what is read to find them
 _MOST_QUOTES = 24
 
-_SENTENCE_END = re.compile(r"(?<=[.!?…؟।])\s+|(?<=[。！？])|\n\s*\n")
-_NOT_PROSE = re.compile(r"[^\w\s.,!?'’。，！？]|[\d_]|\S*(?:://|@)\S*")
+_SENTENCE_END = regex.compile(r"(?<=[.!?…؟।])\s+|(?<=[。！？])|\n\s*\n")
+_NOT_PROSE = regex.compile(r"[^\w\s.,!?'’。，！？]|[\d_]|\S*(?:://|@)\S*")
 
 
 def typical_order(
@@ -36,7 +36,8 @@ def typical_order(
     ]
     merit, words = _judged(model, topic_ids, texts)
     merit *= probability[candidates]
-    quotes, overlap = [], np.zeros(len(texts))
+    quotes: list[int] = []
+    overlap = np.zeros(len(texts))
     while len(quotes) < _MOST_QUOTES and (left := merit * (1 - overlap) ** 2).any():
         best = int(left.argmax())
         quotes.append(candidates[best])
@@ -66,7 +67,7 @@ def excerpt(model: Model, topic_ids: Sequence[int], text: str) -> str:
 
 def _shortened(sentence: str) -> str:
     head = sentence.encode()[: int(1.25 * _LONGEST)].decode(errors="ignore")
-    return head if head == sentence else re.sub(r"\s\S{0,20}$", "", head)
+    return head if head == sentence else regex.sub(r"\s\S{0,20}$", "", head)
 
 
 def _sample(file: Any, rows: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -86,7 +87,7 @@ def _judged(
     """Each text's merit as a quote, and its known words."""
     parameters = model.parameters
     counts, n_tokens, _, _ = parameters.encoder.encode([Document(text=text) for text in texts])
-    own = parameters.shares[topic_ids] @ parameters.beta[np.ix_(topic_ids, counts.indices)]
+    own = parameters.shares[topic_ids] @ parameters.beta[np.ix_(np.array(topic_ids), counts.indices)]
     # A word tells of the topic if it is common there, and rare elsewhere.
     telling = np.sqrt(own) * own / parameters.marginal[counts.indices]
     merit, words = np.zeros(len(texts)), []

@@ -86,7 +86,8 @@ class Trends(Table):
         yield ["value", *across, "n_documents", *names, "count", "share", *change]
         for series in self.series:
             named = [series.key, series.label][: len(names)]
-            for line in series.parts or [series]:
+            lines: list[Line] = [*series.parts] or [series]
+            for line in lines:
                 part, earlier = (
                     [shown_value(line.value, line.rest)] if isinstance(line, PartLine) else [],
                     None,

@@ -219,8 +219,8 @@ def _most_in(whole: Change, parts: list[PartLine]) -> FieldValue:
     pairs = [_with_a_past(part.change, whole.before or 0) for part in present]
     moves = np.sign(whole.difference) * np.array([after - before for before, _, after, _ in pairs])
     variances, sizes = np.array([_variance(*pair) for pair in pairs]), np.array([n for *_, n in pairs])
-    for place in np.argsort(-moves, kind="stable").tolist():
-        if moves[place] > 0 and _is_clear(*pairs[place], len(pairs)):
+    for place in sorted(range(len(pairs)), key=lambda place: -moves[place]):
+        if moves[place] > 0 and _is_clear(*pairs[place], n_compared=len(pairs)):
             weights = sizes * (np.arange(len(pairs)) != place) / (sizes.sum() - sizes[place])
             lead, error = moves[place] - weights @ moves, (variances[place] + weights**2 @ variances) ** 0.5
             if lead > 2 * error:

@@ -13,6 +13,7 @@ from lda_engine.model.descriptions import Topic
 from lda_engine.model.model import Model
 
 _QUOTES, _WORDS = 3, 7
+_RELEVANCE = 0.6  # so that words which all topics share give way
 _MOST_QUOTED = 100  # topics; each costs a search of its documents
 _MOST_MOVES = 4  # each way
 _MOST_FIELDS, _MOST_VALUES = 5, 30  # in which to look for where a change happened
@@ -60,7 +61,7 @@ class Course(NamedTuple):
 
 def outline(model: Model, kept: KeptDocuments | None) -> Outline:
     """The counts are of the kept documents, else of those that the model was trained on."""
-    topics = {topic.topic_key: topic for topic in model.topics(_WORDS)}
+    topics = {topic.topic_key: topic for topic in model.topics(_WORDS, _RELEVANCE)}
     counts: dict[str | None, int] = {key: topic.n_documents or 0 for key, topic in topics.items()}
     n_documents = model.info.corpus.n_documents if model.info.corpus else None
     if kept is not None:
@@ -135,7 +136,7 @@ def course(
 
     moves: dict[str, Move] = {}
     for length in sorted({1, len(periods) // 2} - {0}):
-        for field in fields or [None]:
+        for field in [*fields] or [None]:
             trends = ask(at=f"{periods[-length]}..{periods[-1]}", across=field)
             for series in trends.series:
                 move = _move(trends, series)

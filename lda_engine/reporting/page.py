@@ -35,10 +35,11 @@ def make_report(
     `source` names the model under the title. The other options are as for `KeptDocuments.trends`. By default
     `by` is the fullest field of dates, and `across` is whichever field of text shows where a change happened.
     """
+    kept = None
     if isinstance(documents, KeptDocuments):
         kept = documents.with_model(model)
-    else:
-        kept = None if documents is None else keep_documents(model, documents)
+    elif documents is not None:
+        kept = keep_documents(model, documents)
     found = None if kept is None else course(model, kept, by, interval, across, date_order)
     html = _template().render(
         title=title or "What the documents are about",
@@ -95,16 +96,14 @@ def _day(day: date) -> str:
 
 
 def _periods(span: str, interval: Interval) -> str:
-    """2024-01..2024-06 as "Jan–Jun 2024"."""
-    starts = [date.fromordinal((days_of(period) or range(0)).start) for period in span.split("..")]
-    names = [
-        {"year": "", "quarter": f"Q{(day.month + 2) // 3}", "month": f"{day:%b}"}.get(
-            interval, f"{day.day} {day:%b}"
-        )
-        for day in starts
-    ]
-    if starts[0].year == starts[-1].year:
-        text = f"{'–'.join(names)} {starts[0].year}"
-    else:
-        text = " – ".join(f"{name} {day.year}".strip() for name, day in zip(names, starts, strict=True))
-    return f"the week{'s' * (len(starts) > 1)} of {text}" if interval == "week" else text.strip()
+    """2024-01..2024-06 as "Jan–Jun 2024", and weeks by their first and last days."""
+    days = days_of(span) or range(0)
+    first, last = date.fromordinal(days[0]), date.fromordinal(days[-1])
+
+    def name(day: date) -> str:
+        longer = {"year": "", "quarter": f"Q{(day.month + 2) // 3}", "month": f"{day:%b}"}
+        return longer.get(interval, f"{day.day} {day:%b}")
+
+    if first.year == last.year:
+        return f"{'–'.join(dict.fromkeys(map(name, (first, last))))} {first.year}".strip()
+    return " – ".join(f"{name(day)} {day.year}".strip() for day in (first, last))

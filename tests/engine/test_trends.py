@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from lda_engine import LDAError, TrainOptions, keep_documents, train
+from lda_engine import LDAError, TrainOptions, keep_documents, make_report, train
 from tests.support.api import model_of
 from tests.support.tickets import tickets
 
@@ -152,3 +152,4 @@ def test_a_taught_model_s_categories_are_those_of_infer_also_after_they_change()
         table = now.trends("day", of="categories").to_frame()
         assert Counter(dict(zip(table["category"], table["count"], strict=True))) == expected
         assert {name: now.documents(category=name).total for name in expected} == expected
+        assert all(f" · {n} documents" in make_report(model, kept) for n in expected.values())
