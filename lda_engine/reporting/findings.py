@@ -129,14 +129,13 @@ def course(
     of: Subject = "categories" if model.parameters.router and model.categories else "topics"
     limit = max(1, min(_MOST_VALUES, MAX_SHARES // (model.n_topics * len(whole.groups)) - 2))
     ask = partial(kept.trends, by, interval=whole.interval, of=of, date_order=date_order, limit=limit)
-    fields = (
-        [across] if across else [field.name for field in kept.fields if field.kind == "text"][:_MOST_FIELDS]
-    )
+    texts: list[str | None] = [field.name for field in kept.fields if field.kind == "text"]
+    fields = [across] if across or not texts else texts[:_MOST_FIELDS]
     periods = [str(group.value) for group in whole.groups if str(group.value) <= str(whole.at)]
 
     moves: dict[str, Move] = {}
     for length in sorted({1, len(periods) // 2} - {0}):
-        for field in [*fields] or [None]:
+        for field in fields:
             trends = ask(at=f"{periods[-length]}..{periods[-1]}", across=field)
             for series in trends.series:
                 move = _move(trends, series)
