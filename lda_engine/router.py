@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.kernels.clues import Index, add_up_clues
+from lda_engine.kernels.shares import share_by_margins
 from lda_engine.kernels.table import Table, as_matrix, by_word, most_table_bytes, zero_table
 
 NO_COLUMN = -1
@@ -50,24 +51,19 @@ class Router:
         add_up_clues(clues, ends, *self.index, self._table, repeats, scores, has_word)
         return Margins(as_matrix(scores, len(self.bias)) + self.bias, has_word)
 
-    def topic_shares(self, scores: NDArray[np.float32], theta: NDArray[np.float64]) -> NDArray[np.float64]:
-        """(D, K) each column's probability, shared among its topics as theta is.
-
-        A topic without a column keeps its theta, and the columns share what is left.
-        """
-        used, columns, order, starts = self._layout
-        of_column = np.add.reduceat(theta.take(order, axis=1), starts, axis=1)
-        factors = np.ones_like(of_column)
-        chances = probabilities(scores.take(used, axis=1) * self.sharpness, exclusive=self.exclusive)
-        factors[:, : len(used)] = chances / of_column[:, : len(used)]
-        if len(used) < len(starts):
-            factors[:, :-1] *= 1 - of_column[:, -1:]
-        shares: NDArray[np.float64] = factors.take(columns, axis=1) * theta
+    def topic_shares(self, scores: NDArray[np.float32], gamma: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(D, K) what the router makes of each topic's share of the documents."""
+        shares, scratch = np.empty_like(gamma), np.empty(len(self.bias))
+        share_by_margins(gamma, scores, self.column_of_topic, self.sharpness, self.exclusive, scratch, shares)
         return shares
 
-    def for_topics(self, columns: NDArray[np.integer]) -> Self | None:
+    def for_topics(self, columns: NDArray[np.int32]) -> Self | None:
         """For other topics, which have these columns. None if no topic has one."""
-        return replace(self, column_of_topic=columns.astype(np.int32)) if columns.max() >= 0 else None
+        return replace(self, column_of_topic=columns) if columns.max() >= 0 else None
+
+    def __post_init__(self) -> None:
+        # The kernels are compiled once, for arrays that can be written to.
+        object.__setattr__(self, "column_of_topic", np.array(self.column_of_topic, np.int32))
 
     @cached_property
     def index(self) -> Index:
@@ -80,18 +76,6 @@ class Router:
     @cached_property
     def _table(self) -> Table:
         return by_word(self.weights.T)
-
-    @cached_property
-    def _layout(self) -> tuple[NDArray[np.intp], ...]:
-        """The columns in use, and each topic's place among them; the topics by that, and where each begins.
-
-        Topics without a column come last, as if they had one more.
-        """
-        n_columns = len(self.bias)
-        numbers, places = np.unique(self.column_of_topic % (n_columns + 1), return_inverse=True)
-        order = np.argsort(places, kind="stable")
-        starts = np.searchsorted(places[order], np.arange(len(numbers)))
-        return numbers[numbers < n_columns].astype(np.intp), places, order, starts
 
 
 def probabilities(log_odds: NDArray[np.floating], *, exclusive: bool) -> NDArray[np.float64]:

@@ -73,6 +73,10 @@ def _by_stability(
     drawn, options = run.sample, run.options
     entries = min(settings.CHOICE_ENTRIES, settings.CHOICE_DOCUMENTS * len(drawn.data) // drawn.n_documents)
     documents = damped(run.families.merge(sample([drawn], entries, options.seed)))
+    # Each step passes over a table of all words, and one that only one document has draws it nowhere.
+    shared = np.bincount(documents.indices) > 1
+    documents = documents.where(shared[documents.indices])
+    documents = documents._replace(indices=np.cumsum(shared, dtype=np.int32)[documents.indices] - 1)
     best, tried = stablest_size(
         documents, options.candidates, (least, most), options.seed, run.n_threads, report
     )

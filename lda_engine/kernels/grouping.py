@@ -131,9 +131,9 @@ def spread(scores: Table, n_groups: int) -> float:
 
 @kernel
 def move_memberships(
-    scores: Table, sharpness: float, allowed: Table, kinds: NDArray[np.int32], step: float, memberships: Table
+    scores: Table, sharpness: float, allowed: Table, kinds: NDArray[np.int32], memberships: Table
 ) -> None:
-    """memberships += step * (softmax(sharpness * scores, where=allowed[kinds]) - memberships).
+    """memberships[:] = softmax(sharpness * scores, where=allowed[kinds]).
 
     `allowed` holds ones and zeros. `scores` is overwritten.
     """
@@ -150,9 +150,9 @@ def move_memberships(
             weight = exp(maximum(load(row, k) - highest, splat(_NEGLIGIBLE_LOG))) * load(mask, k)
             store(row, k, weight)
             sums = sums + weight
-        scale, before = splat(step / total(sums)), pointer(memberships, d * height)
+        scale = 1 / total(sums)
         for k in range(0, height, LANES):
-            store(before, k, fma(load(row, k), scale, load(before, k) * (1 - step)))
+            store(pointer(memberships, d * height), k, load(row, k) * scale)
 
 
 @kernel

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.kernels.compiler import inline, kernel
-from lda_engine.kernels.simd import LANES, fma, load, pointer, splat, store
-from lda_engine.kernels.special import log
+from lda_engine.kernels.simd import LANES, fma, load, maximum, pointer, splat, store, total
+from lda_engine.kernels.special import exp, log
 
 _LEAST_THETA = 0.05  # a topic with less of the document is not worth a pass over its words
+_TINY, _NEGLIGIBLE_LOG = 1e-30, -30.0
 
 
 class Centroids(NamedTuple):
@@ -23,7 +24,7 @@ class Centroids(NamedTuple):
 
     beta: NDArray[np.float32]
     words: NDArray[np.float64]
-    """(V, 2) each word's `occurrences` and `idf`."""
+    """(V, 2) the logarithm of each word's `occurrences`, and its `idf`."""
     topics: NDArray[np.float64]
     """(K, 2) each topic's share and inverse norm."""
     power: float
@@ -44,7 +45,12 @@ class Centroids(NamedTuple):
         for topic, row in zip(topics, beta, strict=True):
             counts = row.astype(np.float64) ** power * occurrences * topic[0]
             topic[1] = 1 / math.sqrt((counts * np.sqrt(counts) * squares).sum() + 1e-30)
-        return cls(beta, np.column_stack((occurrences, idf)), topics, power)
+        return cls(beta, np.column_stack((np.log(occurrences + _TINY), idf)), topics, power)
+
+
+def scratch_for(n_entries: int, n_topics: int) -> NDArray[np.float32]:
+    """Room for the kernels below, on documents that have so many distinct words in all."""
+    return np.empty((5, max(n_entries, n_topics) + 2 * LANES), np.float32)
 
 
 @inline
@@ -63,27 +69,36 @@ def _likeness(
     gamma: NDArray[np.float64],
     centroids: Centroids,
     own: float,
+    scratch: NDArray[np.float32],
 ) -> float:
     """The mean over theta of the cosines, with `own` times the document's counts taken out of each topic."""
     beta, words, topics, power = centroids
+    values, occurrences = pointer(scratch, 0), pointer(scratch, scratch.shape[1])
+    taken_out, weights = pointer(scratch, 2 * scratch.shape[1]), pointer(scratch, 3 * scratch.shape[1])
+    square = _TINY
+    for i in range(len(ids)):
+        idf = words[ids[i], 1]
+        value = idf * (math.log(2.0) if counts[i] == 1 else math.log1p(counts[i]))
+        values[i], occurrences[i], taken_out[i] = value * idf, words[ids[i], 0], own * counts[i]
+        square += value * value
+    for row in (values, occurrences, taken_out, weights):
+        store(row, len(ids), splat(0.0))
     whole, top = _sum_and_max(gamma)
     least = min(_LEAST_THETA * whole, top)
     result = covered = 0.0
     for k in range(len(gamma)):
         if gamma[k] < least:
             continue
-        product, square = 0.0, 1e-30
         for i in range(len(ids)):
-            occurrences, idf = words[ids[i], 0], words[ids[i], 1]
-            value = idf * (math.log(2.0) if counts[i] == 1 else math.log1p(counts[i]))
-            weight = beta[k, ids[i]]
-            in_topic = (weight if power == 1 else weight**power) * topics[k, 0] * occurrences
-            root = math.sqrt(max(in_topic - own * counts[i], 0.0))
-            product += value * idf * root * math.sqrt(root)
-            square += value * value
-        result += gamma[k] * product * topics[k, 1] / math.sqrt(square)
+            weights[i] = beta[k, ids[i]]
+        products = splat(0.0)
+        for i in range(0, len(ids), LANES):
+            logs = log(load(weights, i) + _TINY) * power + load(occurrences, i)
+            in_topic = exp(maximum(logs, splat(_NEGLIGIBLE_LOG))) * topics[k, 0] - load(taken_out, i)
+            products = fma(load(values, i), exp(log(maximum(in_topic, splat(_TINY))) * 0.75), products)
+        result += gamma[k] * total(products) * topics[k, 1]
         covered += gamma[k]
-    return result / covered
+    return result / covered / math.sqrt(square)
 
 
 @inline
@@ -113,8 +128,9 @@ def _posterior(
     _, top = _sum_and_max(evidence[:n_topics])
     whole = part = 0.0
     for k in range(n_topics):
-        odds = math.exp((evidence[k] - top) * scale)
-        whole, part = whole + odds, part + odds * (answer_of_topic[k] == answer)
+        if (evidence[k] - top) * scale > _NEGLIGIBLE_LOG / 2:
+            odds = math.exp((evidence[k] - top) * scale)
+            whole, part = whole + odds, part + odds * (answer_of_topic[k] == answer)
     return part / whole
 
 
@@ -125,12 +141,13 @@ def likeness_if_unseen(
     counts: NDArray[np.float32],
     gamma: NDArray[np.float64],
     centroids: Centroids,
+    scratch: NDArray[np.float32],
     result: NDArray[np.float64],
 ) -> None:
     """For training documents, whose own words would flatter them."""
     for d in range(len(gamma)):
         first, stop = indptr[d], indptr[d + 1]
-        result[d] = _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 1.0)
+        result[d] = _likeness(ids[first:stop], counts[first:stop], gamma[d], centroids, 1.0, scratch)
 
 
 @kernel
@@ -151,14 +168,14 @@ def confidences(
     words: NDArray[np.float64],
     topics: NDArray[np.float64],
     power: float,
-    evidence: NDArray[np.float32],
+    scratch: NDArray[np.float32],
     result: NDArray[np.float64],
 ) -> None:
     """min(probability, posterior) * x² / (x² + bar²), where x is the likeness times the known share squared.
 
     The likeness is the cosine between the tf-idf vectors of the document and of its topics.
     `answer` and `probability` are those that each document was given. With `is_chance`, no posterior.
-    `table` is the E-step's, and `evidence` is scratch, as wide as it.
+    `table` is the E-step's.
     The arrays come one by one, because passing a tuple costs more than a short document does.
     """
     centroids = Centroids(beta, words, topics, power)
@@ -167,10 +184,13 @@ def confidences(
             continue
         first, stop = indptr[d], indptr[d + 1]
         own_ids, own_counts = ids[first:stop], counts[first:stop]
-        x = _likeness(own_ids, own_counts, gamma[d], centroids, 0.0) * (n_known[d] / n_tokens[d]) ** 2
+        x = (
+            _likeness(own_ids, own_counts, gamma[d], centroids, 0.0, scratch)
+            * (n_known[d] / n_tokens[d]) ** 2
+        )
         chance = probability[d]
         if not is_chance:
             chance = min(
-                chance, _posterior(own_ids, own_counts, table, power, answer[d], answer_of_topic, evidence)
+                chance, _posterior(own_ids, own_counts, table, power, answer[d], answer_of_topic, scratch[4])
             )
         result[d] = chance * x * x / (x * x + bar * bar)

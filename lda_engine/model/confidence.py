@@ -7,7 +7,7 @@ import numpy as np
 from lda_engine.corpus import Corpus
 from lda_engine.counts import Counts
 from lda_engine.evaluation.measures import ROUGH_TOL
-from lda_engine.kernels.likeness import likeness_if_unseen
+from lda_engine.kernels.likeness import likeness_if_unseen, scratch_for
 from lda_engine.model.naming import Naming
 from lda_engine.model.parameters import Parameters
 from lda_engine.model.scoring import score
@@ -30,7 +30,7 @@ def calibrated(
     encoded, naming = Encoded(documents, lengths, lengths), Naming.blank(len(parameters.alpha))
     gamma = score(parameters, naming, encoded, n_threads=1, tol=ROUGH_TOL).gamma
     likeness = np.empty(len(gamma))
-    likeness_if_unseen(*documents, gamma, parameters.centroids, likeness)
+    likeness_if_unseen(*documents, gamma, parameters.centroids, scratch_for(len(documents.data), 0), likeness)
     n_known = corpus.term_frequency.sum()
     bar = max(np.quantile(likeness, _UNDER_THE_BAR) * (n_known / corpus.n_tokens) ** 2, _LEAST_BAR)
     if updated and updated.likeness_bar:

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lda_engine.kernels.shares import sum_by_answer
+
 
 class Naming:
     """An answer is a category, or a topic that has none. The categories are numbered first, and win a tie.
@@ -23,8 +25,7 @@ class Naming:
         self.answer_of_topic = np.array(
             [numbers[k if name is None else name] for k, name in enumerate(categories)], np.intp
         )
-        self._order = np.argsort(self.answer_of_topic, kind="stable")
-        self._starts = np.searchsorted(self.answer_of_topic[self._order], np.arange(len(answers)))
+        self._n_answers = len(answers)
 
     @classmethod
     def blank(cls, n_topics: int) -> Self:
@@ -33,6 +34,6 @@ class Naming:
 
     def summed(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
         """(D, answers) from (D, K), each document's share of each topic."""
-        # Not a matrix product, whose rounding depends on the rest of the batch.
-        sums: NDArray[np.float64] = np.add.reduceat(shares.take(self._order, axis=1), self._starts, axis=1)
-        return np.minimum(sums, 1, out=sums)
+        sums = np.zeros((len(shares), self._n_answers))
+        sum_by_answer(shares, self.answer_of_topic, sums)
+        return sums

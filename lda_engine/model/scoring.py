@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lda_engine.inference import DEFAULT_TOL
-from lda_engine.kernels.likeness import confidences
+from lda_engine.kernels.likeness import confidences, scratch_for
 from lda_engine.model.naming import Naming
 from lda_engine.model.parameters import Parameters
 from lda_engine.model.results import Inference, Status
@@ -25,15 +25,16 @@ def score(
 ) -> Inference:
     """Each document's answer, which does not depend on the others."""
     gamma, converged = parameters.e_step(encoded.counts, n_threads=n_threads, tol=tol)
-    theta = gamma / gamma.sum(axis=1, keepdims=True)
-    topic_id, probability = gamma.argmax(axis=1), theta.max(axis=1)
+    topic_id, whole, rows = gamma.argmax(axis=1), gamma.sum(axis=1), np.arange(len(gamma))
+    probability = gamma[rows, topic_id] / whole
 
     answer, answer_probability, category_shares, is_known = topic_id, probability, None, encoded.n_known > 0
     router, margins = parameters.router, encoded.margins
     if n_categories := len(naming.categories):
-        shares = naming.summed(router.topic_shares(margins.scores, theta) if router and margins else theta)
-        answer, answer_probability = shares.argmax(axis=1), shares.max(axis=1)
-        category_shares = shares[:, :n_categories]
+        shares = router.topic_shares(margins.scores, gamma) if router and margins else gamma / whole[:, None]
+        shares = naming.summed(shares)
+        answer = shares.argmax(axis=1)
+        answer_probability, category_shares = shares[rows, answer], shares[:, :n_categories]
     confidence = _confidence(parameters, naming, encoded, gamma, answer, answer_probability)
 
     if not is_known.all():
@@ -43,7 +44,7 @@ def score(
             topic_id[routed] = (parameters.shares - (naming.answer_of_topic != answer[routed, None])).argmax(
                 axis=1
             )
-            probability[routed], is_known[routed] = theta[routed, topic_id[routed]], True
+            probability[routed], is_known[routed] = gamma[routed, topic_id[routed]] / whole[routed], True
         topic_id, probability = np.where(is_known, topic_id, -1), np.where(is_known, probability, np.nan)
         answer = np.where(is_known, answer, n_categories)
     category = category_probability = None
@@ -90,7 +91,7 @@ def _confidence(
     # A router's probability is a chance of being right as it is.
     is_chance = margins is not None and bool(naming.categories)
     model = naming.answer_of_topic, table, bar, is_chance, *parameters.centroids
-    confidences(*documents, *model, np.empty(table.shape[1], np.float32), result)
+    confidences(*documents, *model, scratch_for(len(counts.data), gamma.shape[1]), result)
     return result
 
 

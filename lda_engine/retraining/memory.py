@@ -41,5 +41,5 @@ def with_parents_router(model: Model, parent: Model) -> Model:
     if now.router or not before.router or before.pipeline.options != now.pipeline.options:
         return model
     earlier = dict(zip(parent.topic_keys, before.router.column_of_topic.tolist(), strict=True))
-    columns = np.array([earlier.get(key, NO_COLUMN) for key in model.topic_keys])
+    columns = np.array([earlier.get(key, NO_COLUMN) for key in model.topic_keys], np.int32)
     return replace(model, parameters=replace(now, router=before.router.for_topics(columns)))

@@ -12,18 +12,17 @@ from lda_engine.threads import run_tasks
 
 def consensus(
     votes: NDArray[np.int32],
-    certainty: NDArray[np.float32],
     given: NDArray[np.bool_],
     rng: np.random.Generator,
     n_threads: int | None,
 ) -> NDArray[np.intp]:
-    """Each document's group. `votes` and `certainty` are documents x voters.
+    """Each document's group. `votes` is documents x voters.
 
     A group marked in `given` has the same number with every voter, and keeps it.
     """
     (n_documents, n_voters), n_groups = votes.shape, len(given)
     columns = votes + np.arange(n_voters, dtype=np.int32) * n_groups
-    weights = certainty / np.linalg.norm(certainty, axis=1, keepdims=True)
+    weights = np.full(votes.shape, n_voters**-0.5, np.float32)
     ballots = Counts(np.arange(n_documents + 1) * n_voters, columns.ravel(), weights.ravel())
     rows = rng.permutation(n_documents)[: max(settings.BALLOTS, settings.BALLOTS_A_GROUP * n_groups)]
     sample = ballots.take(rows).to_sparse(n_voters * n_groups)

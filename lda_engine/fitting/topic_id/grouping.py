@@ -62,7 +62,6 @@ class Grouping:
             by_word(np.ones((problem.n_groups, 1))) if problem.allowed is None else problem.allowed
         )
         self._kinds = np.zeros(len(memberships), np.int32) if problem.kinds is None else problem.kinds
-        self._step = settings.STEP if memberships.any() else 1.0
 
     def step(self, sharpness: float, *, emphasise: bool = False) -> None:
         problem, scores = self.problem, self._scores
@@ -83,8 +82,7 @@ class Grouping:
             if other is not None:
                 scores += other * np.float32(unit)
         unit = max(spread(scores, problem.n_groups), 1e-6)
-        move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self._step, self.memberships)
-        self._step = settings.STEP
+        move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self.memberships)
         self._count()
 
     def refine(self, keep_alive: Callable[[], None]) -> None:
@@ -118,10 +116,8 @@ def group(
     if given.all():
         found = Grouping(problem, zero_table(problem.documents.n_documents, problem.n_groups), start)
     else:
-        votes, certainty = _vote(problem, start, given, rng, keep_alive)
-        found = Grouping(
-            problem, one_hot(consensus(votes, certainty, given, rng, problem.n_threads), problem.n_groups)
-        )
+        votes = _vote(problem, start, given, rng, keep_alive)
+        found = Grouping(problem, one_hot(consensus(votes, given, rng, problem.n_threads), problem.n_groups))
     found.refine(keep_alive)
     return found
 
@@ -175,8 +171,8 @@ def _vote(
     given: NDArray[np.bool_],
     rng: np.random.Generator,
     keep_alive: Callable[[], None],
-) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """Documents x voters: the group that each independent run gives a document, and its membership."""
+) -> NDArray[np.int32]:
+    """Documents x voters: the group that each independent run gives a document."""
     documents, n_groups, cells = problem.documents, problem.n_groups, row_cells(problem.n_groups)
     n_voters = problem.n_voters or int(
         np.clip(settings.VOTING_WORK / (len(documents.data) * cells + 1), *settings.VOTERS)
@@ -189,7 +185,7 @@ def _vote(
         # The first steps are so soft that a start alone would melt away.
         held = start * (documents.data.sum() / n_groups / np.maximum(start.sum(axis=0), 1e-12))
         problem = replace(problem, prior=(problem.prior + held).astype(np.float32))
-    votes, certainty = [], []
+    votes = []
     for first in range(0, n_voters, at_once):
         voters = [
             Grouping(problem, one_hot(rng.integers(n_groups, size=documents.n_documents), n_groups))
@@ -199,5 +195,4 @@ def _vote(
             run_tasks(lambda at: voters[at].step(sharpness), len(voters), n_threads)  # noqa: B023
             keep_alive()
         votes += [voter.memberships.argmax(axis=1).astype(np.int32) for voter in voters]
-        certainty += [voter.memberships.max(axis=1) for voter in voters]
-    return np.column_stack(votes), np.column_stack(certainty)
+    return np.column_stack(votes)

@@ -7,27 +7,27 @@ SAMPLE_TOKENS = 3_000_000  # bounds the grouping's time and memory on a large co
 DOCUMENTS_A_CATEGORY = 200  # a sample has about so many of each category, or all there are
 
 # Choosing the number of topics
-CHOICE_ENTRIES, CHOICE_DOCUMENTS = 400_000, 12_000
-SIZES = (2, 3, 4, 5, 6, 7, 8, 10, 14, 20, 28, 40, 60, 90, 128)
-BROAD = 10
-"""The search begins here. Fewer topics are stable even where they hide clear subjects."""
-FAVOUR = 0.02  # in stability, for each factor of e in the number of topics
-FINE, FINE_HANDICAP = 40, 0.03  # nobody reads through more topics than this, unless they are as stable
+CHOICE_ENTRIES, CHOICE_DOCUMENTS = 300_000, 12_000
+SIZES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 28, 40, 60, 90, 128)
+BROAD, FINE = 8, 40
+"""Under the first, a size is tried only if it could win. Past the second, nobody reads all the topics."""
+FEW_RUNS = 60  # a larger size gets half the runs, for time's sake
 DOCUMENTS_A_TOPIC = 3  # at least; in a corpus of hundreds, the root of the documents times this is the most
-AS_INFORMATIVE = 0.93
-"""Fewer topics win if their runs agree on this share of what the stablest size's do."""
+AS_INFORMATIVE = 0.95
+MOSTLY, CLEAR_CUT = (
+    0.7,
+    0.9,
+)  # a size that shows the first share, and is as stable as the second, wins at once
 
 # Grouping
 FORMING = np.geomspace(1.5, 4, 15)
 """The sharpness of each step, in standard deviations of a document's scores. It starts low, so that
 documents move freely while the groups form."""
-REFINING = np.geomspace(2, 3.5, 12)
-STEP = 0.8
-"""All documents move at once. With whole steps, two that attract each other would swap places for ever."""
+REFINING = np.geomspace(2, 3.5, 6)
 DOUBT = 5  # a word must be in about this many documents to count in full
 BULK = 0.1
-"""A group is scored as if it were larger by this share of the mean, or a few posts with one signature, whose
-words are all their own, would hold a group that a subject needs."""
+"""A group is scored as if it were larger by this share of the mean, or a few documents whose words are all
+their own would hold a group that a subject needs."""
 VOTERS = (8, 16)
 VOTING_WORK = 2.5e8
 """Voters x (word, document) pairs x groups: a second or two. A small problem gets more voters."""
@@ -45,7 +45,7 @@ K_MEANS_CANDIDATES = 8  # for each centre, as greedy k-means++ usually takes
 
 # Meaning
 WORD_MEANING, SENTENCE_MEANING = 1.0, 1.5  # the weight of word vectors and of an encoder's, beside the words'
-AGREEMENT = (0.5, 0.8)
+AGREEMENT = (0.45, 0.75)
 """Vectors count for nothing if they put under the first share of documents where their words do, and in full
 from the second."""
 SHORT_TEXT = 20  # distinct words; beyond so many, a text's word vectors count for less
@@ -59,9 +59,9 @@ MOST_EMBEDDED = 30_000  # bounds the vectors' memory, and the time of each step 
 DOCUMENTS_A_THEME, MOST_THEMES = 100, 5
 """A category gets the root of its documents over this many sub-themes: few enough to read through."""
 SPARES_A_CATEGORY, LEAST_SPARES = 0.1, 3  # room for subjects that no category covers
-AVOIDED, BY_CHANCE = 0.2, 0.005
-"""A group is spare if it has under this share of the labelled documents that its size would give it, and is
-so large that it would lack them all only so often by chance."""
+AVOIDED, BY_CHANCE = 0.2, 0.01
+"""A group is avoided if it has under this share of the labelled documents that its size would give it. A
+category's avoided groups are spare if chance would leave them so empty at most this often."""
 
 # From counts to beta
 ALPHA_SUM = 0.5
@@ -70,7 +70,7 @@ than there are topics, the E-step turns a slight lead in alpha into a certain wi
 ETA_SHARE, MOST_ETA = 0.5, 2.0
 """Eta is this share of a topic's mean count of a word, up to a bound. It is far more than likelihood would
 choose, so that a word with little to tell follows the others. Still more would blur real mixtures."""
-CONTRAST, CLEAR_QUANTILE, FLATTENING = 0.8, 0.98, 1.0
+CONTRAST, CLEAR, CLEAR_QUANTILE, FLATTENING = 0.75, 0.4, 0.98, 0.75
 """The power of a word's ratios between topics. It is the first for words that tell as much as this quantile
 does, and less for others. Less makes the likeliest topic more often right, and mixtures less clear."""
 BALANCING_STEPS = 30

@@ -1,11 +1,13 @@
-"""Choosing the number of topics for the topic id: the one at which independent groupings agree most.
+"""Choosing the number of topics for the topic id: the fewest that show all that can be found again.
 
-Too few groups join subjects at random, and too many divide them at random (Ben-Hur et al. 2002).
+Too few groups join subjects at random, and too many divide them at random (Ben-Hur et al. 2002). So what
+independent groupings agree on grows with their size until the subjects are apart, and then no more.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +29,8 @@ class Agreement(NamedTuple):
     """The adjusted Rand index."""
     information: float
     """Mutual information, in nats."""
+    depth: float
+    """The same, made up for what a small sample cannot show of many groups."""
 
 
 def stablest_size(
@@ -52,25 +56,30 @@ def stablest_size(
         least,
         *(size for size in settings.SIZES if least < size <= most),
     ]
-    contenders = [size for size in sizes if size >= settings.BROAD] or sizes
-    for size in candidates or ():
+    broad = [size for size in sizes if size < settings.FINE]
+    fine = [size for size in sizes if size >= settings.FINE]
+    for size in candidates or [size for size in broad if size >= settings.BROAD] or sizes[:1]:
         attempt(size)
-    best = max(contenders, key=lambda size: attempt(size).stability + _favour(size))
-    enough = settings.AS_INFORMATIVE * tried[best].information
-    for size in sizes:
-        # Runs with so many groups cannot agree on more than the logarithm of that.
-        if size < best and math.log(size) >= enough and attempt(size).information >= enough:
-            return size, tried
-    return best, tried
+    if not candidates and broad and fine:
+        # Any corpus has many small clusters. They are its subjects only if they are as stable as few large ones.
+        usual = np.mean([agreement.stability for agreement in tried.values()])
+        if np.mean([attempt(size).stability for size in fine[:2]]) < usual:
+            sizes = [size for size in sizes if size <= min(settings.FINE, max(math.sqrt(n), broad[0]))]
+    searched = [attempt(size) for size in sizes if size >= settings.BROAD or size == sizes[-1]]
 
+    def showing(least: float, measure: Callable[[Agreement], float]) -> Iterator[int]:
+        """The sizes whose runs agree on so much. With k groups, they cannot pass the logarithm of k."""
+        return (size for size in sizes if math.log(size) >= least and measure(attempt(size)) >= least)
 
-def _favour(size: int) -> float:
-    """Among sizes that are about as stable, more topics lose less."""
-    return settings.FAVOUR * math.log(size) - settings.FINE_HANDICAP * (size > settings.FINE)
+    information, depth = attrgetter("information"), attrgetter("depth")
+    for size in showing(settings.MOSTLY * max(map(information, searched)), information):
+        if tried[size].stability >= settings.CLEAR_CUT:
+            return next(showing(settings.AS_INFORMATIVE * tried[size].information, information), size), tried
+    return next(showing(settings.AS_INFORMATIVE * max(map(depth, searched)), depth), sizes[-1]), tried
 
 
 def _agreement(documents: Counts, n_groups: int, seed: int, n_threads: int | None) -> Agreement:
-    prior = zero_table(documents.indices.max() + 1, n_groups)
+    prior = zero_table(documents.indices.max(initial=0) + 1, n_groups)
     problem = Problem(documents=documents, prior=prior, n_groups=n_groups, n_threads=1)
 
     def run(number: int) -> NDArray[np.intp]:
@@ -78,17 +87,16 @@ def _agreement(documents: Counts, n_groups: int, seed: int, n_threads: int | Non
         found = Grouping(problem, one_hot(rng.integers(n_groups, size=documents.n_documents), n_groups))
         for sharpness in settings.FORMING:
             found.step(sharpness)
-        for sharpness in settings.REFINING[::3]:
+        for sharpness in settings.REFINING[::2]:
             found.step(sharpness, emphasise=True)
         groups: NDArray[np.intp] = found.memberships.argmax(axis=1)
         return groups
 
-    runs = run_tasks(run, _RUNS if n_groups <= settings.FINE else _RUNS // 2, n_threads)
+    runs = run_tasks(run, _RUNS if n_groups <= settings.FEW_RUNS else _RUNS // 2, n_threads)
     pairs = [_compare(first, second, n_groups) for first, second in combinations(runs, 2)]
     # A run may end in a poor optimum, so the best pair shows best what there is to find.
-    return Agreement(
-        float(np.mean([pair.stability for pair in pairs])), max(pair.information for pair in pairs)
-    )
+    best = max(pairs, key=attrgetter("information"))
+    return best._replace(stability=float(np.mean([pair.stability for pair in pairs])))
 
 
 def _compare(first: NDArray[np.intp], second: NDArray[np.intp], n_groups: int) -> Agreement:
@@ -106,4 +114,6 @@ def _compare(first: NDArray[np.intp], second: NDArray[np.intp], n_groups: int) -
     )
     expected = pairs(first) * pairs(second) / max(len(first) * (len(first) - 1), 1)
     stability = (pairs(both) - expected) / max((pairs(first) + pairs(second)) / 2 - expected, 1)
-    return Agreement(stability, entropy(by_chance) - entropy(both))
+    whole = (entropy(first) + entropy(second)) / 2
+    information = entropy(by_chance) - entropy(both)
+    return Agreement(stability, information, whole * information / max(entropy(by_chance) - whole, 1e-6))

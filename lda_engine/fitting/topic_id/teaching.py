@@ -3,6 +3,7 @@
 A group that the labelled documents avoid is a spare: it holds a subject that no category covers.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -74,11 +75,12 @@ def without_spares(found: Grouping, known: Categorised, owners: NDArray[np.int32
     """Each group's category, or none if it has only guessed documents where labelled ones were due."""
     groups = found.memberships.argmax(axis=1)
     sizes, labelled = (np.bincount(groups, rows, len(owners)) for rows in (None, known.labelled))
-    of_category, labelled_of_category = (
-        np.bincount(owners + 1, each)[owners + 1] for each in (sizes, labelled)
-    )
-    share = sizes / np.maximum(of_category, 1)
-    avoided = labelled < settings.AVOIDED * share * labelled_of_category
-    spare = avoided & ((1 - share) ** labelled_of_category < settings.BY_CHANCE)
+    spare = np.zeros(len(owners), np.bool_)
+    for category in np.unique(owners[len(known.of_topic) :]):
+        own = np.flatnonzero(owners == category)
+        shares, n_labelled = sizes[own] / max(sizes[own].sum(), 1), labelled[own].sum()
+        avoided = labelled[own] < settings.AVOIDED * shares * n_labelled
+        chance = math.comb(len(own), avoided.sum()) * (1 - shares[avoided].sum()) ** n_labelled
+        spare[own] = avoided & (chance < settings.BY_CHANCE)
     spare[: len(known.of_topic)] = False
     return np.where(spare, NO_CATEGORY, owners).astype(np.int32)

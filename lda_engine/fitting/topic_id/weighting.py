@@ -27,10 +27,12 @@ def weighted_beta(counts: NDArray[np.float32], families: Families, eta: float) -
     beta += np.float32(eta)
     beta /= beta.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
 
-    mean, clear = beta.mean(axis=0), np.quantile(telling, settings.CLEAR_QUANTILE)
-    beta /= mean
+    # Around the level of a topic that is not about the word, which must not gain it as a top word.
+    usual = np.partition(beta, (len(beta) - 1) // 2, axis=0)[(len(beta) - 1) // 2].copy()
+    clear = min(np.quantile(telling, settings.CLEAR_QUANTILE), settings.CLEAR)
+    beta /= usual
     beta **= settings.CONTRAST * np.minimum(telling / np.float32(clear), 1) ** settings.FLATTENING
-    beta *= mean / beta.mean(axis=0)
+    beta *= usual
 
     if 0 < len(families.filler) < beta.shape[1]:
         shown = np.delete(beta, families.filler, axis=1)
