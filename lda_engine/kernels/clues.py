@@ -126,12 +126,12 @@ def _find_clues(
     for document in range(len(ends)):
         before = _START
         while start < ends[document]:
-            stop, digest, highest = start, _START, 0
+            stop, digest, is_masked = start, _START, not keep_numbers
             while words[np.uint64(stop)] != _END_OF_WORD:
-                byte = np.int64(words[np.uint64(stop)])
-                digest, highest = (digest ^ np.uint64(byte)) * _PRIME, max(highest, byte)
+                byte = words[np.uint64(stop)]
+                digest = (digest ^ np.uint64(byte)) * _PRIME
+                is_masked &= byte <= _NINE
                 stop += 1
-            is_masked = highest <= _NINE and not keep_numbers
             if is_masked:
                 digest = np.uint64(min(stop - start, _LONG_NUMBER))
             word = _key(digest, WORD)
@@ -212,8 +212,8 @@ def add_up_clues(
         for k in range(0, height, LANES):
             sums = splat(0.0)
             for at in range(start, stop):
-                row = np.int64(clues[at])
-                sums = fma(splat(_DAMPED[repeats[row]]), load(table, row * height + k), sums)
+                found = np.int64(clues[at])
+                sums = fma(splat(_DAMPED[repeats[found]]), load(table, found * height + k), sums)
             store(pointer(scores, document * height), k, sums * (1 / math.sqrt(square)))
         for at in range(start, stop):
             repeats[clues[at]] = 0

@@ -111,7 +111,8 @@ def score_vectors(
         top, at_top = largest(best_by_words), splat(-1e30)
         for k in range(0, height, LANES):
             at_top = maximum(at_top, fma(load(words, k) - top, splat(1e9), load(row, k)))
-        n_agreeing += square > 0 and largest(at_top) >= largest(best)
+        if square > 0 and largest(at_top) >= largest(best):
+            n_agreeing += 1
     return n_agreeing
 
 

@@ -19,7 +19,7 @@ PIECES_A_WORD = 5
 # Guessing the categories of the other documents
 GUESSING = np.geomspace(3, 3.5, 10)
 """The sharpness of each step, in standard deviations of a document's scores."""
-LABELLED_SHARE, MOST_WEIGHT = 0.5, 8
+LABELLED_SHARE, MOST_WEIGHT = 0.5, 16
 """A few labelled documents weigh more, up to this share of the others and this many documents each, so that
 the others cannot pull a category away from them."""
 LEAST_LEAN, LABELS_TO_LEAN = 0.2, 60
