@@ -2,26 +2,35 @@
 
 MODEL = "example"
 
-TRAIN = {
-    "model": MODEL,
-    "n_topics": 3,
-    "documents": [
+# With categories, topic 0 is always the one that the example of PATCH /topics names.
+_TEXTS = {
+    "Food": [
         "Mix the flour, butter and sugar, then bake the dough in a hot oven.",
         "Knead the dough with flour and yeast, and bake the bread in the oven.",
         "This cake recipe needs butter, sugar, flour and eggs, and an hour in the oven.",
         "A simple bread recipe: mix flour, yeast and butter into a soft dough.",
         "Beat the eggs with sugar and butter, mix in the flour and bake the cake.",
+    ],
+    "Sport": [
         "The striker scored a late goal, and the team won the match.",
         "The coach praised the team after the goalkeeper saved a penalty in the league match.",
         "Fans cheered as the striker scored a penalty and the team won the league.",
         "The goalkeeper let in one goal, but the coach and the fans enjoyed the match.",
         "The team leads the league after its striker scored a goal in every match.",
+    ],
+    "Science": [
         "Astronomers pointed the telescope at a planet in orbit around a distant star.",
         "The rocket carried a space telescope into orbit to study the galaxy.",
         "A moon in orbit around the planet was seen by astronomers through a telescope.",
         "Every star in the galaxy may have a planet, astronomers say of the space telescope images.",
         "The rocket left orbit for the moon, then flew through space to a distant planet.",
     ],
+}
+
+TRAIN = {
+    "model": MODEL,
+    "n_topics": 3,
+    "documents": [{"text": text, "category": name} for name, texts in _TEXTS.items() for text in texts],
 }
 
 INFER = {

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visit import PHONE, assert_accessible, chart, classify, follow, press, topic_rows
+from tests.browser.visit import PHONE, assert_usable, chart, classify, follow, press, topic_rows
 from tests.support import api
 
 pytestmark = pytest.mark.integration
@@ -28,17 +28,12 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
     def rows(table):
         return page.get_by_role("group", name=table, exact=True).locator("tbody tr")
 
-    def assert_usable():
-        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-        assert page.locator("main img").count() == 0
-        assert_accessible(page)
-
     with (tmp_path / "sorted.csv").open("w", newline="") as stream:
         csv.writer(stream).writerows([("text", "queue", "blank"), *SORTED])
     api.upload(server, "ui-evaluate", "baking", "football", "space")
     corpora = server.client.get("/corpora").json()
     page = visit(server.url, "#view=evaluate&model=ui-evaluate", refusals=[422], **PHONE)
-    page.get_by_label("Sorted file").set_input_files(tmp_path / "sorted.csv")
+    page.get_by_label("File to evaluate").set_input_files(tmp_path / "sorted.csv")
     evaluate("blank")
     expect(page.get_by_role("alert")).to_contain_text("None of the 10 documents has a category")
     evaluate("queue")
@@ -56,13 +51,16 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
     picked = re.compile(r'Coverage90.0%Accuracy of those100.0%.*"min_confidence": 0.3 ')
     expect(threshold).to_contain_text(picked)
     press(page, "Adopt these categories")
+    expect(rows("Changes of category").filter(has_text="no categoryBread")).to_have_count(1)
+    assert_usable(page)
+    press(page, "Adopt")
     expect(page.get_by_text("Adopted the categories of 3 topics")).to_be_visible()
-    assert_usable()
+    assert_usable(page)
 
     rows("Suggested categories").filter(has_text=MARKUP).get_by_role("link").click()
     opened = topic_rows(page).filter(has_text="striker")
     expect(opened.locator(".badge")).to_have_text(MARKUP)
-    assert_usable()
+    assert_usable(page)
     page.go_back()
     expect(threshold).to_contain_text(picked)
     page.go_forward()
@@ -76,13 +74,14 @@ def test_a_sorted_file_gives_categories_and_a_threshold_and_is_not_kept(visit, s
     expect(classify(page, "goal coach zzz")).to_contain_text(shown)
     follow(page, "Evaluate")
     expect(page.get_by_text("categories have changed since")).to_be_visible()
+    expect(threshold).to_contain_text(picked)
 
 
 def test_a_doubtful_category_is_settled_from_a_menu(visit, server, tmp_path):
     (tmp_path / "sorted.csv").write_text("text,queue\nflour dough oven,Bread\ngoal striker penalty,NA\n")
     api.upload(server, "ui-doubt", "baking", "football")
     page = visit(server.url, "#view=evaluate&model=ui-doubt", refusals=[422])
-    page.get_by_label("Sorted file").set_input_files(tmp_path / "sorted.csv")
+    page.get_by_label("File to evaluate").set_input_files(tmp_path / "sorted.csv")
     page.get_by_label("Category column").select_option("queue")
     press(page, "Evaluate")
     for choice, n_categories in (("None", 2), ("NA", 1)):

@@ -11,6 +11,7 @@ from lda_engine import Model
 from tests.browser.visit import (
     PHONE,
     assert_accessible,
+    assert_usable,
     bar_words,
     chart,
     classify,
@@ -95,7 +96,7 @@ def test_an_address_outlives_retraining_and_back_retraces_each_step(visit, serve
     expect(page.get_by_text("Version 2 does not have the topic")).to_be_visible()
 
 
-def test_a_search_lists_real_use_and_enter_opens_the_first(visit, server, address):
+def test_a_search_finds_words_names_and_keys_and_outlasts_a_change_of_view(visit, server, address):
     page = visit(server.url, address)
     topic_rows(page).filter(has_text="parcel").click()
     page.get_by_label("Find a topic or word").fill("overdraft")
@@ -104,10 +105,24 @@ def test_a_search_lists_real_use_and_enter_opens_the_first(visit, server, addres
     expect(bar_words(page).filter(has_text="invoice")).to_be_visible()
     assert len(server.client.get(f"/topics?model={LONGEST_NAME}&word=overdraft").json()["topics"]) == 1
 
+    topics = server.client.get(f"/topics?model={LONGEST_NAME}").json()["topics"]
+    (login,) = [topic for topic in topics if "password" in [entry["word"] for entry in topic["words"]]]
+    for text in ("passwords", login["label"], login["topic_key"]):
+        page.get_by_label("Find a topic or word").fill("overdraft")
+        expect(topic_rows(page)).to_contain_text(["overdraft"])
+        page.get_by_label("Find a topic or word").fill(text)
+        expect(topic_rows(page).first).to_have_id(f"topic-{login['topic_id']}")
+    classify(page, "a parcel")
+    follow(page, "Topics")
+    expect(topic_rows(page)).to_have_count(1)
+    expect(bar_words(page).filter(has_text="invoice")).to_be_visible()
+    page.go_back()
+    expect(page.locator("mark")).to_have_text(["parcel"])
+
 
 def test_a_slow_rename_drops_no_other_and_a_failed_text_keeps_no_bars(visit, server):
     api.upload(server, "ui-slow", "baking", "football", "space")
-    page = visit(server.url, "#model=ui-slow", refusals=[404])
+    page = visit(server.url, "#model=ui-slow", refusals=[404, "ERR_FAILED"])
     held = []
     page.route(re.compile(r"/topics/[^?]+\?model=[^&]+$"), lambda route: held.append(route), times=1)
     for topic_id, name in enumerate(["First\n", "Second\n", "Half typed"]):
@@ -117,7 +132,15 @@ def test_a_slow_rename_drops_no_other_and_a_failed_text_keeps_no_bars(visit, ser
     expect(topic_rows(page).locator(".name")).to_have_text(["First", "Second", re.compile("orbit")])
     expect(page.get_by_label("Topic name")).to_have_value("Half typed")
 
+    expect(bar_words(page).first).to_have_text("orbit")
+    page.route(re.compile(r"/topics/[^?]+\?"), lambda route: held.append(route), times=2)
+    page.get_by_label("Topic name").press("Enter")
+    page.locator("#topic-0").click()
+    expect(bar_words(page)).to_have_count(0)
     mixture = classify(page, "flour")
+    held[1].abort()
+    expect(page.get_by_role("alert")).to_contain_text("was not renamed")
+    press(page, "Dismiss")
     expect(mixture).to_contain_text("First")
     server.client.delete("/models/ui-slow?force=true").raise_for_status()
     press(page, "Classify")
@@ -202,27 +225,26 @@ def test_the_keyboard_alone_opens_renames_and_classifies(visit, server, address)
 
 @pytest.mark.parametrize("screen", [{}, PHONE | {"color_scheme": "dark"}], ids=["desktop", "dark phone"])
 def test_every_view_fits_the_screen_and_is_accessible(visit, server, address, screen):
-    def assert_usable():
-        assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-        assert_accessible(page)
-
     page = visit(server.url, address, **screen)
     topic_rows(page).last.click()
+    expect(bar_words(page).first).to_be_in_viewport()
+    page.evaluate("scrollTo(0, 0)")
+    page.reload()
     expect(bar_words(page).first).to_be_in_viewport()
     for picker in ("Model", "Version"):
         assert page.get_by_label(picker, exact=True).bounding_box()["width"] > 75
     rename(page, "W" * 200)
-    assert_usable()
+    assert_usable(page)
     expect(classify(page, "invoice parcel password " + "w" * 300).locator("mark")).to_have_count(3)
-    assert_usable()
+    assert_usable(page)
     follow(page, "Versions")
     expect(chart(page, "Convergence chart")).to_contain_text("Iteration")
-    assert_usable()
+    assert_usable(page)
     follow(page, "Train")
     for summary in ("More options", "Columns and encoding"):
         page.get_by_text(summary).click()
     expect(page.get_by_text("Recent jobs")).to_be_visible()
-    assert_usable()
+    assert_usable(page)
 
 
 def test_labels_words_and_documents_stay_text(visit, server):
@@ -260,7 +282,7 @@ def test_five_hundred_topics_are_listed_without_waiting_for_the_chart_library(vi
     with page.expect_request("**/plotly.min.js"):
         page.goto(f"{server.url}/{large}")
     expect(topic_rows(page)).to_have_count(500)
-    topic_rows(page).last.click()
+    page.locator("#topic-499").click()
     expect(page.locator(".topic-detail")).to_contain_text("Topic 499 ·")
     held[0].continue_()
     expect(chart(page, "Topic map").locator(".point")).to_have_count(500)

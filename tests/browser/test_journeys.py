@@ -1,5 +1,6 @@
 """What people come to the explorer to do, from start to end."""
 
+import os
 import re
 from unittest.mock import ANY
 
@@ -19,6 +20,7 @@ from tests.browser.visit import (
     scored_rows,
     topic_rows,
 )
+from tests.support import api
 from tests.support.server import Server, wait_until
 from tests.support.tickets import tickets, write_tickets
 
@@ -128,7 +130,11 @@ def test_a_model_is_retrained_with_its_options_compared_and_made_live(visit, ser
     )
     assert_accessible(page)
     assert live_version() == 1
-    press(page, "Make live: version 2")
+    page.get_by_role("button", name="Make live: version 2").dblclick()
+    expect(page.get_by_role("heading", level=1)).to_have_text("ui-versions version 2 live")
+    # The second click of a slow double-click finds another version's button under the pointer.
+    page.get_by_role("button", name="Make live: version 1").dispatch_event("click", {"detail": 2})
+    page.reload()
     expect(page.get_by_role("heading", level=1)).to_have_text("ui-versions version 2 live")
     assert live_version() == 2
     press(page, "Make live: version 1")
@@ -188,7 +194,7 @@ def test_every_active_job_shows_survives_a_reload_and_has_its_own_cancel(visit, 
     endless = {"model": "ui-endless", "algorithm": "gibbs", "max_iter": 1_000_000, "candidates": [2, 50]}
     job = server.client.post("/train", json={"documents": TICKETS * 20, **endless}).json()
     try:
-        page = visit(server.url, "#view=train")
+        page = visit(server.url, "#view=train", refusals=[500])
         expect(card("ui-endless")).to_contain_text(re.compile("number of topics · trial 1 of at most 2"))
         assert card("ui-endless").get_by_role("progressbar").evaluate("bar => bar.position") == 0.5
         page.get_by_label("Model name").fill("ui-second")
@@ -198,6 +204,9 @@ def test_every_active_job_shows_survives_a_reload_and_has_its_own_cancel(visit, 
         start_training(page, write_tickets(tmp_path / "t.csv", TICKETS * 20), n_topics=50)
         expect(card("ui-second")).to_be_visible()
         page.reload()
+        expect(card("ui-endless")).to_be_visible()
+        with page.expect_response(lambda response: response.status == 500):
+            page.route("**/jobs?*", lambda route: route.fulfill(status=500), times=1)
         card("ui-endless").get_by_role("button", name="Cancel training").click()
         expect(card("ui-endless")).to_contain_text("Training was cancelled")
         assert server.client.get(f"/jobs/{job['id']}").json()["status"] == "cancelled"
@@ -210,6 +219,18 @@ def test_every_active_job_shows_survives_a_reload_and_has_its_own_cancel(visit, 
         for model in ("ui-endless", "ui-second"):
             for job in server.client.get("/jobs", params={"model": model}).json()["jobs"]:
                 server.client.post(f"/jobs/{job['id']}/cancel")
+
+
+def test_a_colleagues_job_leaves_the_header_alone(visit, server):
+    api.upload(server, "ui-mine", "baking", "space")
+    job = server.train(TICKETS, model="ui-colleague", n_topics=3)
+    page = visit(server.url, "#view=classify&model=ui-mine")
+    # The first poll sees the job as it was a moment ago.
+    running = job | {"status": "running", "version": None, "finished_at": None}
+    page.route("**/jobs?status=running", lambda route: route.fulfill(json={"jobs": [running]}), times=1)
+    follow(page, "Train")
+    expect(page.get_by_role("article", name="Training ui-colleague")).to_contain_text("is ready and live")
+    expect(page.get_by_label("Model", exact=True)).to_have_value("ui-mine")
 
 
 def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic_k(visit, server, tmp_path):
@@ -234,7 +255,7 @@ def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic
     for label in ("Aim", "Guide"):
         page.get_by_label(label).select_option("")
 
-    write_tickets(file, TICKETS)
+    os.utime(write_tickets(file, TICKETS), (0, 0))  # Chromium overlooks a change within a second
     page.get_by_label("Number of topics").fill("auto")
     press(page, "Start training")
     expect(alert).to_have_text("export.csv has changed or moved since you chose it. Choose it again.")

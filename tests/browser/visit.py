@@ -45,6 +45,13 @@ def assert_accessible(page):
     assert not results.violations_count, results.generate_report()
 
 
+def assert_usable(page):
+    """It fits the screen's width, no user's text has become an image, and it is accessible."""
+    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+    assert page.locator("main img, dialog img").count() == 0
+    assert_accessible(page)
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 

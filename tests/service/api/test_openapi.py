@@ -59,10 +59,10 @@ def test_swagger_uses_only_relative_urls_that_answer(server):
 
 
 def test_examples_succeed_as_they_stand_and_give_sensible_topics(server):
-    paths = server.client.get("/openapi.json").json()["paths"]
+    document = server.client.get("/openapi.json").json()
 
     def send(path):
-        operation = paths[path]["post"]
+        operation = document["paths"][path]["post"]
         examples = {
             one["name"]: one["examples"] for one in operation.get("parameters", ()) if "examples" in one
         }
@@ -77,3 +77,10 @@ def test_examples_succeed_as_they_stand_and_give_sensible_topics(server):
     for result, words in zip(send("/infer")["results"], expected, strict=True):
         assert result["probability"] > 0.8
         assert words <= {entry["word"] for entry in topics[result["topic_id"]]["words"]}
+
+    fields = document["components"]["schemas"]["LabelRequest"]["properties"]
+    naming = {name: field["examples"][0] for name, field in fields.items() if "examples" in field}
+    named = server.client.patch("/topics/0?model=example", json=naming).json()
+    assert named["label"] == "Baking"
+    assert "flour" in [entry["word"] for entry in named["words"]]
+    assert send("/evaluate")["accuracy"] == 1

@@ -1,10 +1,10 @@
-// A topic's kept documents, a page at a time, with the topic's words marked.
+// A topic's or a category's kept documents, a page at a time, with its words marked.
 
 import { inTurn, request } from "./api.js";
 import { colouredText } from "./classify/mixture.js";
 import { el, fill } from "./dom.js";
 import { percent, whole } from "./format.js";
-import { currentRoute, go, link } from "./route.js";
+import { link, reload } from "./route.js";
 import { actionButton, feedbackArea, select, showError } from "./widgets.js";
 import { LABELS } from "./wording.js";
 
@@ -32,11 +32,14 @@ function eraseButton(chosen, feedback) {
   return actionButton("button.button.small", "Erase this version's documents", feedback, async () => {
     if (!confirm(question)) return;
     await request(`models/${chosen.ref}/documents`, { method: "DELETE" });
-    go(currentRoute());
+    reload();
   });
 }
 
-/** `show(topic, {where, date_order}, note)`: the selection is the API's, and `note` puts it in words. */
+/**
+ * `show(topic, {where, date_order}, note)`: the selection is the API's, and `note` puts it in words.
+ * In place of a topic it takes a category, as `{category, label, keys}`.
+ */
 export function createDocuments({ chosen, topics, signal }) {
   const title = el("h2", { tabindex: -1 });
   const [list, position, feedback] = [el("ul.pages"), el("span.hint", { role: "status" }), feedbackArea()];
@@ -48,12 +51,13 @@ export function createDocuments({ chosen, topics, signal }) {
     const facts = Object.entries({ ...(id != null && { id }), ...fields }).filter(
       ([, value]) => value != null,
     );
-    const own = spans.filter(({ topic_id }) => topic_id === topic.topic_id);
+    const keys = topic.keys ?? [topic.topic_key];
+    const own = spans.filter(({ topic_id }) => keys.includes(topics[topic_id].topic_key));
     return el(
       "li",
       el(
         "p.row.hint",
-        el("span.badge.info", `${percent(probability)} this topic`),
+        el("span.badge.info", `${percent(probability)} this ${topic.keys ? "category" : "topic"}`),
         facts.map(([name, value]) => el("span", `${name}: `, el("bdi.name", String(value)))),
       ),
       colouredText(shown, own, () => 0, topics),
@@ -62,8 +66,11 @@ export function createDocuments({ chosen, topics, signal }) {
   }
 
   async function load(start, unasked, isLatest) {
-    const query = { model: chosen.ref, order: order.value, limit: PAGE_SIZE, offset: start, ...selection };
-    const page = await request(`topics/${topic.topic_key}/documents`, { query, signal, unasked });
+    const [path, subject] = topic.keys
+      ? [`models/${chosen.ref}/documents`, { category: topic.category }]
+      : [`topics/${topic.topic_key}/documents`, { model: chosen.ref }];
+    const query = { ...subject, order: order.value, limit: PAGE_SIZE, offset: start, ...selection };
+    const page = await request(path, { query, signal, unasked });
     const texts = page.items.map(({ text }) =>
       [...text.slice(0, 2 * LONGEST_TEXT)].slice(0, LONGEST_TEXT).join(""),
     );
@@ -79,7 +86,7 @@ export function createDocuments({ chosen, topics, signal }) {
       page.items.map((item, at) => entry(item, texts[at], marked?.results[at].explain?.spans ?? [])),
     );
     const range = `${whole(start + 1)}–${whole(start + texts.length)} of ${whole(total)}`;
-    fill(position, total ? range : "No document here has this as its likeliest topic.");
+    fill(position, total ? range : "No document here belongs to it.");
     pager.hidden = total <= PAGE_SIZE;
     [previous.ariaDisabled, next.ariaDisabled] = [start === 0, start + PAGE_SIZE >= total];
   }

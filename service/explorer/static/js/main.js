@@ -4,6 +4,7 @@
 // `signal` is aborted when the user leaves, which ends the view's requests and charts.
 
 import { latestOnly } from "./api.js";
+import { categoriesView } from "./categories/view.js";
 import { classifyView } from "./classify/view.js";
 import { el, fill } from "./dom.js";
 import { evaluateView } from "./evaluate/view.js";
@@ -17,7 +18,13 @@ import { versionsView } from "./versions/view.js";
 import { empty, loading, worded } from "./widgets.js";
 
 const READING_VIEWS = { topics: topicsView, classify: classifyView };
-const OTHER_VIEWS = { trends: trendsView, evaluate: evaluateView, versions: versionsView, train: trainView };
+const OTHER_VIEWS = {
+  trends: trendsView,
+  evaluate: evaluateView,
+  categories: categoriesView,
+  versions: versionsView,
+  train: trainView,
+};
 const VIEWS = READ_ONLY ? READING_VIEWS : { ...READING_VIEWS, ...OTHER_VIEWS };
 
 const main = document.querySelector("main");

@@ -12,6 +12,8 @@ export function go(route) {
   else location.hash = link(route);
 }
 
+export const reload = () => go(currentRoute());
+
 /** Note a change that the view has shown by itself. With `asStep`, Back undoes it. */
 export function remember(changes, asStep = false) {
   const address = link({ ...currentRoute(), ...changes });

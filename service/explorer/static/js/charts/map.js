@@ -1,4 +1,4 @@
-// Topics as bubbles: near means similar, and area means share.
+// Topics as bubbles: near means similar, area means share, and colour means theme.
 
 import { percent } from "../format.js";
 import { colour, plain, shortened } from "./chart.js";
@@ -7,14 +7,9 @@ const COVERAGE = 0.15; // the share of the map that the bubbles' areas add up to
 const SMALLEST_DIAMETER = 5;
 const CHARACTER_WIDTH = 6.5;
 const LINE_HEIGHT = 24;
-const CAPTION_CANDIDATES = 5;
 
-/** The user's name, else the top word that is both frequent in the topic and rare outside it. */
-function caption({ topic_id, label, named, words }) {
-  const worth = ({ weight, corpus_weight }) => weight ** 2 / corpus_weight;
-  const [telling] = words.slice(0, CAPTION_CANDIDATES).sort((a, b) => worth(b) - worth(a));
-  return `${topic_id} ${shortened(named ? label : telling.word, 16)}`;
-}
+const caption = ({ topic_id, label, named }) =>
+  `${topic_id} ${shortened(named ? label : label.split(", ")[0], 18)}`;
 
 /** As many captions as fit without touching, in order of priority. */
 function fittingCaptions(bubbles, { width, height }) {
@@ -35,37 +30,39 @@ function fittingCaptions(bubbles, { width, height }) {
 }
 
 /** `matches` holds the topic ids that a search found, or is null. */
-export function mapFigure({ chosen, topics, points, selected, matches }, size) {
+export function mapFigure({ chosen, topics, themes, points, selected, matches }, size) {
   const area = COVERAGE * size.width * size.height;
-  const diameter = ({ share }) =>
-    Math.max(SMALLEST_DIAMETER, Math.min(size.width / 4, 2 * Math.sqrt((area * share) / Math.PI)));
+  const diameter = ({ document_share }) =>
+    Math.max(SMALLEST_DIAMETER, Math.min(size.width / 4, 2 * Math.sqrt((area * document_share) / Math.PI)));
   const placed = (group) => ({ type: "scatter", x: group.map(({ x }) => x), y: group.map(({ y }) => y) });
 
-  const trace = (group, fill, opacity) => ({
+  const hover = ({ label, topic_id, document_share, theme }) =>
+    `<b>${plain(shortened(label, 40))}</b><br>Topic ${topic_id} · ` +
+    (theme ? `${percent(document_share)}<br>Theme: ${plain(shortened(theme.label, 40))}` : "set aside");
+  const byTheme = ({ theme }) => theme?.colour ?? colour("faint");
+  const trace = (group, fill, opacity, line = { color: colour("surface"), width: 1 }) => ({
     ...placed(group),
     mode: "markers",
     customdata: group.map(({ topic_id }) => topic_id),
-    hovertext: group.map(
-      ({ label, topic_id, share }) =>
-        `<b>${plain(shortened(label, 40))}</b><br>Topic ${topic_id} · ${percent(share)}`,
-    ),
+    hovertext: group.map(hover),
     hoverinfo: "text",
     marker: {
       size: group.map(diameter),
-      color: colour(fill),
+      color: group.map(fill),
       opacity,
-      line: { color: colour("surface"), width: 1 },
+      line,
     },
   });
 
   // The large are drawn first, so that they hide no small one.
   const bubbles = points
-    .map((point) => ({ ...topics[point.topic_id], ...point }))
-    .sort((a, b) => b.share - a.share);
+    .map((point) => ({ ...topics[point.topic_id], ...point, theme: themes.of(topics[point.topic_id]) }))
+    .sort((a, b) => b.document_share - a.document_share);
   const opened = bubbles.filter(({ topic_id }) => topic_id === selected);
   const others = bubbles.filter(({ topic_id }) => topic_id !== selected);
   const isFound = ({ topic_id }) => !matches || matches.has(topic_id);
-  const priority = (bubble) => 2 * isFound(bubble) + (bubble.topic_id === selected ? 3 : bubble.named);
+  const priority = (bubble) =>
+    2 * (isFound(bubble) && !bubble.ignored) + (bubble.topic_id === selected ? 3 : bubble.named);
   const captions = fittingCaptions(
     [...bubbles].sort((a, b) => priority(b) - priority(a)),
     size,
@@ -83,11 +80,11 @@ export function mapFigure({ chosen, topics, points, selected, matches }, size) {
     data: [
       trace(
         others.filter((bubble) => !isFound(bubble)),
-        "faint",
+        () => colour("faint"),
         0.4,
       ),
-      trace(others.filter(isFound), "soft", 0.7),
-      trace(opened, "soft-chosen", 1),
+      trace(others.filter(isFound), byTheme, 0.7),
+      trace(opened, byTheme, 1, { color: colour("text"), width: 2 }),
       {
         ...placed(captions),
         mode: "text",

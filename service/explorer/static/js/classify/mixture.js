@@ -58,12 +58,11 @@ function partsOf({ explain }, topics) {
     : parts;
 }
 
-export function mixture(text, result, topics) {
+/** `correction` stands under the answer. */
+export function mixture(text, result, topics, correction) {
   if (result.status === "no_known_words") {
-    return empty(
-      "No known words",
-      "None of these words is in the model's vocabulary, so the text has no topic.",
-    );
+    const reason = "None of these words is in the model's vocabulary, so the text has no topic.";
+    return [empty("No known words", reason), correction];
   }
   const parts = partsOf(result, topics);
   const seriesOf = (topicId) => parts.find(({ topic_id }) => topic_id === topicId)?.series ?? "other";
@@ -93,6 +92,7 @@ export function mixture(text, result, topics) {
 
   return [
     answer(result),
+    correction,
     el(
       "div.row.spread",
       el("h2", "Topic mixture"),

@@ -1,9 +1,11 @@
 // The Classify view: the topics of a pasted text, or of every document in a file.
 
 import { request } from "../api.js";
+import { correctionForm } from "../categories/correcting.js";
 import { el, fill } from "../dom.js";
 import { createFileFields, downloadScored } from "../files.js";
 import { versionHeading } from "../heading.js";
+import { READ_ONLY } from "../service.js";
 import { checkbox, empty, feedbackArea, field, onSubmit, select, showError } from "../widgets.js";
 import { COLOURS, mixture } from "./mixture.js";
 
@@ -12,6 +14,19 @@ let [draft, classified] = ["", null];
 
 const invitation = () =>
   empty("What is it about?", "Classify a text to see its mixture of topics, and the topic behind each word.");
+
+const correction = (chosen, topics, text) =>
+  !READ_ONLY &&
+  topics.some(({ category }) => category) &&
+  correctionForm({
+    chosen,
+    topics,
+    texts: () => [text],
+    label: "Wrong? The right category",
+    button: "Correct",
+    onSaved: (category) =>
+      `Stored as “${category}”. The next training learns it; you can start one under Categories.`,
+  });
 
 function textForm(chosen, topics, output, signal) {
   const feedback = feedbackArea();
@@ -46,7 +61,7 @@ function textForm(chosen, topics, output, signal) {
       fill(output, invitation());
       throw error;
     });
-    fill(output, mixture(text, results[0], topics));
+    fill(output, mixture(text, results[0], topics, correction(chosen, topics, text)));
     classified = text;
   }
 

@@ -1,34 +1,20 @@
 // The category that each topic would stand for, and adopting them all.
 
-import { request } from "../api.js";
-import { el, fill } from "../dom.js";
+import { askToAdopt, changesTo } from "../categories/adoption.js";
+import { el } from "../dom.js";
 import { counted, percent, whole } from "../format.js";
 import { link } from "../route.js";
-import { actionButton, feedbackArea, notice } from "../widgets.js";
-import { orNone, scrollingTable } from "./tables.js";
+import { orNone, scrollingTable } from "../tables.js";
+import { notice } from "../widgets.js";
 
 export function suggestionsCard(chosen, topics, suggested) {
   const offered = suggested.filter(({ category }) => category);
   if (!offered.length) return null;
-  const pending = () => offered.filter(({ topic_id, category }) => topics[topic_id].category !== category);
-  const feedback = feedbackArea();
-  const adopted = () => notice(`Adopted the categories of ${counted(offered.length, "topic")}.`, "good");
-
-  /** It goes on when the user leaves: half of the categories would route wrongly. */
-  async function adopt() {
-    const progress = el("progress", { "aria-label": "Adopting", max: pending().length, value: 0 });
-    fill(feedback, progress);
-    for (const { topic_id, topic_key, category } of pending()) {
-      const options = { method: "PATCH", query: { model: chosen.ref }, json: { category } };
-      topics[topic_id] = await request(`topics/${topic_key}`, options).catch((error) => {
-        const done = offered.length - pending().length;
-        throw new Error(`${done} of ${offered.length} are set; adopt again for the rest. ${error.message}`);
-      });
-      progress.value += 1;
-    }
-    fill(feedback, adopted());
-  }
-  if (!pending().length) fill(feedback, adopted());
+  const changes = changesTo(topics, new Map(offered.map(({ topic_key, category }) => [topic_key, category])));
+  const adopted = notice(`Adopted the categories of ${counted(offered.length, "topic")}.`, "good");
+  const title = "Adopt these categories";
+  const onclick = () => askToAdopt({ title, chosen, changes, onDone: () => button.replaceWith(adopted) });
+  const button = el("button.button.primary", { type: "button", onclick }, title);
 
   const topicLink = ({ topic_id, topic_key }) =>
     el(
@@ -44,18 +30,8 @@ export function suggestionsCard(chosen, topics, suggested) {
   ]);
   return el(
     "section.card",
-    el(
-      "div.row.spread",
-      el("h2", "Suggested categories"),
-      pending().length > 0 &&
-        actionButton("button.button.primary", "Adopt these categories", feedback, adopt),
-    ),
-    el(
-      "p.hint",
-      "The commonest category among each topic's documents, and its share of them. " +
-        "Adopting sets it at once in every version that has the topic, also in the live one.",
-    ),
-    feedback,
+    el("div.row.spread", el("h2", "Suggested categories"), changes.length ? button : adopted),
+    el("p.hint", "The commonest category among each topic's documents, and its share of them."),
     scrollingTable("Suggested categories", ["Topic", "Category", "Count", "Share"], rows, 2),
   );
 }

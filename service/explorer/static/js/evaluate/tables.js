@@ -1,27 +1,9 @@
-// How well each category is found, and what is confused with what.
+// How well each category is found, what is confused with what, and where another version differs.
 
 import { el, fill } from "../dom.js";
 import { percent, whole } from "../format.js";
-import { select } from "../widgets.js";
-
-/** The first `nNames` columns hold names, and the rest figures. A long table scrolls under its header. */
-export function scrollingTable(label, titles, rows, nNames) {
-  const cell = (tag, content, column, attributes = {}) =>
-    el(column < nNames ? `${tag}.words` : tag, attributes, content);
-  const row = (cells) =>
-    el(
-      "tr",
-      cells.map((content, column) => cell("td", content, column)),
-    );
-  const header = titles.map((title, column) => cell("th", title, column, { scope: "col" }));
-  return el(
-    "div.scrolling-table",
-    { tabindex: 0, role: "group", "aria-label": label },
-    el("table", el("thead", el("tr", header)), el("tbody", rows.map(row))),
-  );
-}
-
-export const orNone = (category) => category ?? el("i.muted", "no category");
+import { orNone, scrollingTable } from "../tables.js";
+import { figures, select } from "../widgets.js";
 
 export function categoriesCard({ categories }) {
   const rows = categories.map(({ category, precision, recall, support }) => [
@@ -68,5 +50,25 @@ export function confusionsCard({ categories, confusions }) {
     el("div.row.spread", title, filter),
     el("p.hint", "The commonest mistakes first. The share is of that category's documents in the file."),
     table,
+  );
+}
+
+export function comparisonCard(chosen, { accuracy, comparison }) {
+  const [other, own] = [comparison, chosen].map(({ version }) => `Version ${version}`);
+  const rows = comparison.moves.map(({ before, after, count }) => [
+    orNone(before),
+    orNone(after),
+    whole(count),
+  ]);
+  return el(
+    "section.card",
+    { "aria-label": "Comparison" },
+    el("h2", `Compared with version ${comparison.version}`),
+    figures([
+      ["Same answer", percent(comparison.agreement)],
+      comparison.accuracy != null && [`${other} is right`, percent(comparison.accuracy)],
+      comparison.accuracy != null && [`${own} is right`, percent(accuracy)],
+    ]),
+    rows.length > 0 && scrollingTable("Commonest differences", [other, own, "Documents"], rows, 2),
   );
 }

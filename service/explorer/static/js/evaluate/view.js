@@ -1,4 +1,4 @@
-// The Evaluate view: one version's answers against a file that is already sorted.
+// The Evaluate view: one version's answers to a file, which is either sorted already or recent traffic.
 
 import { latestOnly, request } from "../api.js";
 import { categoriesOf } from "../categories/names.js";
@@ -8,11 +8,11 @@ import { percent, whole } from "../format.js";
 import { versionHeading } from "../heading.js";
 import { createColumns } from "../train/columns.js";
 import { withTemporaryUpload } from "../uploads.js";
-import { empty, feedbackArea, figures, notice, onSubmit } from "../widgets.js";
-import { LABELS } from "../wording.js";
+import { empty, feedbackArea, field, figures, notice, onSubmit, progress, select } from "../widgets.js";
 import { suggestionsCard } from "./suggestions.js";
-import { categoriesCard, confusionsCard } from "./tables.js";
+import { categoriesCard, comparisonCard, confusionsCard } from "./tables.js";
 import { thresholdCard } from "./threshold.js";
+import { trafficCards } from "./traffic.js";
 
 // Each version's last evaluation outlives the view, so that Back from a topic needs no second upload.
 const evaluations = new Map();
@@ -21,9 +21,9 @@ const invitation = () =>
   el(
     "section.card",
     empty(
-      "How often is it right?",
-      "Upload documents that are already sorted, to see the accuracy and pick a threshold. " +
-        "A model without categories gets a suggestion for each topic.",
+      "How often is it right, and what is new?",
+      "A file that is already sorted gives the accuracy and a threshold, and suggests categories if there are none. " +
+        "A file of recent, unsorted documents shows new subjects, and which documents are worth labelling.",
     ),
   );
 
@@ -39,21 +39,31 @@ const summaryCard = ({ filename, accuracy, n_documents, n_skipped, warnings, rea
     { "aria-label": "Result" },
     el("h2", { tabindex: -1 }, `Result for ${filename}`),
     outdated && notice("The model's categories have changed since. Evaluate the file again.", "warn"),
-    figures([
-      ["Accuracy", percent(accuracy), "The share that get their category. Getting none counts as wrong."],
-      ["Documents", whole(n_documents)],
-      n_skipped > 0 && ["Skipped, with no category", whole(n_skipped)],
-    ]),
+    accuracy != null &&
+      figures([
+        ["Accuracy", percent(accuracy), "The share that get their category. Getting none counts as wrong."],
+        ["Documents", whole(n_documents)],
+        n_skipped > 0 && ["Skipped, with no category", whole(n_skipped)],
+      ]),
     warnings.map(({ detail }) => notice(detail, "warn")),
     readReport(read),
   );
 
-/** Gives the evaluation, with the file's name and the report of its reading. */
-const evaluateFile = (model, file, query, signal) =>
+/** Gives the evaluation that `json` asks for, with the file's name and the report of its reading. */
+const evaluateFile = (json, file, query, signal) =>
   withTemporaryUpload(file, query, async ({ id, read }) => {
-    const evaluation = await request("evaluate", { method: "POST", json: { model, corpus_id: id }, signal });
+    const evaluation = await request("evaluate", {
+      method: "POST",
+      json: { ...json, corpus_id: id },
+      signal,
+    });
     return { ...evaluation, filename: file.name, read };
   });
+
+const otherVersions = ({ name, version, model }) =>
+  model.versions
+    .filter((other) => other.version !== version)
+    .map((other) => [`${name}@${other.version}`, `Version ${other.version}${other.live ? " (live)" : ""}`]);
 
 export async function evaluateView({ chosen, signal }) {
   const currentTopics = async () =>
@@ -68,23 +78,26 @@ export async function evaluateView({ chosen, signal }) {
     fill(
       results,
       summaryCard(evaluation, outdated),
-      suggested && !outdated && suggestionsCard(chosen, topics, suggested),
-      thresholdCard(chosen, evaluation, nextSignal()),
-      categoriesCard(evaluation),
-      confusionsCard(evaluation),
+      evaluation.comparison && comparisonCard(chosen, evaluation),
+      evaluation.new_subjects
+        ? trafficCards(chosen, topics, evaluation)
+        : [
+            suggested && !outdated && suggestionsCard(chosen, topics, suggested),
+            thresholdCard(chosen, evaluation, nextSignal()),
+            categoriesCard(evaluation),
+            confusionsCard(evaluation),
+          ],
     );
   }
 
   async function evaluate(file, given) {
     const query = { ...given, ...(await columns.query()) };
-    if (!query.category_column) {
-      throw new Error(
-        `The file needs a column of right answers. Choose it under “${LABELS.category_column}”.`,
-      );
-    }
-    fill(feedback, el("progress", { "aria-label": "Evaluating" }), el("p.hint", `Evaluating ${file.name}…`));
-    const evaluation = await evaluateFile(chosen.ref, file, query, signal);
+    fill(feedback, progress(`Evaluating ${file.name}`));
     const topics = await currentTopics();
+    const json = { model: chosen.ref, compare: compare.value || undefined };
+    if (!query.category_column)
+      json.include = categoriesOf(topics).length ? ["new_subjects", "worth_labelling"] : ["new_subjects"];
+    const evaluation = await evaluateFile(json, file, query, signal);
     evaluation.categoriesThen = topics.map(({ category }) => category);
     evaluations.set(identity, evaluation);
     fill(feedback);
@@ -92,13 +105,20 @@ export async function evaluateView({ chosen, signal }) {
     results.querySelector("h2").focus();
   }
 
-  const [feedback, files] = [feedbackArea(), createFileFields("Sorted file")];
-  const columns = createColumns({ files, signal, categoryHint: "The right answer for each document." });
-  columns.category.expect({ categories: categoriesOf(await currentTopics()) });
+  const [feedback, files] = [feedbackArea(), createFileFields("File to evaluate")];
+  const columns = createColumns({
+    files,
+    signal,
+    categoryHint: "The right answer for each document. With none, the file is searched for what is new.",
+  });
+  const topics = await currentTopics();
+  columns.category.expect({ categories: categoriesOf(topics) });
+  const compare = select({}, [["", "No other version"], ...otherVersions(chosen)]);
   const form = el(
     "form.card",
     files.element,
     columns.element,
+    compare.length > 1 && field("Compare with", compare),
     el(
       "p.hint",
       "Use documents that the model was not trained on. The upload is deleted once it is evaluated.",
@@ -107,7 +127,7 @@ export async function evaluateView({ chosen, signal }) {
     feedback,
   );
   onSubmit(form, feedback, () => files.send(evaluate));
-  if (evaluations.has(identity)) show(evaluations.get(identity), await currentTopics());
+  if (evaluations.has(identity)) show(evaluations.get(identity), topics);
 
   return el("div.stack", versionHeading(chosen), el("div.columns", form, results));
 }

@@ -7,7 +7,7 @@ import { LABELS } from "../wording.js";
 export function createCategoryForm(topics, onSave) {
   const [input, known] = categoryInput(topics, {
     "aria-label": LABELS.category,
-    placeholder: "Category to route to",
+    placeholder: "Category",
   });
 
   function onsubmit(event) {

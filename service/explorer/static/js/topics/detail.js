@@ -11,7 +11,8 @@ import { createCategoryForm } from "./category.js";
 
 const WORDS = 15;
 
-export function createDetail({ chosen, topics, startRelevance, signal, onRename, onSlide, onRead }) {
+/** `actionsFor(topic, feedback)` gives the buttons for a topic. */
+export function createDetail({ chosen, topics, startRelevance, signal, actionsFor, onRename, onSlide }) {
   const nextSignal = latestOnly(signal);
   let [topic, saving] = [null, Promise.resolve()];
 
@@ -57,6 +58,7 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
     fill(belonging, topic.category ? ["Category: ", el("b", topic.category)] : "No category");
   }
 
+  const actions = el("div.row");
   const belonging = el("p.hint.clip", { "aria-live": "polite" });
   const categoryForm = createCategoryForm(topics, (category) => save({ category }, "keeps its category"));
   const [title, facts, feedback] = [el("h2", { "aria-live": "polite" }), el("p.hint"), feedbackArea()];
@@ -90,7 +92,7 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
       "section.card.topic-detail",
       el("div", title, facts, belonging),
       !READ_ONLY && [
-        el("div", el("button.button.small", { type: "button", onclick: onRead }, "Read its documents")),
+        actions,
         el("form.row", { onsubmit: rename }, name, el("button.button", { type: "submit" }, "Rename")),
         categoryForm.element,
       ],
@@ -101,12 +103,13 @@ export function createDetail({ chosen, topics, startRelevance, signal, onRename,
     show(opened) {
       topic = opened;
       showTitle();
+      fill(actions, actionsFor(topic, feedback));
       categoryForm.show(topic);
       name.value = topic.named ? topic.label : "";
       chart.clear();
       fill(
         facts,
-        `Topic ${topic.topic_id} · ${percent(topic.share)} of all words · key `,
+        `Topic ${topic.topic_id} · ${topic.ignored ? "set aside" : `${percent(topic.document_share)} of the documents`} · key `,
         el("code", topic.topic_key),
       );
       drawWords();

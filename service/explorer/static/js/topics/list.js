@@ -2,27 +2,31 @@
 
 import { el, fill } from "../dom.js";
 import { counted, decimal, percent } from "../format.js";
+import { currentRoute } from "../route.js";
 import { badge, empty, feedbackArea, meter, select } from "../widgets.js";
 import { createSearch } from "./search.js";
 
+const byShare = (a, b) => b.document_share - a.document_share;
 const ORDERS = {
-  share: (a, b) => b.share - a.share,
-  coherence: (a, b) => b.coherence - a.coherence,
+  theme: byShare,
+  share: byShare,
+  coherence: (a, b) => (b.coherence ?? -1) - (a.coherence ?? -1),
   id: (a, b) => a.topic_id - b.topic_id,
 };
+const SET_ASIDE = { label: "Set aside", colour: "var(--faint)" };
 const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
 
-/** An unnamed topic's label is its first words, so its second line goes on from there. */
+/** An unnamed topic's label is made of its words, so its second line gives the others. */
 function furtherWords({ label, named, words }) {
-  const shown = named ? [] : label.split(", ");
+  const shown = named ? [] : label.split(/,? /);
   return words
     .map(({ word }) => word)
     .filter((word) => !shown.includes(word))
     .join(", ");
 }
 
-export function createList({ chosen, topics, signal, onOpen, onMatches }) {
-  const largestShare = Math.max(...topics.map(({ share }) => share));
+export function createList({ chosen, topics, themes, signal, onOpen, onMatches }) {
+  const largestShare = Math.max(...topics.map(({ document_share }) => document_share));
   const rows = topics.map(({ topic_id }) =>
     el("div.topic-row", {
       role: "option",
@@ -32,6 +36,8 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
     }),
   );
   let [shown, matches, selected] = [[], null, null];
+
+  const isGrouped = () => order.value === "theme" && !matches;
 
   function relabel(topicId) {
     const topic = topics[topicId];
@@ -45,24 +51,52 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
         el(
           "span.clip.hint",
           use && el("b", `${percent(use.share)} of “${use.word}” · `),
-          topic.category && [badge(topic.category, "info"), " "],
+          topic.category &&
+            !(isGrouped() && themes.of(topic)?.label === topic.category) && [
+              badge(topic.category, "info"),
+              " ",
+            ],
           furtherWords(topic),
         ),
       ),
-      el("span", percent(topic.share), meter(topic.share / largestShare)),
+      topic.ignored
+        ? el("span.hint", "set aside")
+        : el("span", percent(topic.document_share), meter(topic.document_share / largestShare)),
       el("span.muted", decimal(topic.coherence)),
     );
   }
 
+  function themeGroup({ label, document_share, colour }, members) {
+    const heading = el(
+      "div.theme",
+      { "aria-hidden": "true" },
+      el("span.swatch", { style: `--series: ${colour}` }),
+      el("span.clip.name", label),
+      el("span.name", document_share != null && percent(document_share)),
+    );
+    return el(
+      "div",
+      { role: "group", "aria-label": label },
+      heading,
+      members.map(({ topic_id }) => rows[topic_id]),
+    );
+  }
+
   function arrange() {
-    shown = matches
-      ? [...matches.keys()]
-      : [...topics].sort(ORDERS[order.value]).map(({ topic_id }) => topic_id);
+    const sorted = matches
+      ? [...matches.keys()].map((topicId) => topics[topicId])
+      : [...topics].sort((a, b) => a.ignored - b.ignored || ORDERS[order.value](a, b));
+    const members = Map.groupBy(sorted, (topic) => themes.of(topic) ?? SET_ASIDE);
+    const groups = isGrouped() && [...themes.all(), SET_ASIDE].filter((theme) => members.has(theme));
+    shown = (groups ? groups.flatMap((theme) => members.get(theme)) : sorted).map(({ topic_id }) => topic_id);
     shown.forEach(relabel);
     fill(
       box,
-      shown.map((topicId) => rows[topicId]),
+      groups
+        ? groups.map((theme) => themeGroup(theme, members.get(theme)))
+        : shown.map((topicId) => rows[topicId]),
     );
+    themes.controls.hidden = !groups;
     box.scrollTop = 0;
     box.hidden = !shown.length;
     nothing.hidden = Boolean(shown.length);
@@ -87,7 +121,7 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
 
   const box = el("div", { role: "listbox", tabindex: 0, "aria-label": "Topics", onkeydown });
   const nothing = empty(
-    "No topic uses that word",
+    "No topic has that name or word",
     "Very rare words and stop words are not in the model's vocabulary.",
   );
   const count = el("span", { role: "status" });
@@ -95,6 +129,9 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
     { "aria-label": "Order", onchange: arrange },
     Object.keys(ORDERS).map((key) => [key, `By ${key}`]),
   );
+  // Themes of one topic each would only say everything twice.
+  if (!themes.all().some(({ topic_keys }) => topic_keys.length > 1) && !currentRoute().themes)
+    order.value = "share";
   const feedback = feedbackArea();
   const search = createSearch({
     chosen,
@@ -113,12 +150,23 @@ export function createList({ chosen, topics, signal, onOpen, onMatches }) {
   return {
     element: el(
       "section.card.topic-list",
-      el("div.stack", el("div.row", search, order), feedback),
-      el("div.topic-row.head.hint", el("span", "Id"), count, el("span", "Share"), el("span", "Coherence")),
+      el("div.stack", el("div.row", search, order), themes.controls, themes.feedback, feedback),
+      el(
+        "div.topic-row.head.hint",
+        el("span", "Id"),
+        count,
+        el("span", { title: "The share of the documents whose topic it is." }, "Share"),
+        el("span", "Coherence"),
+      ),
       box,
       nothing,
     ),
     relabel,
+    first: () => shown[0],
+    arrange() {
+      arrange();
+      scrollToSelected();
+    },
     select(topicId) {
       rows[selected]?.setAttribute("aria-selected", "false");
       selected = topicId;

@@ -60,7 +60,7 @@ export function createSearch({ chosen, topics, signal, feedback, onMatches, onOp
   return el("input.grow", {
     value,
     type: "search",
-    placeholder: "Find a topic or word",
+    placeholder: "Name or word",
     "aria-label": "Find a topic or word",
     maxlength: 100,
     oninput: (event) => ask(event, false),

@@ -12,9 +12,14 @@ import { READ_ONLY } from "../service.js";
 import { accuracyFigure } from "../versions/checks.js";
 import { actionButton, feedbackArea, figures, notice, showError } from "../widgets.js";
 import { createDetail } from "./detail.js";
+import { createEdits } from "./edits.js";
 import { createList } from "./list.js";
+import { createThemes } from "./themes.js";
 
-function overview(chosen, { corpus, quality }, feedback) {
+const smallButton = (text, onclick) => el("button.button.small", { type: "button", onclick }, text);
+
+function overview(chosen, { corpus, quality }, onSuggest, feedback) {
+  const report = () => download(`models/${chosen.ref}/report`, `${chosen.filename}-report.html`);
   const table = (text, format, extension) =>
     actionButton(
       "button.button.small",
@@ -48,7 +53,10 @@ function overview(chosen, { corpus, quality }, feedback) {
     ]),
     el(
       "div.row",
-      el("span.hint", "Download topics"),
+      !READ_ONLY && [
+        el("button.button", { type: "button", onclick: onSuggest }, "Suggest edits"),
+        actionButton("button.button.primary", "Download the report", feedback, report),
+      ],
       table("CSV", "csv", "csv"),
       table("LaTeX", "latex", "tex"),
     ),
@@ -60,10 +68,25 @@ export async function topicsView({ route, chosen, signal }) {
     request("topics", { query: { model: chosen.ref }, signal }),
     request(`models/${chosen.ref}`, { signal }),
   ]);
-  const largest = topics.reduce((best, topic) => (topic.share > best.share ? topic : best));
   const asked = topics.find(({ topic_id, topic_key }) => [topic_key, String(topic_id)].includes(route.topic));
   let hasWalked = false;
-  const state = { chosen, topics, points: null, matches: null, selected: (asked ?? largest).topic_id };
+  const themes = await createThemes({
+    chosen,
+    topics,
+    signal,
+    onChange() {
+      list.arrange();
+      drawMap();
+    },
+  });
+  const state = {
+    chosen,
+    topics,
+    themes,
+    points: null,
+    matches: null,
+    selected: null,
+  };
 
   const drawMap = () => state.points && map.draw((size) => mapFigure(state, size));
 
@@ -90,9 +113,28 @@ export async function topicsView({ route, chosen, signal }) {
     if (!walking) detail.element.scrollIntoView({ block: "nearest" });
   }
 
+  function nearest({ topic_id }) {
+    const [from, at] = [state.points?.[topic_id], (topic) => state.points[topic.topic_id]];
+    const distance = (topic) => (from ? Math.hypot(at(topic).x - from.x, at(topic).y - from.y) : 0);
+    return topics.filter((topic) => topic.topic_id !== topic_id).sort((a, b) => distance(a) - distance(b));
+  }
+
+  const edits = createEdits({ chosen, topics, signal, nearest });
+  const actionsFor = (topic, feedback) => [
+    smallButton("Read its documents", documents.reveal),
+    !topic.ignored && themes.all().length > 1 && smallButton("Move…", () => themes.askToMove(topic)),
+    topics.length > 1 && smallButton("Merge…", () => edits.askToMerge(topic)),
+    smallButton("Split…", () => edits.askToSplit(topic)),
+    actionButton("button.button.small", topic.ignored ? "Bring back" : "Set aside", feedback, () => {
+      remember(address());
+      return edits.setAside([topic.topic_key], !topic.ignored);
+    }),
+  ];
+
   const list = createList({
     chosen,
     topics,
+    themes,
     signal,
     onOpen: open,
     onMatches(matches) {
@@ -104,7 +146,7 @@ export async function topicsView({ route, chosen, signal }) {
   const detail = createDetail({
     chosen,
     topics,
-    onRead: documents.reveal,
+    actionsFor,
     startRelevance: Number.isFinite(Number(route.relevance)) ? route.relevance : 1,
     signal,
     onSlide: (relevance) => remember({ ...address(), relevance }),
@@ -112,10 +154,11 @@ export async function topicsView({ route, chosen, signal }) {
       Object.assign(topics[topic_id], { label, named, category });
       list.relabel(topic_id);
       documents.retitle();
+      themes.load();
       drawMap();
     },
   });
-  const caption = "Similar topics lie close; area is share.";
+  const caption = "Similar topics lie close. Area is share, and colour is theme.";
   const map = createChart({ name: "Topic map", caption, signal, onPoint: open });
   const [feedback, mapFeedback] = [feedbackArea(), feedbackArea()];
 
@@ -126,17 +169,17 @@ export async function topicsView({ route, chosen, signal }) {
     },
     (error) => showError(mapFeedback, error),
   );
-  show(state.selected);
+  show(asked?.topic_id ?? list.first());
   // On a phone the topic lies below the list.
   if (asked) requestAnimationFrame(() => detail.element.scrollIntoView({ block: "nearest" }));
   if (route.topic && !asked) {
-    const missing = `Version ${chosen.version} does not have the topic that was asked for. This is its largest.`;
+    const missing = `Version ${chosen.version} does not have the topic that was asked for.`;
     feedback.append(notice(missing, "warn"));
   }
 
   return el(
     "div.stack",
-    overview(chosen, info, feedback),
+    overview(chosen, info, edits.suggest, feedback),
     feedback,
     el(
       "div.workspace",

@@ -10,6 +10,8 @@ import { LABELS, MODES, PROMOTIONS } from "../wording.js";
 import { createColumns } from "./columns.js";
 import { createOptions } from "./options.js";
 
+const KEPT = "(kept)"; // no stored file's id
+
 /**
  * `onStarted(job, upload)`: `upload` is the file with its read options, unless a stored file was used.
  * `onStored()` follows the upload of a file that the user keeps.
@@ -37,12 +39,9 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
     oninput: adapt,
   });
   const names = el("datalist", { id: "model-names" });
-  const source = el("select", { onchange: adapt });
-  const sourceField = field(
-    "Source",
-    source,
-    "A stored file has the columns that were chosen when it was uploaded.",
-  );
+  const source = select({ onchange: adapt }, [["", "Upload a file"]]);
+  const keptSource = el("option", { value: KEPT }, "The model's kept documents and corrections");
+  const sourceField = field("Source", source, "Stored documents have only the columns that were kept.");
   const mode = select({ name: "mode", onchange: adapt }, Object.entries(MODES));
   const promote = select({ name: "promote" }, Object.entries(PROMOTIONS));
   const retraining = el(
@@ -84,6 +83,8 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
 
   function adapt() {
     follow(models.find((model) => model.name === name.value)?.versions.find(({ live }) => live));
+    if (!parent?.documents_kept) keptSource.remove();
+    else if (!keptSource.parentNode) source.add(keptSource, 1);
     sourceField.hidden = source.length <= 1;
     files.element.hidden = files.element.disabled = Boolean(source.value);
     columns.showFor(!source.value);
@@ -115,17 +116,19 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
     if (mode !== "refit") json.mode = mode;
     const submit = async (corpus_id, upload) =>
       onStarted(await request("train", { method: "POST", json: { ...json, corpus_id } }), upload);
-    await (source.value ? submit(source.value) : uploadAnd(submit));
+    if (source.value) await submit(source.value === KEPT ? undefined : source.value);
+    else await uploadAnd(submit);
   }
 
   function setCorpora(corpora) {
     const [chosenId, kept] = [source.value, corpora.filter(({ temporary }) => !temporary)];
     fill(
       source,
-      el("option", { value: "" }, "Upload a file"),
+      source.firstChild,
+      keptSource,
       kept.map((corpus) => el("option", { value: corpus.id }, describeCorpus(corpus))),
     );
-    if (kept.some(({ id }) => id === chosenId)) source.value = chosenId;
+    source.value = [...source.options].some(({ value }) => value === chosenId) ? chosenId : "";
     adapt();
   }
 
