@@ -16,6 +16,7 @@ with lasting_imports():
         model_routes,
         probe_routes,
         problems,
+        protocol_routes,
         theme_routes,
         topic_routes,
     )
@@ -24,6 +25,7 @@ with lasting_imports():
     from service.api.guards import GuardedRoute
     from service.api.openapi import mount_docs
     from service.api.runtime import running
+    from service.api.tracing import exporting
     from service.explorer import mount_explorer
     from service.logs import configure_logging
     from service.settings import Settings
@@ -35,10 +37,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     resolved = settings or Settings()
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         configure_logging(resolved.log_level)
-        async with running(resolved) as runtime:
-            yield {"runtime": runtime, "access": Access(resolved)}
+        async with running(resolved) as runtime, exporting(app.title, app.version) as spans:
+            yield {"runtime": runtime, "access": Access(resolved), "spans": spans}
 
     app = FastAPI(
         title="lda-service",
@@ -68,7 +70,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 def _routes(settings: Settings) -> list[BaseRoute]:
     """A server of files has none that needs a database or a write key."""
     groups = topic_routes, infer_routes, evaluate_routes, model_routes, theme_routes, probe_routes
-    routes = [route for group in groups for route in group.router.routes]
+    routes = [route for group in (*groups, protocol_routes) for route in group.router.routes]
     if settings.model_files:
         return [route for route in routes if isinstance(route, GuardedRoute) and not route.writes]
     with lasting_imports():

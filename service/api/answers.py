@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -58,6 +58,15 @@ class InferRequest(Body):
         description="Extra fields for each result. `confidence` is always there.",
     )
     min_confidence: float | None = Field(None, ge=0, le=1, strict=True, description=MIN_CONFIDENCE_HELP)
+
+    def written(
+        self, loaded: LoadedModel, batches: Iterable[list[dict[str, Any]]], headers: dict[str, str]
+    ) -> Iterator[bytes]:
+        """An `InferResponse` in pieces. Another protocol writes its own, and may add to `headers`."""
+        yield b'{"model":%b,"version":%d,"results":[' % (to_json(loaded.name), loaded.version)
+        for number, results in enumerate(batches):
+            yield (b"," if number else b"") + to_json(results)[1:-1]
+        yield b"]}"
 
 
 class TopTopic(BaseModel):
@@ -116,19 +125,21 @@ class InferResponse(FromVersion):
 
 
 def answer(
-    request: InferRequest, settings: Settings, loaded: LoadedModel, traffic: Traffic
+    request: InferRequest, settings: Settings, loaded: LoadedModel, traffic: Traffic, headers: dict[str, str]
 ) -> Iterator[bytes]:
-    """An `InferResponse` of any size, in pieces."""
-    size, limits = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // loaded.model.n_topics)), settings.limits
-    yield _opening(loaded) + b"["
+    """An answer of any size, in pieces."""
+    return request.written(loaded, _batches_of_results(request, settings, loaded.model, traffic), headers)
+
+
+def _batches_of_results(
+    request: InferRequest, settings: Settings, model: Model, traffic: Traffic
+) -> Iterator[list[dict[str, Any]]]:
+    size, limits = max(1, min(_BATCH_DOCUMENTS, _BATCH_CELLS // model.n_topics)), settings.limits
     # Checked in one run, so that an error gives the place in the request and not in its batch.
-    batches = in_batches(as_documents(request.documents, limits), size, _BATCH_CHARACTERS)
-    for number, batch in enumerate(batches):
+    for batch in in_batches(as_documents(request.documents, limits), size, _BATCH_CHARACTERS):
         if "explain" in request.include:
             _check_explainable(batch, settings.max_explained_length)
-        results = _results(request, batch, limits, loaded.model, traffic)
-        yield (b"," if number else b"") + to_json(results)[1:-1]
-    yield b"]}"
+        yield _results(request, batch, limits, model, traffic)
 
 
 def _check_explainable(documents: list[Document], limit: int) -> None:
@@ -157,7 +168,7 @@ class SmallRequests:
         self._metrics = metrics
         self._gathering: defaultdict[tuple[object, ...], _Batch] = defaultdict(_Batch)
 
-    async def answer(self, request: InferRequest, loaded: LoadedModel) -> bytes:
+    async def answer(self, request: InferRequest, loaded: LoadedModel, headers: dict[str, str]) -> bytes:
         # Checked first, so that a bad document fails only its own request.
         documents = list(as_documents(request.documents, self._limits))
         alike = id(loaded), request.top_k, request.min_confidence, *request.include
@@ -170,11 +181,7 @@ class SmallRequests:
             traffic = Traffic()
             batch.results = _results(request, batch.documents, self._limits, loaded.model, traffic)
             self._metrics.count_inference(loaded, traffic)
-        return b"%b%b}" % (_opening(loaded), to_json(batch.results[start : start + len(documents)]))
-
-
-def _opening(loaded: LoadedModel) -> bytes:
-    return b'{"model":%b,"version":%d,"results":' % (to_json(loaded.name), loaded.version)
+        return b"".join(request.written(loaded, [batch.results[start : start + len(documents)]], headers))
 
 
 def _results(

@@ -16,8 +16,12 @@ from service.logs import log_directly, request_id
 logger = logging.getLogger("service.requests")
 
 _SAFE_ID = re.compile(rb"[A-Za-z0-9._:-]{1,128}")
+# W3C Trace Context. A later version may add fields; an id of zeros is no id.
+_TRACEPARENT = re.compile(
+    rb"(?!ff|00.{54})[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(?:-.*)?"
+)
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-_POLLED = {"/health/live", "/health/ready", "/metrics"}
+_POLLED = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/metrics"}
 
 
 class Entrance:
@@ -34,7 +38,7 @@ class Entrance:
             await self.app(scope, receive, send)
             return
         began = perf_counter()
-        identifier = _identify(scope)
+        identifier, trace_id = _identify(scope)
         token = request_id.set(identifier.decode())
         # Routes add what only they know.
         fields: dict[str, Any] = scope["state"].setdefault("log_fields", {})
@@ -63,23 +67,31 @@ class Entrance:
             response = await problems.respond(Request(scope), error)
             await response(scope, receive, send_observed)
         finally:
-            _record(scope, status, perf_counter() - began, fields)
+            _record(scope, status, perf_counter() - began, fields, trace_id)
             request_id.reset(token)
 
 
-def _identify(scope: Scope) -> bytes:
-    """A caller's own id, so that one request can be followed across services; else a new one."""
+def _identify(scope: Scope) -> tuple[bytes, str | None]:
+    """The request's id and its trace's: a caller's own, so that it can be followed across services."""
+    identifier = trace_id = None
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _SAFE_ID.fullmatch(value):
-            return bytes(value)
-    return b"%016x" % getrandbits(64)
+            identifier = value
+        elif name == b"traceparent" and (parent := _TRACEPARENT.fullmatch(value)):
+            trace_id = parent[1].decode()
+    return identifier or b"%016x" % getrandbits(64), trace_id
 
 
-def _record(scope: Scope, status: int, seconds: float, fields: dict[str, Any]) -> None:
+def _record(scope: Scope, status: int, seconds: float, fields: dict[str, Any], trace_id: str | None) -> None:
     # The route's template, never the path or query: those are the caller's text, and unbounded.
     route = getattr(scope.get("route"), "path", "other")
     method = scope["method"] if scope["method"] in _METHODS else "other"
     scope["state"]["runtime"].metrics.count_request(method, route, status, seconds)
-    fields.update(method=method, route=route, status=status, ms=round(seconds * 1000, 2))
+    fields.update(method=method, route=route, status=status)
+    if (spans := scope["state"]["spans"]) and route not in _POLLED:
+        trace_id = spans.add(scope, seconds, fields, request_id.get())
+    fields["ms"] = round(seconds * 1000, 2)
+    if trace_id:
+        fields["trace_id"] = trace_id
     level = logging.DEBUG if route in _POLLED else logging.WARNING if status >= 500 else logging.INFO
     log_directly(logger, level, "request", fields)

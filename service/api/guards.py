@@ -19,6 +19,8 @@ SCHEME = "ApiKey"
 OPEN: dict[str, Any] = {"security": []}
 READ: dict[str, Any] = {"security": [{SCHEME: ["read"]}]}
 WRITE: dict[str, Any] = {"security": [{SCHEME: ["write"]}]}
+# Documents under any media type, or none, as some clients of a standard protocol send them.
+ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"*/*": {}}}}
 
 # FastAPI parses such a body on the event loop. None holds more than a label.
 _SMALL_BODY_BYTES = 16 * 2**10
@@ -102,7 +104,8 @@ class GuardedRoute(APIRoute):
 
 
 def _check_type(media_type: str, headers: dict[bytes, bytes]) -> None:
-    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != media_type.encode():
+    given = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
+    if given != media_type.encode() and media_type != "*/*":
         detail = f"This route takes a body of type {media_type}. With curl: {_CURL[media_type]}"
         raise Refusal(415, "unsupported_media_type", detail)
     if headers.get(b"content-encoding", b"identity") != b"identity":

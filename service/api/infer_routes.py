@@ -36,9 +36,10 @@ _TOP_TOPIC_WORK = 2_500  # each is an object of its own
 _EXPLAIN_FACTOR = 20  # explaining goes word by word in Python, where inferring is compiled
 _UNICODE_FACTOR = 4  # so does a text with even one letter of a script that the compiled scanner lacks
 
-_READ_REPORT = "read-report.json"  # left by the helper, beside the upload
 _JSON = "application/json"
-_Answering = Callable[[LoadedModel, Traffic], Iterator[bytes]]
+_Headers = dict[str, str]
+_Answering = Callable[[LoadedModel, Traffic, _Headers], Iterator[bytes]]
+_PARSE = partial(bodies.parse, InferRequest)
 
 
 class ScoreOptions(ReadOptions):
@@ -62,20 +63,28 @@ class ScoreOptions(ReadOptions):
 )
 async def infer(request: Request) -> Response:
     """Runs the variational E-step. A document's answer does not depend on the others in the request."""
+    return await answer_request(request, _PARSE)
+
+
+async def answer_request(
+    request: Request, parse: Callable[[bytes | Path, Settings], InferRequest]
+) -> Response:
+    """The one handler, for any protocol that `parse` reads."""
     runtime: Runtime = request.scope["state"]["runtime"]
     body = await bodies.read_json(request)
     if not isinstance(body, bytes):
         async with runtime.helpers.admit(request) as errand:
-            parsed = await errand.run(bodies.parse, InferRequest, await errand.spool(body), runtime.settings)
-            return await _answer_in_helper(errand, runtime, await _model(runtime, parsed.model), parsed)
-    parsed = bodies.parse(InferRequest, body, runtime.settings)
-    loaded = await _model(runtime, parsed.model)
+            parsed = await errand.run(parse, await errand.spool(body), runtime.settings)
+            return await _answer_in_helper(errand, runtime, await find_model(runtime, parsed.model), parsed)
+    parsed = parse(body, runtime.settings)
+    loaded = await find_model(runtime, parsed.model)
     if not _is_small(body, parsed, loaded.model.n_topics) or loaded.model.may_backtrack:
         async with runtime.helpers.admit(request) as errand:
             return await _answer_in_helper(errand, runtime, loaded, parsed)
-    content = await runtime.small_requests.answer(parsed, loaded)
+    headers: _Headers = {}
+    content = await runtime.small_requests.answer(parsed, loaded, headers)
     _log(request, loaded, len(parsed.documents))
-    return Response(content, media_type=_JSON)
+    return Response(content, headers=headers, media_type=_JSON)
 
 
 @router.post(
@@ -97,13 +106,12 @@ async def infer_file(
     request: Request, runtime: Service, options: Annotated[ScoreOptions, Query()]
 ) -> Response:
     """The answer starts once the whole file is scored: it is complete, with a length, or it is an error."""
-    loaded = await _model(runtime, options.model)
+    loaded = await find_model(runtime, options.model)
     async with runtime.helpers.admit(request) as errand:
         scoring = partial(_score_upload, await receive_upload(errand), options, runtime.settings)
-        output = await _in_helper(errand, runtime, loaded, scoring)
-        headers = bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
+        output, headers = await _in_helper(errand, runtime, loaded, scoring)
+        headers |= bodies.attachment(f"{loaded.name}-{loaded.version}-scored.{options.format}")
         headers["X-Model"] = f"{loaded.name}@{loaded.version}"
-        headers["X-Read-Report"] = (errand.folder / _READ_REPORT).read_text()
         return await bodies.send_file(output, MEDIA_TYPES[options.format], headers)
 
 
@@ -118,7 +126,7 @@ def _is_small(body: bytes, parsed: InferRequest, n_topics: int) -> bool:
     )
 
 
-async def _model(runtime: Runtime, reference: str) -> LoadedModel:
+async def find_model(runtime: Runtime, reference: str) -> LoadedModel:
     """Leaves the event loop only if the model is not at hand."""
     return runtime.registry.peek(reference) or await to_thread.run_sync(runtime.registry.get, reference)
 
@@ -126,16 +134,18 @@ async def _model(runtime: Runtime, reference: str) -> LoadedModel:
 async def _answer_in_helper(
     errand: Errand, runtime: Runtime, loaded: LoadedModel, parsed: InferRequest
 ) -> Response:
-    answering = partial(answer, parsed, runtime.settings)
-    return await bodies.send_file(await _in_helper(errand, runtime, loaded, answering), _JSON)
+    output, headers = await _in_helper(errand, runtime, loaded, partial(answer, parsed, runtime.settings))
+    return await bodies.send_file(output, _JSON, headers)
 
 
-async def _in_helper(errand: Errand, runtime: Runtime, loaded: LoadedModel, answering: _Answering) -> Path:
+async def _in_helper(
+    errand: Errand, runtime: Runtime, loaded: LoadedModel, answering: _Answering
+) -> tuple[Path, _Headers]:
     output = errand.folder / "answer"
-    traffic = await errand.run_with_model(loaded, partial(_write_answer, answering, output))
+    traffic, headers = await errand.run_with_model(loaded, partial(_write_answer, answering, output))
     runtime.metrics.count_inference(loaded, traffic)
     _log(errand.request, loaded, len(traffic))
-    return output
+    return output, headers
 
 
 def _log(request: Request, loaded: LoadedModel, n_documents: int) -> None:
@@ -146,15 +156,21 @@ def _log(request: Request, loaded: LoadedModel, n_documents: int) -> None:
 # What follows runs in a helper.
 
 
-def _write_answer(answering: _Answering, output: Path, loaded: LoadedModel) -> Traffic:
+def _write_answer(answering: _Answering, output: Path, loaded: LoadedModel) -> tuple[Traffic, _Headers]:
     traffic = Traffic()
+    headers: _Headers = {}
     with output.open("wb") as stream:
-        stream.writelines(answering(loaded, traffic))
-    return traffic
+        stream.writelines(answering(loaded, traffic, headers))
+    return traffic, headers
 
 
 def _score_upload(
-    upload: Upload, options: ScoreOptions, settings: Settings, loaded: LoadedModel, traffic: Traffic
+    upload: Upload,
+    options: ScoreOptions,
+    settings: Settings,
+    loaded: LoadedModel,
+    traffic: Traffic,
+    headers: _Headers,
 ) -> Iterator[bytes]:
     report = ReadReport()
     documents = upload.unpack().documents(options, settings, report)
@@ -168,4 +184,4 @@ def _score_upload(
         on_batch=traffic.add,
         limits=settings.limits,
     )
-    upload.body.with_name(_READ_REPORT).write_text(json.dumps(asdict(report)))
+    headers["X-Read-Report"] = json.dumps(asdict(report))

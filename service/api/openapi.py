@@ -30,7 +30,7 @@ Find the topics of new documents, by the model files that this server was given.
 _TAGS = {
     "training": "Train a model and follow the job.",
     "topics": "Read and name a model's topics.",
-    "inference": "Find the topics of new documents.",
+    "inference": "Find the topics of new documents. The Open Inference Protocol is served too, under `/v2`.",
     "models": "Versions, promotion and model files.",
     "categories": "Correct wrong answers, and rename categories.",
     "documents": "The documents that a version kept: read them, and break them down.",

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Match, Route
 
 from lda_engine import LDAError
@@ -132,6 +132,9 @@ async def respond(request: Request, error: Exception) -> Response:
         choices={name: list(map(_servable, values)) for name, values in choices.items()} if choices else None,
     )
     headers = {"Allow": ", ".join(_methods(request))} if status == 405 else _HEADERS.get(status)
+    if request.scope["path"].removeprefix(request.scope.get("root_path", "")).startswith("/v2/"):
+        # The clients of the Open Inference Protocol show `error`, and only from plain JSON.
+        return JSONResponse({"error": problem.detail} | problem.model_dump(), status, headers)
     return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
 
 

@@ -2,13 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
 from contextlib import contextmanager
 from urllib.parse import urljoin
 
 import httpx
 
-from tests.support.server import wait_until
+from tests.support.server import ROOT, wait_until
 
 DOCUMENTS = [
     "The judge and the jury heard the trial in court.",
@@ -20,6 +21,12 @@ def clean_environment():
     """Without whatever could lead back to the checkout or its environment."""
     prefixes = ("LDA_", "PYTHON", "VIRTUAL_ENV", "UV_PROJECT", "NUMBA_", "PYTEST_")
     return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
+
+
+def find_uv():
+    found = shutil.which("uv", path=ROOT / ".tools" / "bin") or shutil.which("uv")
+    assert found, "uv is missing: run `make test-integration`, which installs it"
+    return found
 
 
 def run(command, **options):

@@ -5,17 +5,10 @@ import sys
 
 import pytest
 
-from tests.packaging.installed import check_it_works, clean_environment, run, serving
+from tests.packaging.installed import check_it_works, clean_environment, find_uv, run, serving
 from tests.support.server import ROOT, free_port
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(600)]
-
-
-@pytest.fixture
-def uv():
-    found = shutil.which("uv", path=ROOT / ".tools" / "bin") or shutil.which("uv")
-    assert found, "uv is missing: run `make test-integration`, which installs it"
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +42,8 @@ def lend_compiled_kernels(environment):
 
 
 @pytest.mark.parametrize("requirement", [built_wheel, git_url])
-def test_an_install_serves_from_outside_the_checkout(requirement, uv, sources, shared_folder, tmp_path):
-    environment, home = shared_folder / "environment", tmp_path / "home"
+def test_an_install_serves_from_outside_the_checkout(requirement, sources, shared_folder, tmp_path):
+    uv, environment, home = find_uv(), shared_folder / "environment", tmp_path / "home"
     home.mkdir()
     run([uv, "venv", "--allow-existing", "--python", sys.executable, environment], cwd=home)
     run([uv, "pip", "uninstall", "--python", environment, "lda-service"], cwd=home)
