@@ -28,8 +28,8 @@ from service.api.schemas import (
     FromVersion,
 )
 from service.settings import Settings
+from service.storage.records import LoadedModel
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
-from service.storage.registry import LoadedModel
 
 # These bound the memory of a batch: its gamma as Python floats, its results, and its words.
 _BATCH_CELLS = 50_000

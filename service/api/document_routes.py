@@ -22,8 +22,8 @@ from service.errors import CorruptDataError
 from service.scoring import MEDIA_TYPES, table_as_csv
 from service.storage.blobs import Blobs
 from service.storage.kept import open_kept
+from service.storage.records import LoadedModel
 from service.storage.references import DEFAULT_MODEL
-from service.storage.registry import LoadedModel
 
 if TYPE_CHECKING:
     from lda_engine import KeptDocuments

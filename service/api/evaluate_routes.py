@@ -18,8 +18,8 @@ from service.errors import CorruptDataError
 from service.settings import Settings
 from service.storage.blobs import Blob, Blobs
 from service.storage.corpus_file import fetch_corpus, read_corpus
+from service.storage.records import LoadedModel
 from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
-from service.storage.registry import LoadedModel
 
 router = guarded_router("inference")
 

@@ -28,8 +28,7 @@ from service.processes.children import Child, ChildDied, WarmProcess
 from service.settings import Settings
 from service.storage.disk import Scratch
 from service.storage.model_file import TopicNames
-from service.storage.registry import LoadedModel
-from service.storage.versions import VersionRecord
+from service.storage.records import LoadedModel, VersionRecord
 
 if TYPE_CHECKING:
     from service.storage.backend import Backend

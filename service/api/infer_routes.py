@@ -22,8 +22,8 @@ from service.api.schemas import MIN_CONFIDENCE_HELP, ModelQuery
 from service.api.uploads import Upload, receive_upload
 from service.scoring import BOM_HELP, MEDIA_TYPES, Extra, OutputFormat, score
 from service.settings import Settings
+from service.storage.records import LoadedModel
 from service.storage.references import DEFAULT_MODEL
-from service.storage.registry import LoadedModel
 
 router = guarded_router("inference")
 

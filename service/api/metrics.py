@@ -14,7 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from lda_engine import Inference
-from service.storage.registry import LoadedModel
+from service.storage.records import LoadedModel
 
 if TYPE_CHECKING:
     from service.jobs.queue import JobStatus

@@ -13,9 +13,8 @@ from service.api.guards import READ, WRITE, guarded_router
 from service.api.runtime import Service
 from service.api.schemas import PROMOTE_HELP, REFERENCE_HELP, Body, FromVersion, Limit, Listing, Offset
 from service.api.uploads import Upload, receive_upload
+from service.storage.records import LoadedModel, ModelRecord, Publication, VersionRecord
 from service.storage.references import NAME_PATTERN, REFERENCE_PATTERN, Promote, check_name
-from service.storage.registry import LoadedModel
-from service.storage.versions import ModelRecord, Publication, VersionRecord
 
 if TYPE_CHECKING:
     from service.storage.backend import Backend

@@ -16,7 +16,7 @@ from service.api.document_routes import DATE_ORDER_HELP, ask_kept
 from service.api.guards import READ, guarded_router
 from service.api.model_routes import Ref
 from service.api.runtime import Service
-from service.storage.registry import LoadedModel
+from service.storage.records import LoadedModel
 
 router = guarded_router("topics")
 

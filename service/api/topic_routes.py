@@ -17,8 +17,8 @@ from service.api.runtime import Service
 from service.api.schemas import Body, FromVersion, ModelQuery
 from service.api.topic_tables import as_csv, as_latex
 from service.errors import NotFoundError
+from service.storage.records import LoadedModel
 from service.storage.references import DEFAULT_MODEL
-from service.storage.registry import LoadedModel
 
 router = guarded_router("topics")
 

@@ -3,15 +3,18 @@
 import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import NoReturn
 
+from pydantic import ValidationError
 from rich import progress as bars
 from rich.console import Console
 
-from lda_engine import InvalidOptionsError, Progress, ProgressCallback, replacing
+from lda_engine import InvalidOptionsError, LDAError, Progress, ProgressCallback, replacing
+from service.errors import SETTING_NAMES
 
 
 def printable(text: str) -> str:
@@ -22,6 +25,38 @@ def printable(text: str) -> str:
 def say(line: str) -> None:
     # A live bar stands in for `sys.stderr`, and keeps such lines above itself.
     print(printable(line), file=sys.stderr)
+
+
+def fail(error: Exception, flag_names: Callable[[], dict[str, str]]) -> NoReturn:
+    """The one place where an error becomes a line of text. One that is no user's to mend is raised."""
+    match error:
+        case LDAError():
+            detail = error.worded(flag_names() | SETTING_NAMES)
+        case ValidationError():
+            detail = InvalidOptionsError(_invalid_values(error)).worded(flag_names())
+        case OSError():
+            detail = (
+                f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+            )
+        case MemoryError():
+            detail = (
+                "Out of memory. Ask for fewer topics or words (--topics, --max-features), "
+                "or free some memory."
+            )
+        case _:
+            raise error
+    say(f"Error: {detail}")
+    sys.exit(1)
+
+
+def _invalid_values(error: ValidationError) -> str:
+    problems: dict[str, str] = {}
+    for problem in error.errors():
+        names = [part for part in problem["loc"] if isinstance(part, str) and part != "text"]
+        name = names[0] if names else ""
+        shown = name and (f"LDA_{name.upper()}: " if error.title == "Settings" else f"`{name}`: ")
+        problems.setdefault(shown, problem["msg"].removeprefix("Value error, ").rstrip("."))
+    return " ".join(f"{name}{message}." for name, message in problems.items())
 
 
 class _Saying(logging.Handler):

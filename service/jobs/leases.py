@@ -17,9 +17,10 @@ from service.jobs.queue import JobProgress
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
 from service.storage.kept import keeps_documents
+from service.storage.records import Publication
 from service.storage.references import Promote, Reference
 from service.storage.tables import UNFINISHED, job_history, jobs
-from service.storage.versions import PendingVersion, Publication, StoredVersion, add_version, look_up
+from service.storage.versions import PendingVersion, StoredVersion, add_version, look_up
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,8 @@ from service.storage import layout
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
 from service.storage.corpus_file import write_corpus, write_no_corpus
-from service.storage.database import Page, RowModel, read_page
+from service.storage.database import read_page
+from service.storage.records import Page, RowModel
 from service.storage.references import Promote, check_name
 from service.storage.tables import UNFINISHED, job_history, job_is_unfinished, jobs
 

@@ -12,19 +12,17 @@ from lda_engine import Label, Limits, Model, align, loads
 from service.errors import ConflictError, InvalidRequestError, NotFoundError
 from service.storage import layout
 from service.storage.categories import rename_categories
-from service.storage.database import Database, Page, read_page
+from service.storage.database import Database, read_page
 from service.storage.loose_files import LooseFiles, awaits_erasure
 from service.storage.model_file import ModelSummary, TopicNames
+from service.storage.records import LoadedModel, ModelRecord, Page, Publication, VersionRecord
 from service.storage.references import Promote, Reference, check_name, parse_reference
-from service.storage.registry import LoadedModel, Registry
+from service.storage.registry import Registry
 from service.storage.tables import corrections, job_is_unfinished, jobs, models, versions
 from service.storage.versions import (
     RECORD_COLUMNS,
-    ModelRecord,
     PendingVersion,
-    Publication,
     StoredVersion,
-    VersionRecord,
     add_version,
     change_model,
     erasure_subject,

@@ -13,9 +13,10 @@ from service.errors import ConflictError, NotFoundError
 from service.storage import layout
 from service.storage.blobs import Blob
 from service.storage.corpus_file import write_corpus
-from service.storage.database import Database, Page, RowModel, read_page
+from service.storage.database import Database, read_page
 from service.storage.disk import Scratch
 from service.storage.loose_files import LooseFiles, adopt, awaits_erasure
+from service.storage.records import Page, RowModel
 from service.storage.tables import corpora, job_is_unfinished, jobs
 
 TEMPORARY_SECONDS = 900  # how long a temporary corpus waits for its job

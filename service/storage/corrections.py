@@ -21,7 +21,8 @@ from lda_engine import (
 )
 from service.errors import NotFoundError
 from service.storage import layout
-from service.storage.database import Database, Page, RowModel, read_page
+from service.storage.database import Database, read_page
+from service.storage.records import Page, RowModel
 from service.storage.references import check_name
 from service.storage.tables import corrections, versions
 from service.storage.versions import no_such_model

@@ -5,9 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
 from sqlalchemy import (
     Connection,
     Double,
@@ -25,6 +24,7 @@ from service.errors import ConfigurationError, CorruptDataError, DiskFullError, 
 from service.settings import Settings
 from service.storage import schema, tables
 from service.storage.disk import check_writable, locked, read_only
+from service.storage.records import Page
 from service.storage.sqlite import sqlite_engine, using_the_reserve
 
 _WRITE_LOCK = int.from_bytes(b"lda-svc")
@@ -34,17 +34,6 @@ _QUEUE_SECONDS = 2  # a queue for connections that has not moved for this long i
 _URL_FORMS = (
     "LDA_DATABASE_URL must look like postgresql://user:password@host/database or sqlite:////path/to/file."
 )
-
-Item = TypeVar("Item")
-
-
-class Page(NamedTuple, Generic[Item]):
-    items: list[Item]
-    total: int
-
-
-class RowModel(BaseModel):
-    model_config = ConfigDict(frozen=True, from_attributes=True)
 
 
 class Database:

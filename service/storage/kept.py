@@ -10,10 +10,11 @@ from service.storage.blobs import Blobs
 from service.storage.database import Database
 from service.storage.kept_file import open_kept_file
 from service.storage.loose_files import LooseFiles
+from service.storage.records import LoadedModel, VersionRecord
 from service.storage.references import Reference, parse_reference
-from service.storage.registry import LoadedModel, Registry
+from service.storage.registry import Registry
 from service.storage.tables import versions
-from service.storage.versions import VersionRecord, change_model, erasure_subject, find_version
+from service.storage.versions import change_model, erasure_subject, find_version
 
 
 class Kept:

@@ -27,9 +27,10 @@ from service.settings import Settings
 from service.storage.blobs import Blobs
 from service.storage.database import Database
 from service.storage.model_file import read_model
+from service.storage.records import LoadedModel
 from service.storage.references import Reference, parse_reference
 from service.storage.tables import models, versions
-from service.storage.versions import StoredVersion, VersionRecord, find_version
+from service.storage.versions import StoredVersion, find_version
 
 logger = logging.getLogger(__name__)
 
@@ -37,30 +38,6 @@ logger = logging.getLogger(__name__)
 _PATIENCE_SECONDS = 1.5
 # A reload that failed may have read a whole model file, so it is not repeated at every refresh.
 _RETRY_SECONDS = 1.0
-
-
-@dataclass(frozen=True, slots=True)
-class LoadedModel:
-    """One version, warmed, with its topics' names. It never changes, so one request sees one version."""
-
-    record: VersionRecord
-    model: Model
-
-    @property
-    def name(self) -> str:
-        return self.record.name
-
-    @property
-    def version(self) -> int:
-        return self.record.version
-
-    @property
-    def live(self) -> bool:
-        return self.record.live
-
-    @property
-    def parent_version(self) -> int | None:
-        return self.record.parent_version
 
 
 @dataclass(slots=True)

@@ -11,11 +11,9 @@ from lda_engine import LDAError, Limits, loads
 from service.errors import ConfigurationError, NotFoundError
 from service.logs import Outage
 from service.settings import Settings
-from service.storage.database import Page
 from service.storage.disk import Scratch
+from service.storage.records import LoadedModel, ModelRecord, Page, VersionRecord
 from service.storage.references import DEFAULT_MODEL, LAST_VERSION, check_name, parse_reference
-from service.storage.registry import LoadedModel
-from service.storage.versions import ModelRecord, VersionRecord
 
 logger = logging.getLogger(__name__)
 

@@ -98,6 +98,7 @@ def test_a_notebook_shows_the_topics_as_text():
 
 def test_importing_the_service_loads_no_table_library():
     code = (
-        "import sys, service.app, service.cli; print(*{'narwhals', 'pyarrow', 'pandas'} & set(sys.modules))"
+        "import sys, service.app, service.cli.train_command;"
+        "print(*{'narwhals', 'pyarrow', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"

@@ -8,6 +8,7 @@ import pickle
 import pty
 import re
 import subprocess
+import sys
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -336,3 +337,24 @@ def test_documents_are_kept_read_broken_down_and_erased(run, tmp_path):
     run("erase-documents --model default@1")
     assert not list(tmp_path.rglob("*.parquet"))
     assert "--model" in run("train dated.csv --keep-documents -o a.model", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("program", "unneeded"),
+    [
+        ("from service.cli import main; main(['--help'])", {"lda_engine", "numpy", "pydantic"}),
+        (
+            "import service.app, service.cli.serve_commands as commands;"
+            "service.app.create_app(commands.Settings(model_files=('a.safetensors',)))",
+            {"sqlalchemy", "alembic"},
+        ),
+    ],
+    ids=["help", "a server of files"],
+)
+def test_a_start_imports_only_what_it_needs(program, unneeded):
+    ended = subprocess.run(
+        [sys.executable, "-X", "importtime", "-c", program], capture_output=True, check=True
+    )
+    imported = set(re.findall(r"\| +(\S+)", ended.stderr.decode()))
+    assert "typer" in imported
+    assert not imported & unneeded
