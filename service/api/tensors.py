@@ -16,7 +16,7 @@ from service.api.schemas import Body
 from service.api.spooled_json import too_many_documents
 from service.errors import InvalidRequestError
 from service.settings import Settings
-from service.storage.registry import LoadedModel
+from service.storage.records import LoadedModel
 
 JSON_LENGTH = "Inference-Header-Content-Length"
 """The header that says where a body's JSON ends and its binary tensors begin."""
