@@ -18,13 +18,14 @@ from lda_engine.errors import (
 )
 from lda_engine.fitting import Cluster, ShardStore
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model.accuracy import Evaluation
+from lda_engine.model.accuracy import Comparison, Evaluation
 from lda_engine.model.descriptions import Changes, ModelInfo, Quality, Suggestion, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation
 from lda_engine.model.file import replacing
 from lda_engine.model.model import Model, load, loads
 from lda_engine.model.renaming import Renames
 from lda_engine.model.results import Inference, Result
+from lda_engine.model.traffic import Finding
 from lda_engine.options import Label, TrainOptions
 from lda_engine.progress import Iteration, Progress, ProgressCallback
 from lda_engine.readers import (
@@ -57,6 +58,7 @@ __all__ = [
     "Breakdown",
     "Changes",
     "Cluster",
+    "Comparison",
     "DateOrder",
     "Document",
     "DocumentLike",
@@ -65,6 +67,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "FilePreview",
+    "Finding",
     "Inference",
     "Interval",
     "InvalidDocumentError",

@@ -1,10 +1,12 @@
 """The forms in which a document arrives, and their validation."""
 
 import math
+import random
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from heapq import heappop, heappush
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
@@ -54,6 +56,7 @@ DocumentLike = str | Sequence[str] | Mapping[str, Any] | Document
 _FIELDS = ("id", "text", "tokens", "counts", "category", "fields")
 # Counts are held as float32, in which whole numbers are exact up to here.
 _MAX_COUNT = 2**24
+_FEWEST_DRAWN = 100  # however long they are
 _CHARACTERS_AN_ITEM = 8  # a generous word and its space
 
 
@@ -112,6 +115,38 @@ def in_batches(
             batch, size = [], 0
     if batch:
         yield batch
+
+
+class DrawnDocuments:
+    """A random sample of the documents that pass, bounded in number and in characters or words."""
+
+    def __init__(self, max_documents: int, max_size: int) -> None:
+        self._most, self._max_size = max_documents, max_size
+        self._drawn: list[tuple[float, int, Document]] = []
+
+    def take(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Passes the documents on, and keeps those that draw the highest lots."""
+        drawn, rng, bar, size = self._drawn, random.Random(0), 0.0, 0
+        for number, document in enumerate(documents):
+            if (lot := rng.random()) > bar:
+                heappush(drawn, (lot, number, document))
+                size += _size(document)
+                while len(drawn) > (_FEWEST_DRAWN if size > self._max_size else self._most):
+                    bar, _, dropped = heappop(drawn)
+                    size -= _size(dropped)
+            yield document
+
+    @property
+    def documents(self) -> list[Document]:
+        return [document for _, _, document in self._drawn]
+
+    def numbered(self) -> list[tuple[int, Document]]:
+        """Each with its position among all that passed, in that order."""
+        return sorted((number, document) for _, number, document in self._drawn)
+
+
+def _size(document: Document) -> int:
+    return len(document.text or document.tokens or document.counts or ())
 
 
 def _why_not_documents(values: Any) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from lda_engine.documents import Document, in_batches
-from lda_engine.errors import InvalidDocumentError, Notice, listed
+from lda_engine.errors import Notice, listed
 from lda_engine.limits import Limits
 from lda_engine.model.descriptions import FrozenRecord
 from lda_engine.model.results import Inference
@@ -19,9 +19,7 @@ from lda_engine.spelling import category_key, one_spelling
 _THRESHOLDS = np.arange(20) / 20  # finer steps would show the sample's noise
 _FOLDS = 10  # each is scored by nine tenths of the documents, so the figure is hardly too low
 _MOST_CONFUSIONS = 1_000  # the pairs grow with the square of the categories
-# A batch ends at either: its gamma or its text is then some megabytes.
-_BATCH_DOCUMENTS = 1_024
-_BATCH_LENGTH = 2**20
+BATCH = 1_024, 2**20  # documents or characters: its gamma or its text is then some megabytes
 
 Infer = Callable[[Sequence[Document]], Inference]
 
@@ -64,12 +62,43 @@ class SuggestedCategory(FrozenRecord):
     share: float | None = Field(description="The share of them that have that category.")
 
 
-class Evaluation(FrozenRecord):
-    """A model's answers against the categories that the documents have. It holds none of their text."""
+class Move(FrozenRecord):
+    """Documents to which two models give different answers."""
 
-    n_documents: int = Field(description="The documents that have a category. Every figure is of these.")
+    before: str | None = Field(description="The compared model's answer; null for none.")
+    after: str | None = Field(description="The evaluated model's.")
+    count: int = Field(description="How many documents.")
+
+
+class Comparison(FrozenRecord):
+    """Another model's answers: categories if both have some, and else topics, by key, shown by label."""
+
+    agreement: float = Field(description="The share of all documents that get the same answer from both.")
+    accuracy: float | None = Field(
+        description="The other model's; null if it or the documents have no category."
+    )
+    moves: list[Move] = Field(description="The commonest differences first.")
+
+
+class NewSubject(FrozenRecord):
+    """Documents on one subject, which the model's training documents lacked."""
+
+    words: list[str] = Field(description="Those that most set it apart.")
+    n_documents: int = Field(description="How many documents are on it.")
+    positions: list[int] = Field(
+        description="Their places in the input, from 0. The most typical come first."
+    )
+    texts: list[str] = Field(description="Their texts, in that order.")
+
+
+class Evaluation(FrozenRecord):
+    """A model's answers against the categories that the documents have. Only `include` adds texts."""
+
+    n_documents: int = Field(description="The documents that have a category. The accuracy is of these.")
     n_skipped: int = Field(description="The documents that have none.")
-    accuracy: float = Field(description="The share that get a category of theirs. Getting none is wrong.")
+    accuracy: float | None = Field(
+        description="The share that get a category of theirs; null if none has one. Getting none is wrong."
+    )
     categories: list[CategoryScore] = Field(description="Each that a document has or got, by name.")
     confusions: list[Confusion] = Field(description=f"The commonest first; at most {_MOST_CONFUSIONS:,}.")
     thresholds: list[Threshold] = Field(description="From 0 in steps of 0.05, while any document is covered.")
@@ -77,6 +106,13 @@ class Evaluation(FrozenRecord):
         description="For a model without categories: one for each topic. The figures assume them."
     )
     warnings: list[Notice] = Field(description="What to bear in mind, each with a stable `code`.")
+    comparison: Comparison | None = Field(None, description="With `compare`.")
+    new_subjects: list[NewSubject] | None = Field(None, description="If included. The clearest first.")
+    worth_labelling: list[int] | None = Field(
+        None,
+        description="If included: the positions of documents with no category, the most instructive first.",
+    )
+    worth_labelling_texts: list[str] | None = Field(None, description="Their texts, in that order.")
 
 
 class _Sample:
@@ -88,7 +124,7 @@ class _Sample:
         self.n_documents = self.n_skipped = 0
 
     def __iter__(self) -> Iterator[list[Document]]:
-        return in_batches(self._counted(), _BATCH_DOCUMENTS, _BATCH_LENGTH)
+        return in_batches(self._counted(), *BATCH)
 
     def _counted(self) -> Iterator[Document]:
         keys: set[str] = set()
@@ -103,12 +139,6 @@ class _Sample:
                 "max_topics", len(keys), "The number of categories, each of which needs a topic,"
             )
             yield document
-        if not self.n_documents:
-            raise InvalidDocumentError(
-                f"None of the {self.n_skipped:,} documents has a category, so there is nothing to compare "
-                "with. Give each the field category, or read the file with `category_column`.",
-                "no_categories",
-            )
 
 
 def evaluate(
@@ -216,7 +246,7 @@ def _compare(
     return Evaluation(
         n_documents=total,
         n_skipped=sample.n_skipped,
-        accuracy=right[0] / total,
+        accuracy=_share(right[0], total),
         categories=[
             CategoryScore(
                 category=name,
@@ -235,7 +265,7 @@ def _compare(
             for threshold, n_covered, n_right in zip(_THRESHOLDS, covered, right, strict=True)
             if n_covered
         ],
-        suggested_categories=suggested,
+        suggested_categories=suggested if total else None,
         warnings=list(_warnings(sorted(support.keys() - categories.values()), suggested=bool(suggested))),
     )
 

@@ -6,16 +6,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import TypeAdapter, ValidationError
 
-from lda_engine.documents import DocumentLike, as_documents
-from lda_engine.errors import InvalidOptionsError, first_problem
+from lda_engine.documents import DocumentLike, DrawnDocuments, as_documents
+from lda_engine.errors import InvalidDocumentError, InvalidOptionsError, first_problem
 from lda_engine.limits import DEFAULT_LIMITS, Limits
-from lda_engine.model import accuracy, converters, file, suggestions, themes, views
+from lda_engine.model import accuracy, converters, file, suggestions, themes, traffic, views
 from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import ModelInfo, Suggestion, Theme, Topic, WordTopic
 from lda_engine.model.explanation import Explanation, explain_document
@@ -201,19 +201,41 @@ class Model(Contents):
         self,
         documents: Iterable[DocumentLike],
         *,
+        compare: "Model | None" = None,
+        include: Collection[traffic.Finding] = (),
         scratch: Path | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> accuracy.Evaluation:
         """Compare the answers with the documents' `category`, reading them once and in bounded memory.
 
         A model without categories gets suggestions, for which the documents are spooled under `scratch`.
+        With another model to `compare`, or something to `include`, the documents need no category.
         """
 
         def infer_under(categories: Mapping[str, str]) -> accuracy.Infer:
             return partial(replace(self, categories=categories).infer, limits=limits)
 
-        checked = self.renames.of_documents(as_documents(unframed(documents, limits), limits))
-        return accuracy.evaluate(infer_under, self.topic_keys, self.categories, checked, limits, scratch)
+        if not {*include} <= {*(known := get_args(traffic.Finding))}:
+            raise InvalidOptionsError(f"`include` is {include!r}. Give a list of some of {list(known)}.")
+        read = self.renames.of_documents(as_documents(unframed(documents, limits), limits))
+        drawn = DrawnDocuments(*traffic.SEARCHED)
+        if compare:
+            own, other = (partial(model.infer, limits=limits) for model in (self, compare))
+            comparing = traffic.Comparing(own, other, self.renames, compare.renames)
+            read = comparing.take(read)
+        read = drawn.take(read) if include else read
+        found = accuracy.evaluate(infer_under, self.topic_keys, self.categories, read, limits, scratch)
+        if not (found.n_documents or (found.n_skipped and (compare or include))):
+            raise InvalidDocumentError(
+                f"None of the {found.n_skipped:,} documents has a category, so there is nothing to compare "
+                "with. Give each the field category, or read the file with `category_column`.",
+                "no_categories",
+            )
+        if include:
+            found = traffic.with_findings(
+                found, self.parameters, self.naming, drawn, include, scratch, limits
+            )
+        return found.model_copy(update={"comparison": comparing.result()}) if compare else found
 
     def explain(
         self,

@@ -1,18 +1,16 @@
 """A sample of the training documents, and where each version sends them."""
 
-import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import heappop, heappush
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.documents import Document, in_batches
+from lda_engine.documents import Document, DrawnDocuments, in_batches
 from lda_engine.model.model import Model
 from lda_engine.model.scoring import score
 
-_SAMPLE_DOCUMENTS = (100, 5_000)  # the most gives a share to within a point or so
+_SAMPLE_DOCUMENTS = 5_000  # gives a share to within a point or so
 _SAMPLE_SIZE = 4_000_000  # characters or words: long documents make a smaller sample
 _BATCH_DOCUMENTS = 500  # bounds gamma
 _UNDERSTOOD = 0.5
@@ -69,39 +67,18 @@ class Answers:
         )
 
 
-class DocumentSample:
+class DocumentSample(DrawnDocuments):
     """A random sample of documents as they were given, for each version to read in its own way."""
 
     def __init__(self) -> None:
-        self._drawn: list[tuple[float, int, Document]] = []
+        super().__init__(_SAMPLE_DOCUMENTS, _SAMPLE_SIZE)
         self._answers: dict[Model, Answers] = {}
-
-    def take(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """Passes the documents on, and keeps those that draw the highest lots."""
-        (fewest, most), drawn = _SAMPLE_DOCUMENTS, self._drawn
-        rng, bar, size = random.Random(0), 0.0, 0
-        for number, document in enumerate(documents):
-            if (lot := rng.random()) > bar:
-                heappush(drawn, (lot, number, document))
-                size += _size(document)
-                while len(drawn) > (fewest if size > _SAMPLE_SIZE else most):
-                    bar, _, dropped = heappop(drawn)
-                    size -= _size(dropped)
-            yield document
-
-    @property
-    def documents(self) -> list[Document]:
-        return [document for _, _, document in self._drawn]
 
     def answers(self, model: Model, n_threads: int | None) -> Answers:
         """Once all the documents have passed."""
         if model not in self._answers:
             self._answers[model] = Answers.of(model, self.documents, n_threads)
         return self._answers[model]
-
-
-def _size(document: Document) -> int:
-    return len(document.text or document.tokens or document.counts or ())
 
 
 @dataclass(frozen=True)

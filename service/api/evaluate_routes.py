@@ -8,7 +8,7 @@ from anyio import to_thread
 from fastapi import Request
 from pydantic import Field, model_validator
 
-from lda_engine import Evaluation, Limits
+from lda_engine import Comparison, Evaluation, Finding, load
 from service.api import bodies, examples
 from service.api.allowance import Reading, count_input
 from service.api.guards import READ, guarded_router
@@ -25,7 +25,7 @@ router = guarded_router("inference")
 
 
 class EvaluateRequest(Body):
-    """Documents whose `category` is known. Those without one are counted and skipped."""
+    """Documents whose `category` is known. With `compare` or `include`, they need none."""
 
     model: str = Field(
         DEFAULT_MODEL, description=REFERENCE_HELP, json_schema_extra={"pattern": REFERENCE_PATTERN}
@@ -33,6 +33,15 @@ class EvaluateRequest(Body):
     documents: list[AnyDocument] | None = Field(None, description=DOCUMENTS_HELP)
     corpus_id: str | None = Field(
         None, pattern=ID_PATTERN, description="A corpus from POST /corpora, instead of `documents`."
+    )
+    compare: str | None = Field(
+        None,
+        description="Another model or version, whose answers go into `comparison`.",
+        json_schema_extra={"pattern": REFERENCE_PATTERN},
+    )
+    include: list[Finding] = Field(
+        default_factory=list,
+        description="What to search the documents for. It quotes them, so a corpus needs a write key.",
     )
 
     @model_validator(mode="after")
@@ -42,8 +51,14 @@ class EvaluateRequest(Body):
         return self
 
 
+class VersionComparison(Comparison, FromVersion):
+    """The answers of the version that `compare` names."""
+
+
 class EvaluateResponse(Evaluation, FromVersion):
     """One version's answers against the categories that the documents have."""
+
+    comparison: VersionComparison | None = Field(None, description="With `compare`.")
 
 
 @router.post(
@@ -52,37 +67,55 @@ class EvaluateResponse(Evaluation, FromVersion):
     openapi_extra=READ | bodies.json_body(EvaluateRequest, examples.EVALUATE),
 )
 async def evaluate(request: Request, runtime: Service) -> EvaluateResponse:
-    """The answer holds figures and the names of categories, and no document's text, id or fields."""
+    """Without `include`, the answer holds figures and names, and no document's text, id or fields."""
     async with runtime.helpers.admit(request) as errand:
         body = await errand.spool(request.stream())
         parsed = await errand.run(bodies.parse, EvaluateRequest, body, runtime.settings)
-        loaded = await to_thread.run_sync(runtime.registry.get, parsed.model)
-        if parsed.corpus_id is None:
-            task = partial(_evaluate, parsed.documents, errand.folder, runtime.limits)
-        else:
-            corpus = await to_thread.run_sync(runtime.backend.corpora.blob, parsed.corpus_id)
-            task = partial(
-                _evaluate_corpus, runtime.backend.blobs.url, corpus, errand.folder, runtime.settings
-            )
+        if parsed.include and parsed.corpus_id:
+            request.state.access.check(request.scope, dict(request.headers.raw), write=True)
+        loaded, other, other_file = await to_thread.run_sync(runtime.registry.get, parsed.model), None, None
+        if parsed.compare is not None:
+            other = await to_thread.run_sync(runtime.registry.get, parsed.compare)
+            other_file = errand.folder / "compared"
+            await to_thread.run_sync(other.model.save, other_file)
+        corpus = None
+        if parsed.corpus_id is not None:
+            blob = await to_thread.run_sync(runtime.backend.corpora.blob, parsed.corpus_id)
+            corpus = runtime.backend.blobs.url, blob
+        task = partial(_evaluate, parsed, corpus, other_file, errand.folder, runtime.settings)
         try:
             found = await errand.run_with_model(loaded, task)
         except CorruptDataError:  # The corpus may have been deleted.
             await to_thread.run_sync(runtime.backend.corpora.get, parsed.corpus_id or "")
             raise
     request.state.log_fields.update(model=loaded.name, version=loaded.version, documents=found.n_documents)
-    return EvaluateResponse(model=loaded.name, version=loaded.version, **dict(found))
+    fields = dict(found)
+    if other and found.comparison:
+        fields["comparison"] = {"model": other.name, "version": other.version, **dict(found.comparison)}
+    return EvaluateResponse(model=loaded.name, version=loaded.version, **fields)
 
 
 # What follows runs in a helper.
 
 
-def _evaluate(documents: Any, folder: Path, limits: Limits, loaded: LoadedModel) -> Evaluation:
-    return loaded.model.evaluate(documents, scratch=folder, limits=limits)
-
-
-def _evaluate_corpus(
-    store_url: str, corpus: Blob, folder: Path, settings: Settings, loaded: LoadedModel
+def _evaluate(
+    asked: EvaluateRequest,
+    corpus: tuple[str, Blob] | None,
+    other_file: Path | None,
+    folder: Path,
+    settings: Settings,
+    loaded: LoadedModel,
 ) -> Evaluation:
-    file = fetch_corpus(Blobs(store_url), corpus, folder)
-    count_input(file.stat().st_size)
-    return _evaluate(Reading(file, settings).of(read_corpus(file)), folder, settings.limits, loaded)
+    """`corpus` is a store's URL and a blob in it."""
+    documents: Any = asked.documents
+    if corpus:
+        file = fetch_corpus(Blobs(corpus[0]), corpus[1], folder)
+        count_input(file.stat().st_size)
+        documents = Reading(file, settings).of(read_corpus(file))
+    other = None
+    if other_file:
+        count_input(other_file.stat().st_size)
+        other = load(other_file, limits=settings.limits)
+    return loaded.model.evaluate(
+        documents, compare=other, include=asked.include, scratch=folder, limits=settings.limits
+    )

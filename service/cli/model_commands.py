@@ -3,6 +3,8 @@
 import gc
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import dropwhile
+from operator import not_
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +18,7 @@ from service.scoring import BOM_HELP, Extra, OutputFormat, score
 from service.settings import Settings
 
 _SHOWN_CONFUSIONS = 10  # the report stays about a screen long
+_SHOWN_TEXTS, _TEXT_WIDTH = 3, 100
 
 
 class Include(StrEnum):
@@ -24,6 +27,11 @@ class Include(StrEnum):
     confidence = "confidence"
     n_tokens = "n_tokens"
     n_known = "n_known"
+
+
+class Search(StrEnum):
+    new_subjects = "new_subjects"
+    worth_labelling = "worth_labelling"
 
 
 @inputs.with_read_flags
@@ -88,17 +96,27 @@ def infer(
 def evaluate(
     file: inputs.File,
     model: inputs.ModelOrPath = "default",
+    compare: Annotated[str | None, typer.Option(help="Another model, given as --model is.")] = None,
+    include: Annotated[
+        list[Search] | None, typer.Option(help="What to search the file for. Repeatable.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Every field, as /evaluate gives it.")] = False,
     **read_flags: object,
 ) -> None:
-    """Check a model against a file whose --category-column holds the right answers."""
+    """Check a model against a file whose --category-column holds the right answers, or find what is new."""
     settings = Settings()
     documents = inputs.documents_of(file, read_flags, settings.limits)
-    found = inputs.find_model(model, settings).evaluate(documents, limits=settings.limits)
+    found = inputs.find_model(model, settings).evaluate(
+        documents,
+        compare=None if compare is None else inputs.find_model(compare, settings),
+        include=[each.value for each in include or ()],
+        limits=settings.limits,
+    )
     if as_json:
         write_output([to_json(found, indent=2), b"\n"], None)
     else:
-        write_output((f"{printable(line)}\n".encode() for line in _report(found)), None)
+        lines = [*(_report(found) if found.n_documents else ()), *_findings(found)]
+        write_output((f"{printable(line)}\n".encode() for line in dropwhile(not_, lines)), None)
     for warning in found.warnings:
         say(f"Warning: {warning.detail}")
 
@@ -124,6 +142,30 @@ def _report(found: Evaluation) -> Iterator[str]:
     for topic in found.suggested_categories or ():
         counts = f"{topic.n_documents:>9,}  {percent(topic.share):>6}"
         yield f"{topic.topic_id:>4}  {topic.topic_key}  {counts}  {topic.category or '-'}"
+
+
+def _findings(found: Evaluation) -> Iterator[str]:
+    def quoted(positions: list[int], texts: list[str]) -> Iterator[str]:
+        return (
+            f"{at:>9}  {' '.join(text.split())[:_TEXT_WIDTH]}"
+            for at, text in zip(positions, texts, strict=False)
+        )
+
+    if other := found.comparison:
+        accuracy = "" if other.accuracy is None else f" Its accuracy is {other.accuracy:.1%}."
+        yield from ("", f"The other model gives {other.agreement:.1%} the same answer.{accuracy}")
+        for move in other.moves[:_SHOWN_CONFUSIONS]:
+            yield f"{move.count:>9,}  {move.before or 'no answer'} there, {move.after or 'no answer'} here"
+    if found.new_subjects == []:
+        yield from ("", "No new subject stands out.")
+    for subject in found.new_subjects or ():
+        yield from ("", f"New subject in {subject.n_documents:,} documents: {', '.join(subject.words)}")
+        yield from quoted(subject.positions, subject.texts[:_SHOWN_TEXTS])
+    if found.worth_labelling == []:
+        yield from ("", "No document with words lacks a category.")
+    if found.worth_labelling:
+        yield from ("", " position  worth labelling, the most instructive first")
+        yield from quoted(found.worth_labelling, found.worth_labelling_texts or [])
 
 
 def topics(

@@ -106,16 +106,32 @@ def test_evaluate(server, desk):
     assert "exactly one" in problem(evaluate(), 422, "invalid_request")
     problem(evaluate(corpus_id="absent"), 404, "corpus_not_found")
     problem(evaluate(documents=KNOWN, model="absent"), 404, "model_not_found")
+    problem(evaluate(documents=KNOWN, compare="absent"), 404, "model_not_found")
+    same = {"model": desk, "version": 1, "agreement": 1, "accuracy": 0.5, "moves": []}
+    assert evaluate(documents=KNOWN, compare=f"{desk}@1").json()["comparison"] == same
+
+
+def test_evaluate_searches_traffic(server):
+    upload(server, "searched", "baking", "law")
+    texts = [*texts_on("baking", "law"), *texts_on("space")[:10]]
+    body = {"model": "searched", "documents": texts, "include": ["new_subjects", "worth_labelling"]}
+
+    found = server.client.post("/evaluate", json=body).json()
+
+    assert [sorted(subject["positions"]) for subject in found["new_subjects"]] == [[*range(80, 90)]]
+    assert found["worth_labelling_texts"] == [texts[at] for at in found["worth_labelling"]] != []
 
 
 def test_a_read_key_evaluates_a_corpus_and_sees_none_of_its_text(strict):
     file = {"file": ("a.csv", "id,text,queue\nprivate-1,private oven,Food\nprivate-2,private goal,Sport\n")}
     corpus = strict.client.post("/corpora?category_column=queue", files=file).json()
 
-    response = strict.client.post(
-        "/evaluate", json={"corpus_id": corpus["id"]}, headers={"Authorization": "Bearer read-secret"}
-    )
+    body, reader = {"corpus_id": corpus["id"]}, {"Authorization": "Bearer read-secret"}
+    response = strict.client.post("/evaluate", json=body, headers=reader)
+    body["include"] = ["new_subjects"]
 
+    problem(strict.client.post("/evaluate", json=body, headers=reader), 403, "read_only_api_key")
+    assert strict.client.post("/evaluate", json=body).json()["new_subjects"] == []
     assert [one["category"] for one in response.json()["suggested_categories"]] == ["Food", "Sport"]
     assert "private" not in response.text
     strict.client.delete(f"/corpora/{corpus['id']}").raise_for_status()
