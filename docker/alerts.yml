@@ -11,18 +11,19 @@ groups:
           sum by (model, category, topic_key) (increase(lda_infer_answers_total[1d]))
             / on (model) group_left model:lda_answers:increase1d
 
+      # Without the answers that are retired, so that a rename does not look like drift.
+      - record: answer:lda_training:share
+        expr: max by (model, category, topic_key) (lda_training_answer_share) > 0
+
       # The share of a day's answers that would have to move for the mix to be that of the training documents.
       - record: model:lda_drift:share1d
-        expr: |
-          sum by (model) (clamp_min(
-            answer:lda_answers:share1d - max by (model, category, topic_key) (lda_training_answer_share), 0
-          ))
+        expr: sum by (model) (clamp_min(answer:lda_answers:share1d - answer:lda_training:share, 0))
 
       # What chance alone gives. Training measures its shares on at most 5,000 documents.
       - record: model:lda_drift:chance1d
         expr: |
           0.4 * sqrt(
-            count by (model) (max by (model, category, topic_key) (lda_training_answer_share) > 0)
+            count by (model) (answer:lda_training:share)
               * (1 / model:lda_answers:increase1d + 1 / clamp_max(max by (model) (lda_training_documents), 5000))
           )
 

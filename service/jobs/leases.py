@@ -123,6 +123,8 @@ class Leases:
                 status="succeeded",
                 version=publication.version,
                 promoted=publication.promoted,
+                held_back=[*map(asdict, publication.held_back)],
+                quality=quality.model_dump(mode="json") if (quality := pending.summary.quality) else None,
                 warnings=[asdict(warning) for warning in (*warnings, *publication.warnings)],
                 error=None,
                 finished_at=self._database.now + (self._settings.freshness_seconds if replaces else 0),
