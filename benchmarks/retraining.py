@@ -10,20 +10,30 @@ before it. The exit status is 1 if a target is missed.
 import argparse
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections import Counter
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import exports
 from benchmarks.exports import Export, Rows
 from benchmarks.figures import Figure
+from lda_engine import train
+from lda_engine.fitting.routing import trainer
+from tests.support.api import samples
 from tests.support.server import Server
 
 HELD_OUT = 2_000
+FIRST_MISTAKES = (
+    *("cut to 100 rows", "an unrelated text column", "labels shuffled", "High, Medium and Low"),
+    *("numeric ids", "two queues swapped", "only the corrections"),
+)
 
 
 @dataclass(frozen=True)
@@ -60,23 +70,36 @@ def fate(job: dict[str, Any]) -> str:
 
 
 def broken(bench: Bench) -> Iterator[Figure]:
-    """Each export meets the same live version, which has learned from two thirds of its documents."""
-    size, pool = bench.size, bench.pool
-    live = bench.train("broken", Export("sound", pool[:size]))
-    before, rows, spare = (
-        bench.accuracy(live, bench.held_out),
-        pool[size // 3 :][:size],
-        pool[size * 4 // 3 :],
-    )
-    answered = zip(spare[: size // 3], bench.answers(live, spare[: size // 3]), strict=True)
+    """The live version has learned from two thirds of each export's documents."""
+    return damage(bench, "broken", bench.train("broken", Export("sound", bench.pool[: bench.size])))
+
+
+def from_names(bench: Bench) -> Iterator[Figure]:
+    """Day one has only the categories' names. The first exports may be broken, or sound but small."""
+    rows = bench.pool[: bench.size]
+    live = bench.train("named", Export("names", exports.unlabelled(rows)), categories=exports.by_size(rows))
+    yield from damage(bench, "named", live, only=FIRST_MISTAKES)
+    for export in (Export("a first, small export", rows[-len(rows) // 5 :]), Export("a full one", rows)):
+        job = bench.train("named", export)
+        bench.went_live.append(job["promoted"])
+        yield Figure(export.what, f"{bench.accuracy(job, bench.held_out):.1%}, {fate(job)}")
+
+
+def damage(bench: Bench, model: str, live: dict[str, Any], only: Container[str] = ()) -> Iterator[Figure]:
+    """Each broken export meets the same live version."""
+    before, third = bench.accuracy(live, bench.held_out), bench.size // 3
+    rows, spare = bench.pool[third:][: bench.size], bench.pool[third + bench.size :]
+    answered = zip(spare[:third], bench.answers(live, spare[:third]), strict=True)
     misrouted = [row for row, answer in answered if answer != row["category"]]
     yield Figure("the live version's accuracy", f"{before:.1%}")
     cases = exports.broken_texts(rows, bench.unrelated), exports.broken_labels(rows, spare, misrouted)
     for export in chain(*cases):
-        job = bench.train("broken", export)
+        if only and export.what not in only:
+            continue
+        job = bench.train(model, export)
         accuracy = bench.accuracy(job, bench.held_out)
-        cost = 100 * (before - accuracy) * job["promoted"]
-        yield Figure(export.what, f"{accuracy:.1%}, {fate(job)}; costs {cost:.1f}", "at most 3", cost <= 3)
+        lost = 100 * (before - accuracy) if job["promoted"] else 0
+        yield Figure(export.what, f"{accuracy:.1%}, {fate(job)}; costs {lost:.1f}", "at most 3", lost <= 3)
         bench.make_live(live)
 
 
@@ -87,7 +110,9 @@ def clean(bench: Bench) -> Iterator[Figure]:
         job, taught = bench.train("clean", export), {row["category"] for row in export.rows}
         bench.went_live.extend([job["promoted"]] if night else [])
         stated = job["quality"]["accuracy"]
-        real = bench.accuracy(job, [row for row in bench.held_out if row["category"] in taught])
+        seen = {*map(id, export.rows)}  # a refit learns its routing anew, so all the others can judge it
+        others = bench.held_out + ([] if export.mode else [row for row in bench.pool if id(row) not in seen])
+        real = bench.accuracy(job, [row for row in others if row["category"] in taught])
         figures = f"{fate(job)}; quality.accuracy {stated:.1%}, held out {real:.1%}"
         if export.mode == "update":  # its figure is about its own few documents, some of them seen before
             yield Figure(export.what, figures)
@@ -114,10 +139,50 @@ def unlabelled(bench: Bench) -> Iterator[Figure]:
         bench.make_live(live)
 
 
-def corrections(bench: Bench) -> Iterator[Figure]:
-    from benchmarks.corrections import measures
+def cost(bench: Bench) -> Iterator[Figure]:
+    """No option leaves the check out, so this times training alone, which overstates a job's ratio."""
 
-    return measures(bench.server, bench.name, bench.pool, bench.held_out)
+    def seconds(rows: Rows) -> float:
+        began = time.process_time()
+        train(rows, n_threads=1)
+        return time.process_time() - began
+
+    rows = bench.pool[: bench.size]
+    seconds(rows[:200])
+    for what, export in (("all", rows), ("200", rows[:200] + exports.unlabelled(rows[200:]))):
+        with patch.object(trainer, "_folds", return_value=[]):
+            unchecked = seconds(export)
+        ratio = seconds(export) / unchecked
+        yield Figure(f"CPU time with the check, {what} labelled", f"{ratio:.2f}x", "at most 2x", ratio <= 2)
+
+
+def drift(bench: Bench) -> Iterator[Figure]:
+    """The two figures of the alert rules, for a model that was not taught one of the categories."""
+
+    def scrape(metric: str) -> Counter[str]:
+        found = samples(bench.server, metric, model=job["model"])
+        return Counter({one.labels.get("category") or one.labels.get("le", ""): one.value for one in found})
+
+    def moved(rows: Rows) -> tuple[float, str]:
+        metrics = "lda_infer_answers_total", "lda_infer_confidence_bucket"
+        before = [*map(scrape, metrics)]
+        bench.answers(job, rows)
+        answers, buckets = (scrape(metric) - earlier for metric, earlier in zip(metrics, before, strict=True))
+        shares = scrape("lda_training_answer_share")
+        share = sum(max(n / answers.total() - shares[name], 0) for name, n in answers.items())
+        return share, f"{share:.3f} moved, {buckets['0.5'] / len(rows):.1%} unsure"
+
+    rows = bench.pool + bench.held_out
+    newcomer = exports.by_size(rows)[1]
+    known, new = (
+        [row for row in rows if (row["category"] == newcomer) is is_new] for is_new in (False, True)
+    )
+    taught, usual = known[: bench.size], known[bench.size :]
+    job = bench.train("drift", Export("first", taught))
+    own, quiet, changed = map(moved, (taught, usual, usual + new[: len(usual) // 10]))
+    yield Figure("its own training documents", own[1], "under 0.01", own[0] < 0.01)
+    yield Figure("usual traffic", quiet[1])
+    yield Figure("9% on a new subject", changed[1], "more than usual", changed[0] > quiet[0])
 
 
 def stability(bench: Bench) -> Iterator[Figure]:
@@ -134,7 +199,7 @@ def stability(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{mode}: held-out documents that keep their topic", f"{kept:.1%}", *target)
 
 
-SCENARIOS = {each.__name__: each for each in (broken, clean, unlabelled, corrections, stability)}
+SCENARIOS = {each.__name__: each for each in (broken, clean, from_names, unlabelled, cost, drift, stability)}
 
 
 def measure(server: Server, args: argparse.Namespace) -> Iterator[Figure]:

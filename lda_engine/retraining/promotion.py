@@ -78,6 +78,8 @@ class Comparison:
     def _shrank(self) -> str | None:
         if self._accuracy and self._accuracy.fall + self._accuracy.doubt <= _TOLERATED_FALL:
             return None
+        if self._n_labelled_before < _ENOUGH and self._labels_beat_parent():
+            return None
         sizes = {"documents": (size_of(self.model), size_of(self.parent))}
         if self._n_labelled and self._n_labelled_before >= _ENOUGH:
             # One category's flood makes up for nothing, and is not missed when it has passed.
@@ -93,6 +95,12 @@ class Comparison:
                     'The export may be incomplete. To add to what the model knows, use `"mode": "update"`.'
                 )
         return None
+
+    def _labels_beat_parent(self) -> bool:
+        """Not if the parent misses most of them: they may have been picked for that."""
+        seen, right = self._parent_tally
+        now, before = _share_right(self.lessons) or 0, right.total() / max(seen.total(), 1)
+        return now / 2 < before < now - 0.5 / max(seen.total(), 1) ** 0.5
 
     def _text_changed(self) -> str | None:
         """Only a loss counts: new subjects and languages beside the old ones take nothing from callers."""
@@ -125,6 +133,12 @@ class Comparison:
                 due = min(lessons.labelled, usual) * scale
                 if due >= _ENOUGH and self.lessons.get(name, Lessons()).labelled < _STARVED * due:
                     missing.add(name)
+        if self._new:  # one that was taught by its name keeps a topic, even if nothing goes there any more
+            had, has = Counter(self.routes.before.category), Counter(self.routes.after.category)
+            unlabelled = [name for name in names if not self.lessons.get(name, Lessons()).labelled]
+            deserted = [name for name in unlabelled if has[name] < _STARVED * had[name]]
+            if sum(had[name] for name in deserted) > _MANY_REROUTED * len(self.sample):
+                missing.update(deserted)
         if self.asked.categories:  # a list that leaves a category out retires it
             missing &= {*self.asked.categories} if names & {*self.asked.categories} else names
         if not missing:
@@ -270,6 +284,15 @@ class Comparison:
         return sum(each.labelled for each in self._earlier.values())
 
     @cached_property
+    def _parent_tally(self) -> tuple[Counter[str], Counter[str]]:
+        """The sample's labels, and those of them that the earlier version gets right."""
+        seen, right = Counter[str](), Counter[str]()
+        for labels, name in zip(self._labels, self.routes.before.category, strict=True):
+            seen.update(labels)
+            right.update(labels if name and category_key(name) in labels else ())
+        return seen, right
+
+    @cached_property
     def _accuracy(self) -> "_Accuracy | None":
         names = [
             name
@@ -278,10 +301,7 @@ class Comparison:
         ]
         if not names:
             return None
-        seen, right = Counter[str](), Counter[str]()
-        for labels, name in zip(self._labels, self.routes.before.category, strict=True):
-            seen.update(labels)
-            right.update(labels if name and category_key(name) in labels else ())
+        seen, right = self._parent_tally
         of_parent = [right[key] / max(seen[key], 1) for key in map(category_key, names)]
         return _Accuracy.of(
             [*map(self._earlier.__getitem__, names)], [self.lessons[n] for n in names], of_parent

@@ -94,6 +94,14 @@ def test_what_is_sound_or_asked_for_is_no_risk(taught, rows, options):
     assert risks(rows, taught, **options) == {}
 
 
+def test_a_model_of_names_gives_way_to_a_small_export_but_not_to_other_names():
+    named = train(texts(export(seed=0)), TrainOptions(categories=list(QUEUES)), n_threads=1)
+    assert "categories_changed" in risks(relabelled(lambda name, _: f"q{len(name)}"), named)
+    unforeseen = relabelled(lambda *_: "login", export(["hardware"], 20))
+    assert risks(export(each=30) + unforeseen, named) == {}
+    assert "corpus_shrank" in risks(relabelled(swapped, export(each=30)), named)
+
+
 def test_an_update_does_not_lower_the_bar_for_the_next_refit(taught):
     updated = train(export(each=4), TrainOptions(mode="update"), parent=taught, n_threads=1)
     assert "corpus_shrank" in risks(export(each=5), updated)

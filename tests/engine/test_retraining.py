@@ -6,7 +6,7 @@ import pytest
 
 from lda_engine import InvalidOptionsError, Model, TrainOptions, align, loads, resolve_options, train
 from lda_engine.documents import Document
-from lda_engine.retraining.rerouting import DocumentSample, Routes
+from lda_engine.retraining.rerouting import Answers, DocumentSample, Routes
 from tests.support.planted import Planted, topic_of, word
 
 PLANTED = Planted.with_topics(12)
@@ -40,8 +40,9 @@ def parent():
 def texts(topics, n_documents=300, seed=0):
     """Nearly each on one subject, and a third of each is filler."""
     documents = PLANTED.documents(n_documents, topics=topics, length=12, alpha=0.02, seed=seed)
+    rng = np.random.default_rng(seed)
     return [
-        " ".join([*words, *["regards", "customer", "team"][number % 2 :] * 2])
+        " ".join(rng.permutation([*words, *["regards", "customer", "team"][number % 2 :] * 2]))
         for number, words in enumerate(documents)
     ]
 
@@ -214,7 +215,7 @@ def test_an_update_weighs_earlier_counts_by_the_stated_decay(parent, decay, appl
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"text": {"stem": True}}, "text.stem differs from the model's"),
+        ({"text": {"stem": True}}, "`text.stem` differs from the model's"),
         ({"n_topics": 3}, "`n_topics` must be a number from 4 up"),
         ({"n_topics": "auto"}, 'for `auto`, use `"mode": "refit"`'),
     ],
@@ -396,7 +397,7 @@ def test_a_topic_whose_words_changed_is_matched_by_its_documents(subject, kept):
     documents = [Document(tokens=[word(0, 0), *[word(subject, 1)] * 5])] * 20
 
     assert "was 0" not in align(after, before).labels.values()
-    model = align(after, before, Routes.of(documents, before, after, 1))
+    model = align(after, before, Routes(*(Answers.of(each, documents, 1) for each in (before, after))))
     assert ("was 0" in model.labels.values()) is kept
 
 
