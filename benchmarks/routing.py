@@ -1,41 +1,63 @@
-"""Is the topic id right? The service beside NMF, k-means, two other LDAs and BERTopic, on raw text.
+"""Is the answer right? The service beside a linear SVM, fastText, a sentence encoder and other topic models.
 
-    python -m benchmarks.routing tickets.csv --label-column queue --train 16000 --topics 20
+    python -m benchmarks.routing tickets.csv --label-column queue
+    python -m benchmarks.routing a.jsonl:16000:20 b.jsonl:728 --cases all ten --methods default svm
 
-Each method trains on the first documents, without their labels. A topic then stands for the commonest
-label of its training documents, and accuracy is the share of the other documents that get their own.
-Prints each run, then the medians as a Markdown table.
+A corpus is FILE[:TRAINING DOCUMENTS[:TOPICS]], in random order. By default, the first 85% train, and there
+are as many topics as labels. Each method gets the raw training texts and what the case allows:
 
-With --categories, the service trains on all the labels, on ten a category and on none, beside logistic
-regression on tf-idf. It also measures `confidence`, and /infer's speed with it, which needs `wrk`.
+    all      every label               k        the number of topics
+    three    three labels a category, and the names
+    ten      ten labels a category     nothing  nothing else
+    names    the categories' names
+
+Accuracy is the share of the other documents that get their label. Without labels or names, a topic stands for
+the commonest label of its training documents; `one_to_one` lets only one topic stand for each label.
+The other corpora are a corpus's off-topic text. Prints each run, then the means as Markdown tables.
 """
 
 import argparse
+import random
+import re
 import statistics
 import tempfile
 from collections import Counter, defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.cluster import contingency_matrix
 
-from benchmarks import trust
-from benchmarks.peers import Runs, line
-from benchmarks.routers import ROUTERS, Task, Trained, timed
+from benchmarks.peers import line
+from benchmarks.routers import ROUTERS, Corpus, Task, Trained, timed
+from benchmarks.small_job import server_from
 from benchmarks.workload import read_labels
-from lda_engine import Model, as_documents, read_documents
-from lda_engine.evaluation.measures import coherence
-from tests.support.server import Server
+from lda_engine import read_documents
+from tests.support.server import ROOT
 
-COLUMNS = {
-    "accuracy": ("Accuracy", ".3f"),
-    "largest": ("Largest topic", ".0%"),
-    "seconds": ("Seconds to train", ",.1f"),
-    "speed": ("Documents a second", ",.0f"),
-    "http": ("Over HTTP", ",.0f"),
-    "npmi": ("NPMI", ".3f"),
+CASES = {
+    "all": "All labels",
+    "ten": "Ten labels",
+    "three": "Three labels and names",
+    "names": "Names only",
+    "k": "No labels, K given",
+    "nothing": "Nothing given",
 }
-_WARM_UP_DOCUMENTS = 1_000
+TABLES = {
+    "accuracy": ("Accuracy", ".3f"),
+    "one_to_one": ("One to one", ".3f"),
+    "topics": ("Topics", ".0f"),
+    "calibration": ("Calibration error", ".3f"),
+    "off_topic": ("Off-topic AUROC", ".3f"),
+    "seconds": ("Seconds to train", ",.1f"),
+    "speed": ("Texts a second", ",.0f"),
+}
 _OFF_TOPIC = 1_500  # from the end of each file, so that all weigh the same
+_BINS = 10
+_WARM_UP_DOCUMENTS = 300
 
 
 def accuracy(training_ids: list[int], held_out_ids: list[int], labels: list[str]) -> float:
@@ -47,93 +69,124 @@ def accuracy(training_ids: list[int], held_out_ids: list[int], labels: list[str]
     return statistics.fmean(stands_for.get(topic_id) == label for topic_id, label in answers)
 
 
-def npmi(model: Model, top_words: list[list[str]], texts: list[str]) -> float:
-    """Of the words as shown. Each stands for the term that the model reads it as."""
-    encoder = model.parameters.encoder
-    counts = encoder.encode(list(as_documents(texts))).counts
-    terms = np.array([[encoder.word_ids(word)[0] for word in words] for words in top_words])
-    return float(coherence(terms, len(model.vocabulary), [counts]).mean())
+def one_to_one(ids: list[int], labels: list[str]) -> float:
+    table = contingency_matrix(labels, ids)
+    return table[linear_sum_assignment(table, maximize=True)].sum() / len(labels)
 
 
-def judge(trained: Trained, task: Task, labels: list[str]) -> dict[str, float]:
-    training_ids = trained.training_ids or (trained.route_over_http or trained.route)(task.texts)
-    trained.route(task.held_out[:1])  # Tables and indexes that are built on first use.
-    ids, seconds = timed(trained.route, task.held_out)
-    figures = {"seconds": trained.seconds, "speed": len(ids) / (seconds + trained.embedding_seconds)}
-    if trained.model:
-        ids, seconds = timed(trained.route_over_http, task.held_out)
-        figures |= {"http": len(ids) / seconds, "npmi": npmi(trained.model, trained.top_words, task.texts)}
-    largest = np.unique_counts(ids).counts.max() / len(ids)
-    return {"accuracy": accuracy(training_ids, ids, labels), "largest": largest} | figures
+def calibration_error(chances: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between the stated chance and the share that is right, over bins of equal width."""
+    bins = np.minimum(chances * _BINS, _BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, chances - right)).sum() / len(right)
 
 
-def table(runs: Runs, columns: dict[str, tuple[str, str]]) -> str:
-    rows = [["Method", *(title for title, _ in columns.values())]]
-    for name, results in runs.items():
-        medians = {key: statistics.median(result[key] for result in results) for key in results[0]}
-        cells = (format(medians[key], style) if key in medians else "" for key, (_, style) in columns.items())
-        rows.append([name, *cells])
+def few_labels(labels: list[str], n: int, seed: int) -> list[str | None]:
+    """`n` random documents of each category keep their label."""
+    order, kept, seen = list(range(len(labels))), [None] * len(labels), Counter()
+    random.Random(seed).shuffle(order)
+    for at in order:
+        seen[labels[at]] += 1
+        if seen[labels[at]] <= n:
+            kept[at] = labels[at]
+    return kept
+
+
+def given(case: str, task: Task, labels: list[str], n_topics: int) -> Task:
+    """The task, with all that the case tells a method."""
+    names = {label: re.sub(r"[_.-]", " ", label) for label in sorted(set(labels))}
+    told = {
+        "all": {"labels": labels},
+        "ten": {"labels": few_labels(labels, 10, task.seed)},
+        "three": {"labels": few_labels(labels, 3, task.seed), "names": names},
+        "names": {"names": names},
+        "k": {"n_topics": n_topics},
+        "nothing": {},
+    }
+    return replace(task, **told[case])
+
+
+def judge(trained: Trained, task: Task, labels: list[str], off_topic: list[str]) -> dict[str, float]:
+    texts, held_out, truth = task.corpus.texts, task.corpus.held_out, labels[len(task.corpus.texts) :]
+    trained.route(held_out[:1])  # Tables and indexes that are built on first use.
+    runs = [timed(trained.route, held_out) for _ in range(3)]
+    answers, seconds = runs[0][0], min(seconds for _, seconds in runs) + trained.embedding_seconds
+    figures = {"seconds": trained.seconds, "speed": len(answers) / seconds}
+    if trained.ask:
+        results = trained.ask(held_out)
+        answers = task.answers(results)
+    if task.is_taught:
+        right = np.array(answers, object) == np.array(truth, object)
+        figures["accuracy"] = right.mean()
+    else:
+        route = (lambda texts: task.answers(trained.ask(texts))) if trained.ask else trained.route
+        training_ids = trained.training_ids or route(texts)
+        figures["accuracy"] = accuracy(training_ids, answers, labels)
+        figures |= {"one_to_one": one_to_one(answers, truth), "topics": len(set(training_ids) - {-1})}
+    if trained.ask and task.is_taught:
+        chances = np.array([result.get("category_probability") or 0 for result in results])
+        figures["calibration"] = calibration_error(chances, right)
+    if trained.ask and off_topic:
+        confidence = [result["confidence"] or 0 for result in results + trained.ask(off_topic)]
+        figures["off_topic"] = roc_auc_score([True] * len(results) + [False] * len(off_topic), confidence)
+    return figures
+
+
+def table(runs: dict, corpora: list[str], figure: str) -> str:
+    title, style = TABLES[figure]
+    rows = [[title, "", *corpora]]
+    for (case, name), by_corpus in runs.items():
+        values = [[run[figure] for run in by_corpus[corpus] if figure in run] for corpus in corpora]
+        if any(values):
+            rows.append([case, name, *(format(statistics.fmean(v), style) if v else "" for v in values)])
     header, *body = (f"| {' | '.join(row)} |" for row in rows)
-    return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
+    return "\n".join([header, "|---" * len(rows[0]) + "|", *body]) if body else ""
 
 
-def without_labels(task: Task, labels: list[str], methods: list[str], n_seeds: int, n_peer_seeds: int) -> str:
-    runs = defaultdict(list)
-    some = task.texts[:_WARM_UP_DOCUMENTS]
-    small = Task(some, some[:10], task.n_topics, task.n_threads, task.encoder, task.server)
-    for method in methods:
-        name, router = ROUTERS[method]
-        router(small, 0).route(small.held_out)  # Warm-up: imports, downloads and compilation.
-        for seed in range(n_seeds if name.startswith("lda-service") else n_peer_seeds):
-            runs[name].append(judge(router(task, seed), task, labels))
-            print(line(f"{method}, seed {seed}", runs[name][-1]), flush=True)
-    return table(runs, COLUMNS)
-
-
-def with_labels(task: Task, labels: list[str], off_topic: list[Path], n_seeds: int) -> str:
-    runs, known, answers = defaultdict(list), labels[: len(task.texts)], labels[len(task.texts) :]
-    sources = [[d.text for d in read_documents(path) if d.text.strip()][-_OFF_TOPIC:] for path in off_topic]
-    for seed in range(n_seeds):
-        few, none = trust.few_labels(known, seed), [None] * len(known)
-        for name, given in (("All labels", known), ("Ten a category", few), ("No labels", none)):
-            runs[name].append(trust.judge(task, given, answers, sources, seed))
-            print(line(f"{name}, seed {seed}", runs[name][-1]), flush=True)
-    return table(runs, trust.COLUMNS)
+def load(spec: str, column: str, encoder: str) -> tuple[str, Corpus, list[str], int]:
+    """The corpus with its name, its labels and its number of topics."""
+    file, n_training, n_topics = [*spec.split(":"), 0, 0][:3]
+    texts, labels = [document.text for document in read_documents(file)], read_labels(Path(file), column)
+    n_training = int(n_training) or len(texts) * 85 // 100
+    if len(texts) <= n_training:
+        raise SystemExit(f"{file} has {len(texts)} texts. Train on fewer, to leave some over.")
+    corpus = Corpus(texts[:n_training], texts[n_training:], encoder)
+    return Path(file).name.partition(".")[0], corpus, labels, int(n_topics) or len(set(labels))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path, help="a file of labelled documents, in random order")
-    parser.add_argument("--label-column", required=True, help="the column with each document's right answer")
-    parser.add_argument("--train", type=int, help="how many documents to train on (default: the first 85%%)")
-    parser.add_argument("--topics", type=int, help="default: as many as there are labels")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--peer-seeds", type=int, default=1, help="for the other tools, which take longer")
+    parser.add_argument("corpora", nargs="+", metavar="CORPUS")
+    parser.add_argument("--label-column", default="label", help="the column with each right answer")
+    parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
     parser.add_argument("--methods", nargs="+", choices=list(ROUTERS), default=list(ROUTERS))
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--encoder", default="Xenova/all-MiniLM-L6-v2", help="BERTopic's: a name or a folder")
-    parser.add_argument("--categories", action="store_true", help="train from labels, and judge `confidence`")
-    parser.add_argument("--off-topic", nargs="+", type=Path, default=[], metavar="FILE", help="other corpora")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--encoder", default="Xenova/all-MiniLM-L6-v2", help="a name or a folder")
+    parser.add_argument("--beside", type=Path, help="another checkout, for the method `beside`")
     args = parser.parse_args()
-    if args.off_topic and not args.categories:
-        parser.error("--off-topic needs --categories")
-    texts = [document.text for document in read_documents(args.corpus)]
-    labels, n_training = read_labels(args.corpus, args.label_column), args.train or len(texts) * 85 // 100
-    if len(texts) <= n_training:
-        parser.error(f"the corpus has {len(texts)} texts; give a smaller --train, to leave some over")
-    training, held_out = texts[:n_training], texts[n_training:]
-    n_topics = args.topics or len(set(labels))
-    print(
-        f"{len(training):,} documents, {len(held_out):,} held out, {len(set(labels))} labels, K = {n_topics}"
-    )
-
-    settings = {"LDA_TRAINING_THREADS": str(args.threads)}
-    with tempfile.TemporaryDirectory() as folder, Server(folder, env=settings) as server:
-        task = Task(training, held_out, n_topics, args.threads, args.encoder, server)
-        if args.categories:
-            print("\n" + with_labels(task, labels, args.off_topic, args.seeds))
-        else:
-            print("\n" + without_labels(task, labels, args.methods, args.seeds, args.peer_seeds))
+    loaded = [load(spec, args.label_column, args.encoder) for spec in args.corpora]
+    methods = [ROUTERS[name] for name in args.methods if name != "beside" or args.beside]
+    runs = defaultdict(lambda: defaultdict(list))
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        servers = [
+            stack.enter_context(server_from(checkout, Path(folder, str(number))))
+            for number, checkout in enumerate(filter(None, [ROOT, args.beside]))
+        ]
+        _, first, labels, _ = loaded[0]
+        for server in servers:  # Imports and compilation.
+            some = zip(first.texts[:_WARM_UP_DOCUMENTS], labels, strict=False)
+            server.train([{"text": text, "category": label} for text, label in some])
+        for name, corpus, labels, n_topics in loaded:
+            others = [each.texts + each.held_out for _, each, _, _ in loaded if each is not corpus]
+            off_topic = [text for texts in others for text in texts[-_OFF_TOPIC:]]
+            for case in args.cases:
+                for title, cases, router in methods:
+                    for seed in range(args.seeds if case in cases else 0):
+                        task = given(case, Task(corpus, servers, seed), labels[: len(corpus.texts)], n_topics)
+                        figures = judge(router(task), task, labels, off_topic)
+                        runs[CASES[case], title][name].append(figures)
+                        print(line(f"{name}, {case}, {title}", figures), flush=True)
+    names = [name for name, *_ in loaded]
+    print("", *filter(None, (table(runs, names, figure) for figure in TABLES)), sep="\n\n")
 
 
 if __name__ == "__main__":

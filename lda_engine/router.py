@@ -81,7 +81,7 @@ class Router:
 def probabilities(log_odds: NDArray[np.floating], *, exclusive: bool) -> NDArray[np.float64]:
     """Each row's softmax or, unless `exclusive`, each cell's logistic function."""
     if not exclusive:
-        return (np.tanh(log_odds / 2, dtype=np.float64) + 1) / 2
+        return np.asarray((np.tanh(log_odds / 2) + 1) / 2, np.float64)
     odds: NDArray[np.float64] = np.exp(log_odds - log_odds.max(axis=1, keepdims=True), dtype=np.float64)
     odds /= odds.sum(axis=1, keepdims=True)
     return odds

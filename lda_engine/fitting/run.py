@@ -138,7 +138,7 @@ class TrainingRun:
                 options,
                 word_vectors=self._word_vectors(),
                 embedded=self.embedded and self.embedded.for_rows(self._origins),
-                categorised=self.categories and self.categories.of_rows(self._origins),
+                categorised=self.categories.of_rows(self._origins) if self.categories else None,
             )
         return fit(
             self.shards, self.n_words, options, start=start, cluster=self.cluster, progress=self.progress

@@ -25,7 +25,7 @@ def calibrated(router: Router, unseen: NDArray[np.float32], n_right: int, n_chec
 
 def calibrated_one_by_one(router: Router, unseen: NDArray[np.float32], truth: NDArray[np.bool_]) -> Router:
     """For documents with several categories: one logistic curve for all margins (Platt 1999)."""
-    inputs = np.column_stack((unseen.ravel(), np.ones(unseen.size)))
+    inputs: NDArray[np.float64] = np.column_stack((unseen.ravel(), np.ones(unseen.size)))
     usual = np.array([settings.SHARPNESS, 0.0])
     curve = np.array([1.0, 0.0])
     for _ in range(_STEPS):  # Newton's method, held near the usual curve where the documents are few

@@ -24,6 +24,7 @@ from lda_engine.text.word_table import END_OF_WORD, Packed, WordTable, pack
 from lda_engine.vectors import common_words, word_vectors
 
 _NO_CLUES = np.zeros(0, np.uint64)
+_IDEOGRAPHIC = {"zh", "ja", "ko"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,8 @@ class Reading:
     spells_out: bool
     """Whether pieces of words count."""
     knows_meaning: bool
+    pairs_are_words: bool
+    """As those of ideographs often are."""
 
 
 def reading_of(pipeline: TextPipeline, terms: Sequence[str], *, guided: bool) -> Reading:
@@ -63,6 +66,7 @@ def reading_of(pipeline: TextPipeline, terms: Sequence[str], *, guided: bool) ->
         keep_numbers=options.keep_numbers or not is_text,
         spells_out=is_text and not is_closed,
         knows_meaning=knows_meaning,
+        pairs_are_words=not _IDEOGRAPHIC.isdisjoint(pipeline.languages),
     )
 
 
@@ -113,13 +117,13 @@ class Examples:
         own_keys, own_pieces, piece_keys = _spell_out(spelled, reading.keep_numbers)
         ignored = own_keys[[*map(reading.is_ignored, spelled)]] if reading.is_ignored else _NO_CLUES
         others = own_keys[: len(reading.other_words)]
-        keys, damped, rarity = _clues_of(words, ends, others, ignored, reading.keep_numbers, n_categories)
+        keys, damped, rarity = _clues_of(words, ends, others, ignored, reading, n_categories)
         if earlier is not None:
             rows = earlier.index.rows(keys)
             rarity = np.where(rows < 0, rarity, earlier.rarity[rows])
         weighted = damped._replace(data=damped.data * rarity[damped.indices])
         lengths = np.sqrt(weighted._replace(data=weighted.data**2).lengths(), dtype=np.float32) + 1e-6
-        damped = damped._replace(data=damped.data / np.repeat(lengths, np.diff(damped.indptr)))
+        damped.data[:] /= np.repeat(lengths, np.diff(damped.indptr))
         matrix = damped.to_sparse(len(keys))
         clues = matrix * rarity[None, :]
 
@@ -199,15 +203,16 @@ def _clues_of(
     ends: NDArray[np.int64],
     others: NDArray[np.uint64],
     ignored: NDArray[np.uint64],
-    keep_numbers: bool,
+    reading: Reading,
     n_categories: int,
 ) -> tuple[NDArray[np.uint64], Counts, NDArray[np.float32]]:
     """The clues that get a row, 1 + the logarithm of their counts in each document, and their rarity."""
     clues, ends = Index.of(_distinct(ignored), 0).clues(
-        words, ends, spell_out=False, keep_numbers=keep_numbers
+        words, ends, spell_out=False, keep_numbers=reading.keep_numbers
     )
     keys = _distinct(clues, others, ignored)
-    is_pair, is_ignored = keys & np.uint64(KIND) == PAIR, np.isin(keys, ignored)
+    is_pair = (keys & np.uint64(KIND) == PAIR) & (not reading.pairs_are_words)
+    is_ignored = np.isin(keys, ignored)
     counts = count(Index.of(keys).rows(clues), ONCE, ends, len(keys)).counts
 
     frequency = np.bincount(counts.indices, minlength=len(keys))
@@ -227,7 +232,7 @@ def _clues_of(
 def _distinct(*keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """In ascending order. `np.unique` goes through a hash table, which is slower for these."""
     ordered = np.sort(np.concatenate(keys))
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 
 def _spell_out(

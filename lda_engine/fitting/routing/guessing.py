@@ -20,7 +20,7 @@ def guess(
     examples: Examples, truth: NDArray[np.bool_], encoded: NDArray[np.float32] | None, n_threads: int | None
 ) -> NDArray[np.float32]:
     """Documents x categories: each one's share. `encoded` has a sentence encoder's vectors, or zeros."""
-    (n_documents, n_categories), labelled = truth.shape, truth.any(axis=1)
+    (n_documents, n_categories), labelled = truth.shape, has_label(truth)
     costs, everyone = labelled.astype(np.float32), np.arange(n_documents)
     weights = widest_margins(examples.sparse, examples.n_sparse, examples.dense, truth, costs)
     first = _standardised(examples.margins(everyone, np.ascontiguousarray(weights)))
@@ -41,7 +41,7 @@ def guess(
         n_groups=n_categories,
         meanings=tuple(meaning._replace(mass=mass) for meaning in meanings),
         lean=by_word(lean.T),
-        allowed=by_word((truth | ~labelled[:, None]).T),
+        allowed=by_word((truth | ~labelled[:, None]).T.astype(np.float32)),
         kinds=everyone.astype(np.int32),
         n_threads=n_threads,
     )
@@ -51,6 +51,10 @@ def guess(
     for sharpness in settings.GUESSING:
         found.step(sharpness, emphasise=True)
     return as_matrix(found.memberships, n_categories)
+
+
+def has_label(truth: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return np.asarray(truth.any(axis=1))
 
 
 def _standardised(margins: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -14,7 +14,7 @@ from lda_engine.counts import Counts
 from lda_engine.fitting.routing import settings
 from lda_engine.fitting.routing.calibration import calibrated, calibrated_one_by_one
 from lda_engine.fitting.routing.examples import Examples, reading_of, words_of_all
-from lda_engine.fitting.routing.guessing import guess
+from lda_engine.fitting.routing.guessing import guess, has_label
 from lda_engine.fitting.routing.linear import fit_weights
 from lda_engine.fitting.run import TrainingRun
 from lda_engine.fitting.topic_id.categories import Categories
@@ -67,7 +67,7 @@ class _Lesson:
         truth[hidden] = False
         if not self.truth.any(axis=1).all():
             return guess(self.examples, truth, self.encoded, n_threads)[hidden]
-        trust = truth.any(axis=1).astype(np.float32)
+        trust = has_label(truth).astype(np.float32)
         return self.margins(hidden, fit_weights(self.examples, truth, trust, self.head_start))
 
     def margins(self, rows: NDArray[np.intp], weights: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -86,7 +86,7 @@ def teach(
 
     rows = _draw(run.corpus, categories.labels, usable, rng, guessing=memory is None)
     lesson = _read(run, categories, rows, memory)
-    labelled = lesson.truth.any(axis=1)
+    labelled = has_label(lesson.truth)
     # Corrections are the hard cases, and no fair sample to be judged on.
     is_fair = labelled[: len(rows)] & (rows < run.corpus.n_documents - run.corpus.n_private)
     folds = _folds(

@@ -48,13 +48,15 @@ class Meaning(NamedTuple):
         trust = np.interp(n_agreeing / max(np.count_nonzero(lengths), 1), settings.AGREEMENT, (0, 1))
         if not trust:
             return None
-        scores *= np.float32(self.weight * trust * lengths.mean() / max(spread(scores, n_groups), 1e-6))
+        scores *= np.float32(
+            float(self.weight * trust * lengths.mean()) / max(spread(scores, n_groups), 1e-6)
+        )
         return scores
 
 
 def of_vocabulary(documents: Counts, word_vectors: Vectors) -> Meaning | None:
     """None unless most of the documents' words have a vector."""
-    matrix, has_vector = documents.to_sparse(len(word_vectors)), word_vectors.any(axis=1)
+    matrix, has_vector = documents.to_sparse(len(word_vectors)), np.count_nonzero(word_vectors, axis=1) > 0
     uses = matrix.sum(axis=0)
     if uses @ has_vector <= uses.sum() / 2:
         return None

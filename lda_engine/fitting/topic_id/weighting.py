@@ -29,9 +29,9 @@ def weighted_beta(counts: NDArray[np.float32], families: Families, eta: float) -
 
     # Around the level of a topic that is not about the word, which must not gain it as a top word.
     usual = np.partition(beta, (len(beta) - 1) // 2, axis=0)[(len(beta) - 1) // 2].copy()
-    clear = min(np.quantile(telling, settings.CLEAR_QUANTILE), settings.CLEAR)
+    clear = min(float(np.quantile(telling, settings.CLEAR_QUANTILE)), settings.CLEAR)
     beta /= usual
-    beta **= settings.CONTRAST * np.minimum(telling / np.float32(clear), 1) ** settings.FLATTENING
+    beta **= settings.CONTRAST * np.minimum(telling / clear, 1) ** settings.FLATTENING
     beta *= usual
 
     if 0 < len(families.filler) < beta.shape[1]:
