@@ -55,7 +55,7 @@ def describe(app: FastAPI) -> dict[str, Any]:
     )
     components = document["components"]
     _, declared = models_json_schema(
-        [(body, "validation") for body in (*bodies.DECLARED.values(), problems.Problem)],
+        [(body, "validation") for body in [*bodies.DECLARED.values(), problems.Problem]],
         ref_template="#/components/schemas/{model}",
     )
     schemas = declared["$defs"] | components["schemas"]

@@ -2,7 +2,7 @@
 
 import time
 
-from lda_engine import LDAError, Notice
+from lda_engine import LDAError, Notice, OutageError
 from service.errors import SETTING_NAMES, UnavailableError
 from service.logs import describe_exception
 from service.processes.children import Child, ChildDied
@@ -16,7 +16,7 @@ class TrainerHung(Exception):
     pass
 
 
-MAY_PASS = UnavailableError, ChildDied, TrainerHung
+MAY_PASS = UnavailableError, OutageError, ChildDied, TrainerHung
 """The failures after which another attempt could succeed."""
 
 

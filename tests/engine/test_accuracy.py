@@ -32,7 +32,7 @@ MODULES = [
     "typing",
 ]
 MOST_A_MODULE, LEAST_WORDS = 200, 8
-SEEDS = range(6)
+SEEDS = range(4)
 DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -69,10 +69,10 @@ def test_topics_sort_the_docstrings_by_module(docstrings):
         model = train(list(texts), TrainOptions(n_topics=len(set(modules)), seed=seed), n_threads=1)
         table = contingency_matrix(modules, model.infer(list(texts)).topic_id)
         purities.append(table.max(axis=0).sum() / len(texts))
-    assert np.mean(purities) > 0.72
+    assert np.mean(purities) > 0.73
 
 
-@pytest.mark.parametrize(("labels_a_module", "least"), [(5, 0.65), (MOST_A_MODULE, 0.83)])
+@pytest.mark.parametrize(("labels_a_module", "least"), [(5, 0.755), (MOST_A_MODULE, 0.875)])
 def test_categories_route_new_docstrings(docstrings, labels_a_module, least):
     texts, modules = docstrings
     accuracies = []

@@ -13,7 +13,7 @@ import pytest
 
 from lda_engine import InvalidOptionsError, OutageError, TrainingError, TrainOptions, loads, train
 from lda_engine.embeddings import DEFAULT_MODEL
-from service.jobs.failures import failure_from_exception
+from service.jobs.failures import MAY_PASS
 
 TEXTS = ["wheat barley harvest field", "harbour anchor sailor voyage"] * 10
 UNRELATED_WORDS = {
@@ -112,5 +112,5 @@ def test_the_hub_is_asked_for_one_revision_and_its_outage_may_pass(tmp_path):
 
 
 def test_a_job_is_tried_again_after_an_outage():
-    assert failure_from_exception(OutageError("The hub is away.")).may_pass
-    assert not failure_from_exception(TrainingError("There is no such encoder.")).may_pass
+    assert issubclass(OutageError, MAY_PASS)
+    assert not issubclass(TrainingError, MAY_PASS)

@@ -179,5 +179,5 @@ def test_a_well_formed_file_with_wrong_contents_is_refused(changes, cause):
 
 @pytest.mark.parametrize("limit", ["max_topics", "max_model_cells"])
 def test_a_model_past_a_limit_is_refused_by_name(limit):
-    with pytest.raises(LimitExceededError, match=f"raise LDA_{limit.upper()}"):
+    with pytest.raises(LimitExceededError, match=f"raise `{limit}`"):
         loads(DATA, limits=Limits(**{limit: 2}))

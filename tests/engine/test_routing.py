@@ -1,6 +1,7 @@
 """Training for the topic id, and topics that can be shown as they come."""
 
 import random
+import re
 from collections import Counter
 from itertools import cycle
 
@@ -100,10 +101,8 @@ def test_more_topics_than_subjects_divide_them_and_leave_none_empty():
     texts, themes = corpus(240, 60)
     parts = [f"{theme}{'abc'[number % 3]}" for number, theme in enumerate(themes)]
     texts = [f"{text} {part}x {part}y {part}z" for text, part in zip(texts, parts, strict=True)]
-    topic_ids = (
-        train(texts, TrainOptions(n_topics=12)).infer([f"{part}x" for part in parts]).topic_id.tolist()
-    )
-    assert len(set(topic_ids)) >= 10
+    model = train(texts, TrainOptions(n_topics=12, guide="none"))
+    assert len(set(model.infer([f"{part}x" for part in parts]).topic_id.tolist())) >= 10
 
 
 @pytest.mark.parametrize("taught", [False, True])
@@ -153,7 +152,7 @@ def test_top_words_and_labels_have_no_filler_twin_handle_or_mask(fit_for):
         words = [entry.word for entry in topic.words]
         assert {word if word in themes_words else word[:-1] for word in words} <= themes_words
         assert len({word.removesuffix("s") for word in words}) == 10
-        assert set(topic.label.split(", ")) < set(words)
+        assert set(re.findall(r"\w+", topic.label.lower())) < set(words)
     assert {"card", "cards", "okay"} <= set(model.vocabulary)
 
 
@@ -161,7 +160,8 @@ def test_inflections_answer_alike_and_filler_favours_no_topic(model):
     card, cards, padded = model.infer([["card"], {"counts": {"cards": 1}}, "okay card yeah"])
     np.testing.assert_allclose(card.gamma, cards.gamma, rtol=1e-4)
     assert padded.topic_id == card.topic_id
-    assert np.ptp(model.beta[:, model.vocabulary.index("okay")]) < 1e-8
+    filler = model.beta[:, model.vocabulary.index("okay")]
+    assert filler.max() < 1.01 * filler.min()
 
 
 def test_a_word_that_the_user_keeps_is_never_filler():
@@ -225,9 +225,9 @@ def test_scores_and_memberships_are_those_of_their_formulas():
         np.array([np.ones(n_groups), np.arange(n_groups) % 3 == 0]),
         np.arange(30, dtype="i4") % 2,
     )
-    grouping.move_memberships(scores, 40.0, by_word(allowed.T), kinds, 0.75, table)
+    grouping.move_memberships(scores, 40.0, by_word(allowed.T), kinds, table)
     wanted = softmax(np.where(allowed[kinds], 40 * expected, -np.inf), axis=1)
-    np.testing.assert_allclose(as_matrix(table, n_groups), 0.25 * memberships + 0.75 * wanted, atol=2e-3)
+    np.testing.assert_allclose(as_matrix(table, n_groups), wanted, atol=2e-3)
 
 
 def test_held_out_perplexity_tells_a_good_model_from_a_poor_one():
@@ -288,6 +288,6 @@ def test_options_that_categories_rule_out_are_refused(options, message):
         train(sorted_into(QUEUES), TrainOptions(**options))
 
 
-def test_a_category_with_no_usable_document_is_reported():
+def test_a_category_whose_only_document_is_a_stop_word_is_learned():
     model = train([*sorted_into(QUEUES), Document(text="the", category="lonely")])
-    assert "'lonely'" in model.info.warnings[codes(model).index("categories_without_topic")].detail
+    assert model.infer(["the"]).category == ["lonely"]

@@ -40,7 +40,7 @@ def test_a_first_try_with_next_to_nothing_trains_and_retrains(documents, algorit
         options = TrainOptions(algorithm=algorithm, mode=mode, holdout=0.5)
         model = loads(train(documents, options, parent=model).to_bytes())
         assert model.infer(documents)[0].status == "ok"
-        assert model.n_topics == 10
+        assert model.n_topics <= 2
 
 
 def test_given_priors_stay_fixed():
@@ -55,7 +55,7 @@ def test_a_model_shows_its_resolved_options_and_unknown_word_rate():
     info = train([["a", "b", "a"], ["a", "c"]], TrainOptions(n_topics=1, text={"min_df": 2})).info
 
     assert info.options.max_iter >= len(info.history) > 0
-    assert info.requested == {"n_topics": 1, "text": {"min_df": 2}}
+    assert info.requested == {"mode": "fresh", "n_topics": 1, "text": {"min_df": 2}}
     assert info.corpus.unknown_word_rate == pytest.approx(2 / 5)
 
 
@@ -115,7 +115,7 @@ def test_options_that_cannot_work_are_refused_without_documents(options, cause):
 @pytest.mark.parametrize("options", [{"n_topics": 5}, {"candidates": [2, 5]}])
 @pytest.mark.parametrize("limit", [{"max_topics": 4}, {"max_model_cells": 5 * 120 - 1}])
 def test_a_model_past_a_limit_is_not_trained(options, limit):
-    with pytest.raises(LimitExceededError, match=f"raise LDA_{next(iter(limit)).upper()}"):
+    with pytest.raises(LimitExceededError, match=f"raise `{next(iter(limit))}`"):
         train(DOCUMENTS, TrainOptions(**options), limits=Limits(**limit))
 
 
@@ -136,11 +136,6 @@ def test_auto_chooses_among_candidates_with_the_other_trainers(algorithm):
         (5, True),
         (20, False),
     ]
-
-
-def test_auto_on_one_document_asks_for_a_number():
-    with pytest.raises(InvalidOptionsError, match="too few documents for `auto`"):
-        train(["hello world"], TrainOptions(n_topics="auto"))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -42,7 +42,7 @@ class Problem:
 
     @cached_property
     def doubt(self) -> float:
-        return settings.DOUBT * float(self.documents.data.sum() / max(len(self.documents.data), 1))
+        return settings.DOUBT * float(self.documents.data.mean() if len(self.documents.data) else 1)
 
 
 class Grouping:

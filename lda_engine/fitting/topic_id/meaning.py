@@ -48,9 +48,8 @@ class Meaning(NamedTuple):
         trust = np.interp(n_agreeing / max(np.count_nonzero(lengths), 1), settings.AGREEMENT, (0, 1))
         if not trust:
             return None
-        scores *= np.float32(
-            float(self.weight * trust * lengths.mean()) / max(spread(scores, n_groups), 1e-6)
-        )
+        unit = max(spread(scores, n_groups), 1e-6)
+        scores *= np.float32(self.weight * trust * lengths.mean() / unit)
         return scores
 
 

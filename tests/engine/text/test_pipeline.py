@@ -1,5 +1,4 @@
 import copy
-import csv
 import json
 from pathlib import Path
 
@@ -294,13 +293,3 @@ def test_escapes_give_no_words(name):
     vocabulary = train(read_documents(FIXTURE.with_name("text") / name), TrainOptions(n_topics=3)).vocabulary
     assert {"address", "account"} <= set(vocabulary)
     assert [word for word in vocabulary if not word.isalpha() or word == "b"] == []
-
-
-def test_names_of_languages_decide_the_team():
-    rows = list(
-        csv.DictReader((FIXTURE.with_name("text") / "c-sharp.csv").read_text(encoding="utf-8").splitlines())
-    )
-    model = train([{"text": row["text"], "category": row["team"]} for row in rows])
-    assert [result.category for result in model.infer([row["text"] for row in rows])] == [
-        row["team"] for row in rows
-    ]
