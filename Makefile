@@ -23,7 +23,7 @@ kernels: $(UV)
 test: kernels ## Run the tests that need no other server or browser
 	$(RUN) --all-extras $(PYTEST) $(ARGS)
 
-test-integration: kernels ## Run the tests that need PostgreSQL, S3, Dask, Chromium or a package index
+test-integration: kernels ## Run the tests that need PostgreSQL, S3, Dask, Chromium, Kustomize or a package index
 	$(RUN) --all-extras --group integration $(PYTEST) -m integration $(ARGS)
 
 lint: $(UV) ## Check style, types and the layers' imports

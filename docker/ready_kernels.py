@@ -61,7 +61,7 @@ def use_every_kernel() -> None:
         model = loads(model.to_bytes())
         model.warm_up()
         for documents in (texts, [words for _, words in tokens]):
-            model.infer(documents, include=["confidence"])
+            model.infer(documents)
         model.explain(texts[:1])
 
     use(parent := train(taught, TrainOptions(n_topics=2, holdout=0.2)))
@@ -77,6 +77,8 @@ def use_every_kernel() -> None:
     for n_topics in (*range(16, 129, 16), 256, 257):
         train([words for _, words in tokens], TrainOptions(n_topics=n_topics, algorithm="gibbs", max_iter=10))
     use(train([words for _, words in tokens], TrainOptions(n_topics=2)))
+    # As other tools write phrases.
+    use(Model.from_arrays([[2, 1], [1, 2]], 0.1, ["court_judge", "orbit"]))
 
 
 def build(families: list[str]) -> None:

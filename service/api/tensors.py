@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
@@ -78,7 +78,9 @@ class TensorRequest(InferRequest):
     binary_by_output: dict[str, bool]
 
     @classmethod
-    def parse(cls, reference: str, json_length: str | None, body: bytes | Path, settings: Settings) -> Self:
+    def parse(
+        cls, reference: str, json_length: str | None, body: bytes | Path, settings: Settings
+    ) -> InferRequest:
         question, binary = _split(body.read_bytes() if isinstance(body, Path) else body, json_length)
         parameters = question.parameters or _Parameters.model_construct()
         outputs = _binary_by_output(question.outputs, parameters.binary_data_output)

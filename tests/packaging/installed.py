@@ -15,6 +15,7 @@ DOCUMENTS = [
     "The judge and the jury heard the trial in court.",
     "Stocks and bonds fell in heavy trading.",
 ] * 5
+CATEGORIES = ["law", "markets"] * 5
 
 
 def clean_environment():
@@ -60,14 +61,25 @@ def serving(command, port, log, **options):
             process.wait(60)
 
 
+def check_it_routes(client, model):
+    answer = client.post("/infer", json={"model": model, "documents": ["jury trial", "bonds fell"]})
+    assert [result["category"] for result in answer.raise_for_status().json()["results"]] == CATEGORIES[:2]
+
+
 def check_it_works(client):
-    """Training, the reader's libraries, the migrations and the static files all came along."""
+    """Training, the word vectors, the reader's libraries, the migrations and the static files all came along."""
     upload = {"file": ("news.txt", "\n".join(DOCUMENTS))}
     corpus = client.post("/corpora", files=upload).raise_for_status().json()
     job = client.post("/train?wait=200", json={"corpus_id": corpus["id"], "n_topics": 2}).json()
     assert job["status"] == "succeeded", job
     court, market = client.post("/infer", json={"documents": ["jury trial", "bonds fell"]}).json()["results"]
     assert {court["topic_id"], market["topic_id"]} == {0, 1}
+
+    taught = [{"text": text, "category": name} for text, name in zip(DOCUMENTS, CATEGORIES, strict=True)]
+    job = client.post("/train?wait=200", json={"model": "taught", "documents": taught}).json()
+    assert job["status"] == "succeeded", job
+    check_it_routes(client, "taught")
+    assert b"<html" in client.get("/models/taught/report").raise_for_status().content
 
     for page in ("/", "/docs"):
         scripts = re.findall(r'<script[^>]* src="([^"]+)"', client.get(page).raise_for_status().text)

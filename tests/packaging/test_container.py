@@ -14,16 +14,16 @@ import pytest
 import yaml
 
 from service.settings import Settings
-from tests.packaging.installed import check_it_works, clean_environment, run, serving
+from tests.packaging.installed import check_it_routes, check_it_works, clean_environment, run, serving
 from tests.support.server import ROOT, free_port
 
 TOOLS = Path(sys.executable).parent
 NOBODY = 65534
 
 
-def stages():
+def stages(file="Dockerfile"):
     """Each stage of the Dockerfile as (instruction, arguments) pairs."""
-    text = re.sub(r"^#.*\n|\\\n", "", (ROOT / "Dockerfile").read_text(), flags=re.MULTILINE)
+    text = re.sub(r"^#.*\n|\\\n", "", (ROOT / file).read_text(), flags=re.MULTILINE)
     return [
         [tuple(line.split(maxsplit=1)) for line in stage.splitlines()[1:] if line]
         for stage in text.split("FROM ")[1:]
@@ -78,6 +78,14 @@ def test_the_compose_defaults_are_settings_of_the_embedded_service(compose, monk
     assert int(compose["api"]["stop_grace_period"].removesuffix("s")) > settings.shutdown_seconds
 
 
+def every_kernel():
+    return {
+        f"{file.stem}.{name}"
+        for file in (ROOT / "lda_engine").rglob("*.py")
+        for name in re.findall(r"@kernel\s+def (\w+)", file.read_text())
+    }
+
+
 class Image:
     """Carries out the Dockerfile's instructions in a folder, as a user with no privileges."""
 
@@ -85,7 +93,7 @@ class Image:
         self.root = root
         self.port = free_port()
         self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
-        for folder in ("base", "opt", "home"):
+        for folder in ("base", "opt", "home", "models"):
             (root / folder).mkdir()
         (root / "base" / "python").symlink_to(self._usable_python())
         self.env = clean_environment() | {"PATH": f"{root}/base:/usr/bin:/bin", "HOME": f"{root}/home"}
@@ -105,7 +113,7 @@ class Image:
     def moved(self, text):
         """With the image's folders inside the root, and its port a free one on loopback."""
         text = re.sub(r"\b8000\b", str(self.port), text.replace("0.0.0.0", "127.0.0.1"))
-        return re.sub(r"(?<![\w/])/(?=(opt/lda|data|build)\b)", f"{self.root}/", text)
+        return re.sub(r"(?<![\w/])/(?=(opt/lda|data|build|models)\b)", f"{self.root}/", text)
 
     def apply(self, stage, context):
         for instruction, arguments in stage:
@@ -121,7 +129,8 @@ class Image:
                 self.cwd = Path(arguments)
                 self.cwd.mkdir(exist_ok=True)
             elif instruction == "COPY" and not arguments.startswith("--from"):
-                *names, target = arguments.split()
+                *names, target = (word for word in arguments.split() if not word.startswith("--"))
+                (self.cwd / target).parent.mkdir(exist_ok=True)
                 for name in names:
                     (shutil.copytree if (context / name).is_dir() else shutil.copy)(
                         context / name, self.cwd / target
@@ -166,9 +175,18 @@ def test_the_images_own_commands_install_and_serve_without_privileges(sources, c
             run(health_check, **image.process())
             client.headers["Authorization"] = "Bearer secret"
             check_it_works(client)
+            (tmp_path / "model.safetensors").write_bytes(client.get("/models/taught/file").content)
 
         assert subprocess.run(health_check, capture_output=True, check=False, **image.process()).returncode
+        image.apply(*stages("docker/model.Dockerfile"), tmp_path)
+        with serving(start, image.port, tmp_path / "log", **image.process(LDA_READ_API_KEYS="key")) as client:
+            client.headers["Authorization"] = "Bearer key"
+            check_it_routes(client, "default")
+
         assert {file.is_symlink() for file in volume.rglob("*.nbc")} == {True}  # It compiled no kernel.
+        assert every_kernel() == {
+            re.sub(r"\..*\.(\w+)-.*", r".\1", file.name) for file in volume.rglob("*.nbi")
+        }
         for role in ("dask-scheduler", "dask-worker"):
             # Every option is parsed before the help is shown.
             run([*compose[role]["entrypoint"], "--help"], **image.process())

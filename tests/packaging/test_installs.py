@@ -1,14 +1,27 @@
-"""The service runs from a wheel and from a git URL, with its declared dependencies alone."""
+"""The service runs from a wheel and from a git URL, with its declared dependencies alone and no network."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
 
-from tests.packaging.installed import check_it_works, clean_environment, find_uv, run, serving
-from tests.support.server import ROOT, free_port
+from tests.packaging.installed import find_uv, run
+from tests.support.server import ROOT
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(600)]
+
+# Runs what follows where loopback is the only network.
+OFFLINE = [
+    "env",
+    "unshare",
+    "--net",
+    "--map-root-user",
+    "sh",
+    "-c",
+    '/bin/ip link set lo up && exec "$@"',
+    "sh",
+]
 
 
 @pytest.fixture(scope="module")
@@ -42,16 +55,16 @@ def lend_compiled_kernels(environment):
 
 
 @pytest.mark.parametrize("requirement", [built_wheel, git_url])
-def test_an_install_serves_from_outside_the_checkout(requirement, sources, shared_folder, tmp_path):
+def test_an_install_trains_and_serves_offline(requirement, sources, shared_folder, tmp_path):
     uv, environment, home = find_uv(), shared_folder / "environment", tmp_path / "home"
     home.mkdir()
     run([uv, "venv", "--allow-existing", "--python", sys.executable, environment], cwd=home)
     run([uv, "pip", "uninstall", "--python", environment, "lda-service"], cwd=home)
     run([uv, "pip", "install", "--python", environment, requirement(uv, sources, tmp_path)], cwd=home)
     lend_compiled_kernels(environment)
-    program, port = environment / "bin" / "lda-service", free_port()
 
-    command = [program, "serve", "--port", str(port)]
-    with serving(command, port, tmp_path / "log", cwd=home, env=clean_environment()) as client:
-        check_it_works(client)
-    assert "court" in run([program, "topics"], cwd=home)
+    use = [sys.executable, "-m", "tests.packaging.offline", environment / "bin" / "lda-service", home]
+    if subprocess.run([*OFFLINE, "true"], capture_output=True, check=False).returncode:
+        run(use, cwd=ROOT)
+        pytest.skip("It works, but with the network on: this system lets no user make a network namespace.")
+    assert run([*OFFLINE, *use], cwd=ROOT).split() == ["lo"]
