@@ -11,7 +11,7 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from lda_engine import Breakdown, DateOrder, DocumentPage, Interval, KeptField, Subject, Trends
-from service.api import bodies
+from service.api import bodies, examples
 from service.api.allowance import DOCUMENT_BYTES, count_input
 from service.api.guards import WRITE, guarded_router
 from service.api.model_routes import Ref
@@ -62,11 +62,13 @@ class TopicPageQuery(PageQuery):
 
 
 class CategoryPageQuery(PageQuery):
-    category: str = Field(description="The category that /infer gives them.", examples=["Billing"])
+    category: str = Field(
+        description="The category that /infer gives them.", json_schema_extra={"example": examples.CATEGORY}
+    )
 
 
 class BreakdownQuery(Selection):
-    by: str = Field(description="The field to group by.", examples=["product"])
+    by: str = Field(description="The field to group by.", json_schema_extra={"example": examples.FIELD})
     interval: Interval | None = Field(None, description="For a field of dates: group by these periods.")
     across: str | None = Field(None, description="A second field, which divides each group into `parts`.")
     limit: int = Field(

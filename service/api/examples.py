@@ -1,6 +1,8 @@
 """The request bodies that Swagger UI offers. They succeed as they stand on an empty server."""
 
 MODEL = "example"
+FIELD = "source"
+CATEGORY = "Sport"
 
 # With categories, topic 0 is always the one that the example of PATCH /topics names.
 _TEXTS = {
@@ -11,7 +13,7 @@ _TEXTS = {
         "A simple bread recipe: mix flour, yeast and butter into a soft dough.",
         "Beat the eggs with sugar and butter, mix in the flour and bake the cake.",
     ],
-    "Sport": [
+    CATEGORY: [
         "The striker scored a late goal, and the team won the match.",
         "The coach praised the team after the goalkeeper saved a penalty in the league match.",
         "Fans cheered as the striker scored a penalty and the team won the league.",
@@ -30,7 +32,12 @@ _TEXTS = {
 TRAIN = {
     "model": MODEL,
     "n_topics": 3,
-    "documents": [{"text": text, "category": name} for name, texts in _TEXTS.items() for text in texts],
+    "keep_documents": True,
+    "documents": [
+        {"text": text, "category": name, "fields": {FIELD: "forum" if at % 2 else "blog"}}
+        for name, texts in _TEXTS.items()
+        for at, text in enumerate(texts)
+    ],
 }
 
 INFER = {

@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SkipValidation
 
 from service.api import examples
-from service.storage.references import DEFAULT_MODEL, REFERENCE_PATTERN
+from service.storage.references import REFERENCE_PATTERN
 
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 PROMOTE_HELP = (
@@ -21,8 +21,7 @@ ModelQuery = Annotated[
     str,
     Query(
         description=REFERENCE_HELP,
-        json_schema_extra={"pattern": REFERENCE_PATTERN},
-        openapi_examples={examples.MODEL: {"value": examples.MODEL}, DEFAULT_MODEL: {"value": DEFAULT_MODEL}},
+        json_schema_extra={"pattern": REFERENCE_PATTERN, "example": examples.MODEL},
     ),
 ]
 Limit = Annotated[int, Query(ge=1, le=1_000, description="The most items to return.")]

@@ -23,6 +23,22 @@ def write_sorted(path, queues):
     return path
 
 
+def test_names_alone_sort_a_file_and_its_boilerplate_is_shown(visit, server, tmp_path):
+    signature = "<img src=x> Kind regards from the lighthouse, where every message is confidential."
+    signed = [f"{text}.\n{signature}" if at % 2 else text for at, text in enumerate(TICKETS)]
+    page = visit(server.url, "#view=train")
+    page.get_by_label("Model name").fill("ui-names")
+    page.get_by_label("File of documents").set_input_files(write_tickets(tmp_path / "t.csv", signed))
+    page.get_by_label("Categories", exact=True).fill("Payments\nDelivery\nAccess: passwords")
+    press(page, "Start training")
+    press(page, "Show the boilerplate")
+    card = page.get_by_role("article", name="Training ui-names")
+    expect(card.get_by_role("blockquote").first).to_contain_text("img src=x> Kind regards")
+    expect(card).to_contain_text("of document 2 (in 50% of all)")
+    assert_usable(page)
+    expect(classify(page, "the courier lost my parcel")).to_contain_text("CategoryDelivery")
+
+
 def test_a_model_learns_from_corrections_and_a_bad_export_is_held_back(visit, server, tmp_path):
     def region(name):
         return page.get_by_role("region", name=name, exact=True)
@@ -38,8 +54,7 @@ def test_a_model_learns_from_corrections_and_a_bad_export_is_held_back(visit, se
     expect(page.get_by_role("article", name="Training ui-queues")).to_contain_text("Accuracy100.0%")
 
     expect(classify(page, ODD_ONE)).to_contain_text(re.compile("Or else:.*(Billing|Shipping)"))
-    page.get_by_label("The right category").fill("Login")
-    press(page, "Correct")
+    page.get_by_role("group", name="Likely categories").get_by_role("button", name="Login").click()
     expect(page.get_by_text("Stored as “Login”")).to_be_visible()
 
     follow(page, "Evaluate")

@@ -265,10 +265,31 @@ def test_refusals_name_the_controls_and_the_corrected_file_trains_with_automatic
     model = server.client.get("/models/ui-corrected").json()
     assert model["corpus"]["n_documents"] == len(TICKETS)
     tried = [f"{each['n_topics']} {'chosen' * each['chosen']}" for each in model["selection"]]
-    expect(page.get_by_role("rowheader")).to_have_text(tried)
     follow(page, "Versions")
     expect(page.get_by_text("Time of the last fit")).to_be_visible()
+    page.get_by_text("Numbers of topics tried").click()
     expect(page.get_by_role("rowheader")).to_have_text(tried)
+
+
+def test_a_server_of_model_files_offers_only_what_it_can_do(visit, tmp_path):
+    model = api.model_of("baking", "football", "space")
+    model.with_categories(dict.fromkeys(model.topic_keys[:2], "Weekend")).save(
+        file := tmp_path / "m.safetensors"
+    )
+    with Server(tmp_path, arguments=[f"--model={file}"]) as server:
+        page = visit(server.url, "#view=train")
+        expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Topics", "Classify"])
+        topic_rows(page).filter(has_text="orbit").click()
+        expect(bar_words(page).first).to_have_text("orbit")
+        expect(chart(page, "Topic map").locator(".point")).to_have_count(3)
+        assert b"Weekend" in downloaded(page, "Download topics as CSV")
+        writing = re.compile("Rename|Set|Merge|Split|Move|Adopt|Suggest|report|Correct|Erase")
+        expect(page.get_by_role("button", name=writing)).to_have_count(0)
+        expect(classify(page, "flour and dough")).to_contain_text("CategoryWeekend")
+        expect(page.get_by_role("button", name=writing)).to_have_count(0)
+        page.get_by_label("File to score").set_input_files(write_tickets(tmp_path / "t.csv", ["a goal"]))
+        assert [row["category"] for row in scored_rows(page)] == ["Weekend"]
+        page.close()
 
 
 def test_a_key_is_asked_for_when_one_is_needed(visit, tmp_path):

@@ -59,10 +59,11 @@ def test_a_file_becomes_an_edited_report(visit, server, tmp_path):
         open_topic(word)
         rename(page, name)
 
-    page.get_by_label("Order", exact=True).select_option("theme")
     page.get_by_label("Themes").fill("3")
     page.get_by_label("Themes").press("Enter")
-    expect(theme("Signing in")).to_have_count(1)
+    open_topic("parcel")
+    page.get_by_role("button", name="Signing in").click()
+    expect(theme("Signing in")).to_have_attribute("aria-selected", "true")
     press(page, "Move…")
     page.get_by_label("To the theme").select_option("Parcels")
     changes = page.get_by_role("group", name="Changes of category").locator("tbody tr")

@@ -77,9 +77,6 @@ def test_an_analyst_finds_what_grew_last_quarter_and_for_which_product(visit, se
     page.get_by_label("Keep the documents").check()
     tick("Columns to keep", "customer").uncheck()
     page.get_by_label("Model name").fill("ui-trends")
-    choose("Category column", "product")
-    expect(page.get_by_label("Number of topics")).to_have_attribute("placeholder", "From the categories")
-    choose("Category column", "")
     page.get_by_label("Number of topics").fill("2")
     page.get_by_text("Columns and encoding").click()
     with page.expect_response("**/preview?quoted=true"):

@@ -93,6 +93,19 @@ export async function download(path, filename, options = {}) {
   return response.headers;
 }
 
+/** The first `count` lines of an answer. The rest is not fetched. */
+export async function firstLines(path, options, count) {
+  const reader = (await respond(path, options)).body.pipeThrough(new TextDecoderStream()).getReader();
+  const lines = [""];
+  while (lines.length <= count) {
+    const { value, done } = await reader.read();
+    if (done) break;
+    for (const line of (lines.pop() + value).split("\n")) lines.push(line);
+  }
+  await reader.cancel();
+  return lines.slice(0, count);
+}
+
 /**
  * For work that replaces the work before, but is too costly to abort: the service would restart a process.
  * `work(isLatest)` waits its turn, and is skipped if it has been replaced by then.

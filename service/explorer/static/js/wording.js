@@ -66,7 +66,8 @@ export const inPageTerms = (message) =>
     .split(/(?<=\.) /)
     .filter(isForPeople)
     .join(" ")
-    .replace(OPTION, control);
+    .replace(OPTION, control)
+    .replace(/\bdocuments\[(\d+)\]/g, (_, position) => `document ${Number(position) + 1}`);
 
 // The service's cure for these is to call a route.
 const MISSING = {
@@ -80,6 +81,7 @@ const MISSING = {
 
 /** What the page says of an error of the service's. */
 export function explained({ code, detail }) {
+  if (code === "nothing_to_train_on") return `${detail.split(". ")[0]}. Upload a file under Train.`;
   if (code in MISSING) return `${MISSING[code]} Reload the page to see what there is now.`;
   return detail?.includes("LDA_") ? `${detail} Whoever runs the service can change its settings.` : detail;
 }

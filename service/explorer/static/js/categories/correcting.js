@@ -8,9 +8,9 @@ import { categoryInput } from "./names.js";
 
 /**
  * A field for the category of the documents that `texts()` gives, which starts as `value`.
- * `onSaved(category)` gives the words that confirm it.
+ * Each of the `likely` categories is stored by one click. `onSaved(category)` gives the words that confirm it.
  */
-export function correctionForm({ chosen, topics, texts, label, value, button, onSaved }) {
+export function correctionForm({ chosen, topics, texts, label, value, likely = [], button, onSaved }) {
   const feedback = feedbackArea();
   const [input, known] = categoryInput(topics, {
     "aria-label": label,
@@ -18,8 +18,14 @@ export function correctionForm({ chosen, topics, texts, label, value, button, on
     value,
     required: true,
   });
+  function pick(category) {
+    input.value = category;
+    form.requestSubmit();
+  }
+  const picks = likely.map((name) => el("button.button.small", { type: "button", onclick: () => pick(name) }, name));
   const form = el(
     "form.correction",
+    picks.length > 0 && el("div.row", { role: "group", "aria-label": "Likely categories" }, picks),
     el("div.row", input, known, el("button.button", { type: "submit" }, button)),
     feedback,
   );

@@ -7,11 +7,12 @@ const COVERAGE = 0.15; // the share of the map that the bubbles' areas add up to
 const SMALLEST_DIAMETER = 5;
 const CHARACTER_WIDTH = 6.5;
 const LINE_HEIGHT = 24;
+const SIDE_ROOM = 0.12; // of the bubbles' span
 
 const caption = ({ topic_id, label, named }) =>
   `${topic_id} ${shortened(named ? label : label.split(", ")[0], 18)}`;
 
-/** As many captions as fit without touching, in order of priority. */
+/** As many captions as fit without touching each other or the edge, in order of priority. */
 function fittingCaptions(bubbles, { width, height }) {
   const pixelsPerUnit = (axis, pixels) => {
     const values = bubbles.map((bubble) => bubble[axis]);
@@ -21,9 +22,13 @@ function fittingCaptions(bubbles, { width, height }) {
   const touch = (a, b) =>
     Math.abs(a.y - b.y) * yScale < LINE_HEIGHT &&
     Math.abs(a.x - b.x) * xScale < (CHARACTER_WIDTH * (a.text.length + b.text.length + 2)) / 2;
+  const [left, right] = [Math.min, Math.max].map((extreme) => extreme(...bubbles.map(({ x }) => x)));
   const placed = [];
   for (const bubble of bubbles) {
-    const candidate = { ...bubble, text: caption(bubble) };
+    const text = caption(bubble);
+    const overhang = (CHARACTER_WIDTH * text.length) / 2 / xScale - SIDE_ROOM * (right - left);
+    const x = left < right ? Math.max(left + overhang, Math.min(right - overhang, bubble.x)) : bubble.x;
+    const candidate = { ...bubble, text, x };
     if (!placed.some((other) => touch(candidate, other))) placed.push(candidate);
   }
   return placed;
@@ -98,7 +103,7 @@ export function mapFigure({ chosen, topics, themes, points, selected, matches },
       // A finger that drags must scroll the page; a mouse may zoom, and keeps its zoom through redraws.
       dragmode: matchMedia("(pointer: fine)").matches && "zoom",
       uirevision: 1,
-      xaxis: axis("x", 0.12),
+      xaxis: axis("x", SIDE_ROOM),
       yaxis: axis("y", 0.02),
     },
   };

@@ -24,7 +24,7 @@ export const answer = ({ category, category_probability, confidence, top_categor
     [
       "Confidence",
       decimal(confidence),
-      "How far to trust the answer, from 0 to 1. Choose a threshold under Evaluate.",
+      "How far to trust the answer, from 0 to 1. It is low for a text unlike the training documents. Choose a threshold under Evaluate.",
     ],
   ]),
   runnersUp(

@@ -15,18 +15,21 @@ let [draft, classified] = ["", null];
 const invitation = () =>
   empty("What is it about?", "Classify a text to see its mixture of topics, and the topic behind each word.");
 
-const correction = (chosen, topics, text) =>
+const correction = (chosen, topics, text, { category, top_categories = [] }) =>
   !READ_ONLY &&
-  topics.some(({ category }) => category) &&
-  correctionForm({
-    chosen,
-    topics,
-    texts: () => [text],
-    label: "Wrong? The right category",
-    button: "Correct",
-    onSaved: (category) =>
-      `Stored as “${category}”. The next training learns it; you can start one under Categories.`,
-  });
+  topics.some(({ category }) => category) && [
+    el("h2", "Wrong? Correct it"),
+    correctionForm({
+      chosen,
+      topics,
+      texts: () => [text],
+      label: "The right category",
+      likely: top_categories.map((other) => other.category).filter((name) => name !== category),
+      button: "Correct",
+      onSaved: (category) =>
+        `Stored as “${category}”. The next training learns it; you can start one under Categories.`,
+    }),
+  ];
 
 function textForm(chosen, topics, output, signal) {
   const feedback = feedbackArea();
@@ -61,7 +64,7 @@ function textForm(chosen, topics, output, signal) {
       fill(output, invitation());
       throw error;
     });
-    fill(output, mixture(text, results[0], topics, correction(chosen, topics, text)));
+    fill(output, mixture(text, results[0], topics, correction(chosen, topics, text, results[0])));
     classified = text;
   }
 

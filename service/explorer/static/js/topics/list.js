@@ -96,7 +96,7 @@ export function createList({ chosen, topics, themes, signal, onOpen, onMatches }
         ? groups.map((theme) => themeGroup(theme, members.get(theme)))
         : shown.map((topicId) => rows[topicId]),
     );
-    themes.controls.hidden = !groups;
+    element.classList.toggle("with-coherence", order.value === "coherence");
     box.scrollTop = 0;
     box.hidden = !shown.length;
     nothing.hidden = Boolean(shown.length);
@@ -145,24 +145,34 @@ export function createList({ chosen, topics, themes, signal, onOpen, onMatches }
       onMatches(found);
     },
   });
+  const element = el(
+    "section.card.topic-list",
+    el("div.stack", el("div.row", search, order), feedback),
+    el(
+      "div.topic-row.head.hint",
+      el("span", "Id"),
+      count,
+      el("span", { title: "The share of the documents whose topic it is." }, "Share"),
+      el("span", "Coherence"),
+    ),
+    box,
+    nothing,
+  );
   arrange();
 
   return {
-    element: el(
-      "section.card.topic-list",
-      el("div.stack", el("div.row", search, order), themes.controls, themes.feedback, feedback),
-      el(
-        "div.topic-row.head.hint",
-        el("span", "Id"),
-        count,
-        el("span", { title: "The share of the documents whose topic it is." }, "Share"),
-        el("span", "Coherence"),
-      ),
-      box,
-      nothing,
-    ),
+    element,
     relabel,
     first: () => shown[0],
+    /** Brings a theme to the top of the list, and gives its largest topic's id. */
+    turnTo(theme) {
+      order.value = "theme";
+      search.value = "";
+      search.dispatchEvent(new Event("input"));
+      const first = shown.find((topicId) => themes.of(topics[topicId]) === theme);
+      box.scrollTop = rows[first].parentNode.getBoundingClientRect().top - box.getBoundingClientRect().top;
+      return first;
+    },
     arrange() {
       arrange();
       scrollToSelected();

@@ -52,7 +52,8 @@ export function createSearch({ chosen, topics, signal, feedback, onMatches, onOp
     nextSignal();
     clearTimeout(timer);
     fill(feedback);
-    timer = setTimeout(search, text && !thenOpen ? TYPING_PAUSE_MS : 0, text, thenOpen);
+    if (text && !thenOpen) timer = setTimeout(search, TYPING_PAUSE_MS, text);
+    else search(text, thenOpen);
   }
 
   const { find: value } = currentRoute();

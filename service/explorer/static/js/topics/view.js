@@ -78,6 +78,7 @@ export async function topicsView({ route, chosen, signal }) {
       list.arrange();
       drawMap();
     },
+    onPick: (theme) => open(list.turnTo(theme), { walking: true }),
   });
   const state = {
     chosen,
@@ -181,6 +182,7 @@ export async function topicsView({ route, chosen, signal }) {
     "div.stack",
     overview(chosen, info, edits.suggest, feedback),
     feedback,
+    themes.element,
     el(
       "div.workspace",
       list.element,

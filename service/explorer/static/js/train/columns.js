@@ -90,7 +90,8 @@ export function createColumns({ files, signal, categoryHint }) {
     keepFile,
     "To train on it again without uploading. Otherwise it is erased when the training ends.",
   );
-  let [choices, earlier, previewing] = [null, null, null];
+  let [choices, earlier, previewing, wantsKeeping] = [null, null, null, false];
+  keep.addEventListener("input", () => (wantsKeeping = keep.checked));
 
   function show(...content) {
     fill(element, content);
@@ -140,8 +141,9 @@ export function createColumns({ files, signal, categoryHint }) {
     showFor(isUpload) {
       element.hidden = kept.hidden = keepFileField.hidden = !isUpload;
     },
+    /** As the live version did. A new model has none, so what the user last ticked stands. */
     setKeeping(isKept) {
-      keep.checked = isKept;
+      keep.checked = isKept ?? wantsKeeping;
       keep.dispatchEvent(new Event("change"));
     },
     async query() {

@@ -10,6 +10,7 @@ import { accuracyFigure, heldBack, warningsOf } from "../versions/checks.js";
 import { selectionTable } from "../versions/selection.js";
 import { actionButton, badge, feedbackArea, figures, notice, showError } from "../widgets.js";
 import { explained } from "../wording.js";
+import { boilerplatePassages } from "./boilerplate.js";
 
 const TONES = { queued: "plain", running: "info", succeeded: "good", failed: "bad", cancelled: "warn" };
 const STAGES = {
@@ -56,16 +57,21 @@ function outcome(job, standing, upload, feedback) {
   const ref = `${job.model}@${job.version}`;
   const to = (view) => ({ href: link({ view, model: job.model, version: job.version }) });
   const query = { model: ref, format: "csv", include: "text", ...upload?.query };
-  const selection = el("div.stack");
+  const facts = el("div.stack");
   request(`models/${ref}`).then(
-    (info) => fill(selection, selectionTable(info.selection)),
-    (error) => showError(selection, error),
+    ({ quality, n_topics, corpus, selection }) =>
+      fill(
+        facts,
+        figures([accuracyFigure(quality), ["Topics", whole(n_topics)], ["Documents", whole(corpus?.n_documents)]]),
+        selectionTable(selection),
+      ),
+    (error) => showError(facts, error),
   );
   return [
     notice(summary, standing.endsWith("and live") ? "good" : "info"),
     !standing.endsWith("and live") && heldBack(job),
-    figures([accuracyFigure(job.quality)]),
     warningsOf(job),
+    upload && boilerplatePassages(job, upload, feedback),
     el(
       "div.row",
       el("a.button.primary", to("topics"), "Explore the topics"),
@@ -77,7 +83,7 @@ function outcome(job, standing, upload, feedback) {
           )
         : el("a.button", to("classify"), "Score a file"),
     ),
-    selection,
+    facts,
   ];
 }
 

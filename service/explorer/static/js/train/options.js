@@ -26,7 +26,7 @@ const FLAG = { control: () => el("input", { type: "checkbox" }), show: Boolean, 
 
 const CATEGORIES = {
   control: () =>
-    el("textarea", { rows: 3, dir: "auto", placeholder: "Billing: invoices and refunds\nDelivery" }),
+    el("textarea", { rows: 4, dir: "auto", placeholder: "Billing: invoices and refunds\nDelivery" }),
   show: (value) =>
     (Array.isArray(value)
       ? value

@@ -2,8 +2,11 @@
 
 import { el } from "../dom.js";
 import { counted, percent } from "../format.js";
+import { notice } from "../widgets.js";
 
 const MOST_NAMED = 5;
+const MANY = 20; // topics
+const WIDER = " Categories have more documents each, and the themes under Topics can be adopted as such.";
 const SMALLEST_CHANGE = 0.0005;
 
 export const valueName = ({ value, rest }) => (rest ? "All others" : String(value ?? "No value"));
@@ -66,6 +69,9 @@ export function movers({ series, of, interval, across }, { selected, names, onPi
   const parts = selected.parts.filter(({ change }) => change.n_before || change.n_after);
   return [
     !rises.length && !falls.length && el("p.muted", "The shares are the same."),
+    rises.length + falls.length > 0 &&
+      !series.some(({ change }) => change.clear) &&
+      notice(`No difference is larger than chance would explain.${of === "topics" && series.length > MANY ? WIDER : ""}`),
     listed(interval ? "Rose most" : "More common here", rises),
     listed(interval ? "Fell most" : "Less common here", falls),
     table(`“${selected.label}” by ${across}`, [across, ...names], parts.map(partRow)),

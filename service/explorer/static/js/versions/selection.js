@@ -25,10 +25,9 @@ export function selectionTable(candidates) {
   return (
     columns.length > 0 &&
     el(
-      "table",
-      el("caption", "Numbers of topics tried"),
-      el("thead", el("tr", titles)),
-      el("tbody", candidates.map(row)),
+      "details",
+      el("summary", "Numbers of topics tried"),
+      el("table", el("thead", el("tr", titles)), el("tbody", candidates.map(row))),
     )
   );
 }
