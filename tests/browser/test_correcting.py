@@ -24,7 +24,7 @@ def write_sorted(path, queues):
 
 
 def test_names_alone_sort_a_file_and_its_boilerplate_is_shown(visit, server, tmp_path):
-    signature = "<img src=x> Kind regards from the lighthouse, where every message is confidential."
+    signature = "Kind regards from the <img src=x> lighthouse, where every message is confidential."
     signed = [f"{text}.\n{signature}" if at % 2 else text for at, text in enumerate(TICKETS)]
     page = visit(server.url, "#view=train")
     page.get_by_label("Model name").fill("ui-names")
@@ -33,7 +33,7 @@ def test_names_alone_sort_a_file_and_its_boilerplate_is_shown(visit, server, tmp
     press(page, "Start training")
     press(page, "Show the boilerplate")
     card = page.get_by_role("article", name="Training ui-names")
-    expect(card.get_by_role("blockquote").first).to_contain_text("img src=x> Kind regards")
+    expect(card.get_by_role("blockquote").first).to_have_text(signature)
     expect(card).to_contain_text("of document 2 (in 50% of all)")
     assert_usable(page)
     expect(classify(page, "the courier lost my parcel")).to_contain_text("CategoryDelivery")
@@ -71,6 +71,7 @@ def test_a_model_learns_from_corrections_and_a_bad_export_is_held_back(visit, se
     subject.get_by_role("button", name="Make it a category").click()
     expect(subject).to_contain_text(f"Stored {n_ticked} documents as “Hardware”")
     doubtful = region("Worth labelling").get_by_role("listitem").filter(has_text="battery").first
+    expect(doubtful.get_by_role("group", name="Likely categories").get_by_role("button")).to_have_count(3)
     doubtful.get_by_label("Its category").fill("Hardware")
     doubtful.get_by_role("button", name="Save").click()
     expect(doubtful).to_contain_text("Stored 1 document as “Hardware”")

@@ -1,11 +1,13 @@
 // What a file of unsorted documents can teach: its new subjects, and the documents most worth labelling.
 
+import { request } from "../api.js";
 import { correctionForm, retrainButton } from "../categories/correcting.js";
 import { el } from "../dom.js";
 import { counted, whole } from "../format.js";
-import { checkbox, feedbackArea } from "../widgets.js";
+import { actionButton, checkbox, feedbackArea, showError } from "../widgets.js";
 
 const LABELLED_AT_ONCE = 10;
+const LIKELY = 3; // categories offered for each
 
 function subjectEntry({ words, n_documents, texts }, form) {
   const boxes = texts.map(() => el("input", { type: "checkbox", checked: true }));
@@ -19,7 +21,7 @@ function subjectEntry({ words, n_documents, texts }, form) {
       { tabindex: 0, role: "group", "aria-label": "Documents of the subject" },
       form ? excerpts.map((excerpt, at) => checkbox(excerpt, boxes[at])) : excerpts,
     ),
-    form?.(ticked, "Name of its category", "Make it a category"),
+    form?.({ texts: ticked, label: "Name of its category", button: "Make it a category" }),
   );
 }
 
@@ -43,25 +45,28 @@ function subjectsCard(subjects, form) {
   );
 }
 
-function labellingCard(texts, form) {
-  const waiting = [...texts];
-  function entry(text) {
-    const goOn = () => item.nextSibling?.querySelector("input").focus();
+function labellingCard(chosen, texts, form) {
+  const [waiting, feedback] = [[...texts], feedbackArea()];
+  function entry(text, { top_categories }) {
+    const likely = top_categories?.map(({ category }) => category);
+    const goOn = () => document.activeElement.matches("input") && item.nextSibling?.querySelector("input").focus();
     const item = el(
       "li",
       el("p.excerpt", { dir: "auto" }, text),
-      form(() => [text], "Its category", "Save"),
+      form({ texts: () => [text], label: "Its category", button: "Save", likely }),
     );
     item.addEventListener("submit", goOn);
     return item;
   }
-  function showMore() {
-    list.append(...waiting.splice(0, LABELLED_AT_ONCE).map(entry));
+  async function showMore() {
+    const json = { model: chosen.ref, documents: waiting.slice(0, LABELLED_AT_ONCE), top_k: LIKELY };
+    const { results } = await request("infer", { method: "POST", json });
+    list.append(...results.map((result) => entry(waiting.shift(), result)));
     more.hidden = !waiting.length;
   }
   const list = el("ul.entries");
-  const more = el("div", el("button.button", { type: "button", onclick: showMore }, "Show more"));
-  showMore();
+  const more = el("div", { hidden: true }, actionButton("button.button", "Show more", feedback, showMore));
+  showMore().catch((error) => showError(feedback, error));
   return el(
     "section.card",
     { "aria-label": "Worth labelling" },
@@ -71,6 +76,7 @@ function labellingCard(texts, form) {
       "The first of these would teach the model most. Give as many a category as you have time for.",
     ),
     list,
+    feedback,
     more,
   );
 }
@@ -80,13 +86,12 @@ export function trafficCards(chosen, topics, evaluation) {
   const labelled = (evaluation.labelled ??= new Map());
   // A category that was just made is offered for the next document.
   const known = [...topics, ...[...labelled.values()].map((category) => ({ category }))];
-  const form = (texts, label, button) =>
+  const form = ({ texts, ...wording }) =>
     correctionForm({
       chosen,
       topics: known,
       texts,
-      label,
-      button,
+      ...wording,
       value: labelled.get(texts()[0]),
       onSaved(category) {
         known.push({ category });
@@ -98,7 +103,7 @@ export function trafficCards(chosen, topics, evaluation) {
   const feedback = feedbackArea();
   return [
     subjectsCard(evaluation.new_subjects, hasCategories ? form : null),
-    evaluation.worth_labelling_texts?.length > 0 && labellingCard(evaluation.worth_labelling_texts, form),
+    evaluation.worth_labelling_texts?.length > 0 && labellingCard(chosen, evaluation.worth_labelling_texts, form),
     hasCategories && el("div.stack", el("div", retrainButton(chosen, feedback)), feedback),
   ];
 }

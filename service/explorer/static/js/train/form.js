@@ -50,7 +50,7 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
       "This retrains that model with its options, and surviving topics keep their ids and names. " +
         "For a separate model, type another name.",
     ),
-    el("div.fields", field(LABELS.mode, mode), field(LABELS.promote, promote)),
+    el("div.fields.roomy", field(LABELS.mode, mode), field(LABELS.promote, promote)),
   );
 
   async function inherit() {
@@ -73,7 +73,7 @@ export function trainForm({ models, chosen, signal, onStarted, onStored }) {
     parent = live;
     if (live?.name !== before?.name) {
       mode.selectedIndex = promote.selectedIndex = 0;
-      columns.setKeeping(Boolean(live?.documents_kept));
+      columns.setKeeping(live?.documents_kept);
     } else if (live?.version === before?.version) return;
     inheriting = inherit().catch((error) => {
       showError(feedback, error);

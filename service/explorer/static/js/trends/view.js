@@ -71,6 +71,7 @@ export async function trendsView({ chosen, signal }) {
   const dates = fields.filter(({ kind }) => kind === "date");
   const others = fields.filter(({ kind }) => kind !== "date");
   const subjects = topics.some(({ category }) => category) ? asOptions(["topics", "categories"]) : [];
+  if (topics.every(({ category, ignored }) => category || ignored)) subjects.reverse();
   const [answers, queue] = [new Map(), inTurn()];
   let [asked, targets] = [null, []];
 
@@ -109,7 +110,7 @@ export async function trendsView({ chosen, signal }) {
     const date = dates.find(({ name }) => name === by);
     const rest = named(others.filter(({ name }) => name !== by));
     const optional = (blank, options) => (options.length ? [["", blank], ...options] : []);
-    const only = questions.only.offer(optional("All documents", rest), route.only);
+    const only = questions.only.offer(optional("Anything", rest), route.only);
     const query = {
       of: questions.of.offer(subjects, route.of),
       by,
@@ -255,7 +256,7 @@ export async function trendsView({ chosen, signal }) {
     { hidden: true },
     el(
       "div.trends",
-      el("section.card", el("div", title, omitted), chart.element, el("div.fields", elements(picks))),
+      el("section.card", el("div", title, omitted), chart.element, el("div.fields.roomy", elements(picks))),
       summary,
     ),
     documents.element,

@@ -12,6 +12,13 @@ export const accuracyFigure = (quality) =>
     "The share of the sorted documents that get their category, judged without having learned from them.",
   ];
 
+/** Each reason ends with the same way to overrule it, which is worth saying once. */
+function withoutRepeats(reasons) {
+  const sentences = reasons.map(({ detail }) => detail.split(/(?<=\.) /));
+  const isLast = (sentence, at) => !sentences.slice(at + 1).some((later) => later.includes(sentence));
+  return sentences.map((own, at) => own.filter((sentence) => isLast(sentence, at)).join(" "));
+}
+
 /** Of a job or a version. */
 export const heldBack = ({ held_back }) =>
   held_back?.length > 0 &&
@@ -19,7 +26,7 @@ export const heldBack = ({ held_back }) =>
     "div.notice.warn",
     { role: "status" },
     el("p.name", "Why it was held back"),
-    held_back.map(({ detail }) => el("p", worded(detail))),
+    withoutRepeats(held_back).map((reason) => el("p", worded(reason))),
   );
 
 /** The warnings that `heldBack` does not give. */

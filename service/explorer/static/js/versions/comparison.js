@@ -100,7 +100,7 @@ export function comparison({ chosen, changes, topics, quality, qualityBefore }) 
     ]),
     changedIds.length > 0
       ? notice(`Topic ids that no longer mean what they did: ${changedIds.join(", ")}.`, "warn")
-      : notice("Every earlier topic id means what it did.", "good"),
+      : !chosen.held_back.length && notice("Every earlier topic id means what it did.", "good"),
     list,
   );
 }
