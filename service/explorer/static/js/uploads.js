@@ -36,7 +36,13 @@ export const describeCorpus = ({ id, filename, n_documents, created_at }) =>
 /** The list of stored files. `onChange(corpora)` hears of it whenever `load()` or a deletion ends. */
 export function createStoredFiles(signal, onChange) {
   const [list, feedback] = [el("ul.entries"), feedbackArea()];
-  const element = el("section.card", { "aria-label": "Stored files" }, el("h2", "Stored files"), list, feedback);
+  const element = el(
+    "section.card",
+    { "aria-label": "Stored files" },
+    el("h2", "Stored files"),
+    list,
+    feedback,
+  );
 
   function entry(corpus) {
     const name = corpus.filename ?? corpus.id;

@@ -22,7 +22,9 @@ export function correctionForm({ chosen, topics, texts, label, value, likely = [
     input.value = category;
     form.requestSubmit();
   }
-  const picks = likely.map((name) => el("button.button.small", { type: "button", onclick: () => pick(name) }, name));
+  const picks = likely.map((name) =>
+    el("button.button.small", { type: "button", onclick: () => pick(name) }, name),
+  );
   const form = el(
     "form.correction",
     picks.length > 0 && el("div.row", { role: "group", "aria-label": "Likely categories" }, picks),

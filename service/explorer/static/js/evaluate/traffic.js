@@ -49,7 +49,8 @@ function labellingCard(chosen, texts, form) {
   const [waiting, feedback] = [[...texts], feedbackArea()];
   function entry(text, { top_categories }) {
     const likely = top_categories?.map(({ category }) => category);
-    const goOn = () => document.activeElement.matches("input") && item.nextSibling?.querySelector("input").focus();
+    const goOn = () =>
+      document.activeElement.matches("input") && item.nextSibling?.querySelector("input").focus();
     const item = el(
       "li",
       el("p.excerpt", { dir: "auto" }, text),
@@ -103,7 +104,8 @@ export function trafficCards(chosen, topics, evaluation) {
   const feedback = feedbackArea();
   return [
     subjectsCard(evaluation.new_subjects, hasCategories ? form : null),
-    evaluation.worth_labelling_texts?.length > 0 && labellingCard(chosen, evaluation.worth_labelling_texts, form),
+    evaluation.worth_labelling_texts?.length > 0 &&
+      labellingCard(chosen, evaluation.worth_labelling_texts, form),
     hasCategories && el("div.stack", el("div", retrainButton(chosen, feedback)), feedback),
   ];
 }

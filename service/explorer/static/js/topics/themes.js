@@ -86,7 +86,12 @@ export async function createThemes({ chosen, topics, signal, onChange, onPick })
   await fetchThemes().catch((error) => showError(feedback, error));
 
   return {
-    element: el("div.card.themes", el("div.row", el("label.row.name", "Themes", count), adopt), chips, feedback),
+    element: el(
+      "div.card.themes",
+      el("div.row", el("label.row.name", "Themes", count), adopt),
+      chips,
+      feedback,
+    ),
     all: () => themes,
     of,
     load,

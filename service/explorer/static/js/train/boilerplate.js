@@ -20,7 +20,9 @@ export function boilerplatePassages(job, upload, feedback) {
     const query = { ...upload.query, model: `${job.model}@${job.version}`, format: "jsonl", include: "text" };
     const count = 1 + Math.max(...places.map(({ position }) => position));
     const lines = await firstLines("infer/file", { method: "POST", file: upload.file, query }, count);
-    const quotes = places.map(({ start, position }) => [...JSON.parse(lines[position]).text].slice(start).join(""));
+    const quotes = places.map(({ start, position }) =>
+      [...JSON.parse(lines[position]).text].slice(start).join(""),
+    );
     fill(
       element,
       el("p.hint", "The passages that were set aside begin like this:"),
@@ -28,6 +30,9 @@ export function boilerplatePassages(job, upload, feedback) {
     );
   }
 
-  const element = el("div.passages", actionButton("button.button.small", "Show the boilerplate", feedback, show));
+  const element = el(
+    "div.passages",
+    actionButton("button.button.small", "Show the boilerplate", feedback, show),
+  );
   return places.length > 0 && element;
 }

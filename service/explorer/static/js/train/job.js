@@ -62,7 +62,11 @@ function outcome(job, standing, upload, feedback) {
     ({ quality, n_topics, corpus, selection }) =>
       fill(
         facts,
-        figures([accuracyFigure(quality), ["Topics", whole(n_topics)], ["Documents", whole(corpus?.n_documents)]]),
+        figures([
+          accuracyFigure(quality),
+          ["Topics", whole(n_topics)],
+          ["Documents", whole(corpus?.n_documents)],
+        ]),
         selectionTable(selection),
       ),
     (error) => showError(facts, error),

@@ -71,7 +71,9 @@ export function movers({ series, of, interval, across }, { selected, names, onPi
     !rises.length && !falls.length && el("p.muted", "The shares are the same."),
     rises.length + falls.length > 0 &&
       !series.some(({ change }) => change.clear) &&
-      notice(`No difference is larger than chance would explain.${of === "topics" && series.length > MANY ? WIDER : ""}`),
+      notice(
+        `No difference is larger than chance would explain.${of === "topics" && series.length > MANY ? WIDER : ""}`,
+      ),
     listed(interval ? "Rose most" : "More common here", rises),
     listed(interval ? "Fell most" : "Less common here", falls),
     table(`“${selected.label}” by ${across}`, [across, ...names], parts.map(partRow)),

@@ -160,7 +160,8 @@ export async function trendsView({ chosen, signal }) {
 
   function show(route, answer) {
     const { of, by, interval, across, groups, series } = answer;
-    const choices = (found) => found.filter(({ rest }) => !rest).map((each) => [keyOf(each), valueName(each)]);
+    const choices = (found) =>
+      found.filter(({ rest }) => !rest).map((each) => [keyOf(each), valueName(each)]);
     const at = picks.at.offer(choices(groups), answer.at);
     const inOrder = series.toSorted((a, b) => a.label.localeCompare(b.label));
     const selected = series.find(({ key }) => key === route.topic) ?? series[0];
@@ -211,7 +212,9 @@ export async function trendsView({ chosen, signal }) {
     });
     const byMove = series.toSorted((a, b) => Math.abs(difference(b)) - Math.abs(difference(a)));
     const moved = selected.parts.filter(({ value }) => value != null && value === selected.most_in);
-    const [all, foremost] = across ? [selected.parts, [...moved, ...selected.parts]] : [series, [selected, ...byMove]];
+    const [all, foremost] = across
+      ? [selected.parts, [...moved, ...selected.parts]]
+      : [series, [selected, ...byMove]];
     const drawn = [...new Set(foremost)].slice(0, COLOURS);
     const traces = all
       .filter((each) => drawn.includes(each))
@@ -219,7 +222,9 @@ export async function trendsView({ chosen, signal }) {
 
     const subject = across ? `“${selected.label}”` : of === "topics" ? "Topics" : "Categories";
     const heading = `${subject} by ${interval ?? by}${across ? ` and ${across}` : ""}${inWords(asked.where)}`;
-    const which = across ? "the commonest, and any that moved most" : "the chosen one, and those that differ most";
+    const which = across
+      ? "the commonest, and any that moved most"
+      : "the chosen one, and those that differ most";
     fill(title, heading);
     fill(omitted, all.length > COLOURS && `${COLOURS} of ${all.length} are drawn: ${which}.`);
     chart.element.style.minHeight = `${Math.max(420, interval ? 0 : 120 + 26 * groups.length)}px`;
@@ -248,7 +253,10 @@ export async function trendsView({ chosen, signal }) {
     "button.button.small",
     "Download table as CSV",
     feedback,
-    () => download(`models/${chosen.ref}/trends`, `${chosen.filename}-trends.csv`, { query: { ...asked, format: "csv" } }),
+    () =>
+      download(`models/${chosen.ref}/trends`, `${chosen.filename}-trends.csv`, {
+        query: { ...asked, format: "csv" },
+      }),
     { hidden: true },
   );
   const results = el(
