@@ -1,8 +1,9 @@
 """Running GIL-free kernels on several cores."""
 
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -10,11 +11,13 @@ import numpy as np
 
 from lda_engine.counts import Counts
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CELLS_PER_TASK = 500_000
 """(word, topic) pairs in a task: enough to be worth waking a thread for."""
 _WORDS_PER_DOCUMENT = 16  # its fixed cost, counted in words, so that a run of tiny documents is not free
+_MOST_AHEAD = 4  # each holds its result in memory, and the one thread that takes them could use no more
 
 
 @cache
@@ -52,6 +55,20 @@ def run_tasks(task: Callable[[int], Result], n_tasks: int, n_threads: int | None
             if not helper.cancel():
                 helper.result()
     return [results[number] for number in range(n_tasks)]
+
+
+def run_ahead(task: Callable[[Item], Result], items: Iterable[Item], n_threads: int | None) -> Iterator[Result]:
+    """`map`, in which other threads work on the next few items while the caller uses a result."""
+    if not (n_helpers := min((n_threads or available_cores()) - 1, _MOST_AHEAD)):
+        yield from map(task, items)
+        return
+    running = deque[Future[Result]]()
+    for item in items:
+        running.append(_pool().submit(task, item))
+        if len(running) > n_helpers:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 def run_on_documents(

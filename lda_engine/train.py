@@ -104,6 +104,7 @@ def train(
             parent=followed.parameters.pipeline if followed else None,
             for_topic_id=_aim(options, has_text=True) == "topic_id",
             limits=limits,
+            n_threads=n_threads,
             progress=progress,
         )
         # Held out by content, so that a refit does not score itself on what its parent has learned.

@@ -133,9 +133,10 @@ class _Keys:
 
     def __init__(self, sample: _Sample, values: Ints, chosen: Mask) -> None:
         self._sample, self.words = sample, np.flatnonzero(chosen)
-        self.values, self._firsts, self.numbers = np.unique(
-            values[chosen], return_index=True, return_inverse=True
-        )
+        self.values, self.numbers = np.unique(values[chosen], return_inverse=True)
+        # `return_index` would need a stable sort, which takes several times as long.
+        self._firsts = np.full(len(self.values), len(self.words))
+        np.minimum.at(self._firsts, self.numbers, np.arange(len(self.words)))
         self.texts = csr_array(
             (np.ones(len(self.words), np.bool_), (self.numbers, sample.text[chosen])),
             (len(self.values), sample.n_texts),

@@ -24,6 +24,7 @@ from lda_engine.text.encoder import GivenWords, batches, count
 from lda_engine.text.options import TextOptions
 from lda_engine.text.phrases import DROPPED
 from lda_engine.text.pipeline import TextPipeline
+from lda_engine.threads import run_ahead
 
 # Bounds the memory of reading, and the time between two chances to cancel.
 _BATCH_CHARACTERS = 1_000_000
@@ -73,6 +74,7 @@ def build_corpus(
     parent: TextPipeline | None = None,
     for_topic_id: bool = False,
     limits: Limits = DEFAULT_LIMITS,
+    n_threads: int | None = None,
     progress: ProgressCallback = ignore_progress,
 ) -> Corpus:
     """Memory grows with the number of distinct words only. The shards last as long as `scratch` does.
@@ -100,8 +102,8 @@ def build_corpus(
         learns_phrases = options.phrases or pipeline.joins_chinese
         lexicon = Lexicon(analyzer, old_vocabulary, keep_gaps=learns_phrases)
         spool, n_documents, n_blank, n_wordless = Spool(file), unread.n_documents, 0, 0
-        for raw in unread:
-            batch = lexicon.read(raw)
+        for raw, words in run_ahead(lambda raw: (raw, lexicon.split(raw)), unread, n_threads):
+            batch = lexicon.read(raw, *words)
             spool.append(batch)
             wordless = np.flatnonzero(np.diff(batch.ends, prepend=0) == 0).tolist()
             n_wordless += len(wordless)
@@ -152,7 +154,7 @@ def build_corpus(
         def in_words() -> Iterator[Batch]:
             return (batch._replace(ids=word_of_term[batch.ids]) for batch in map(lexicon.as_terms, replay()))
 
-        shards = _write(in_words(), len(vocabulary), scratch)
+        shards = _write(in_words(), len(vocabulary), scratch, n_threads)
         passages = _cut(in_words(), np.concatenate([s.lengths() for s in shards]), len(vocabulary), scratch)
 
     n_old = len(old_vocabulary)
@@ -183,8 +185,8 @@ def build_corpus(
     )
 
 
-def _write(batches: Iterable[Batch], n_words: int, scratch: Path) -> Shards:
-    parts = (count(ids, weights, ends, n_words).counts for ids, weights, ends, _ in batches)
+def _write(batches: Iterable[Batch], n_words: int, scratch: Path, n_threads: int | None = 1) -> Shards:
+    parts = run_ahead(lambda one: count(one.ids, one.weights, one.ends, n_words).counts, batches, n_threads)
     return DiskShards(parts, Path(tempfile.mkdtemp(prefix="shards-", dir=scratch)), entries=SHARD_ENTRIES)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lda_engine.text.encoder import ONCE, count
 from lda_engine.text.pipeline import TextPipeline
-from lda_engine.text.word_table import WordTable
+from lda_engine.text.word_table import WordTable, unpack
 
 _LEAST_TEXTS = 300  # fewer cannot show it
 _LONGEST = 12  # other words in a typical text; a longer one has enough of those
@@ -19,20 +19,21 @@ def telling_stop_words(texts: Sequence[str], pipeline: TextPipeline) -> set[str]
     if len(texts) < _LEAST_TEXTS:
         return set()
     listed, unlisted, table = pipeline.analyzer(), pipeline.without_stop_list().analyzer(), WordTable()
+    glanced = (listed.terms(unpack(listed.words([text])[0])) for text in texts[:: len(texts) // _LEAST_TEXTS])
+    if np.median([len({*filter(None, terms)}) for terms in glanced]) > _LONGEST:
+        return set()
     packed, ends = listed.words(texts)
     ids = table.add(packed, ends)
     words, numbers = table.words(0, len(table)), dict[str, int]()
-    terms = [unlisted.term(word) for word in words]
+    terms = unlisted.terms(words)
     of_word = np.array(
         [-1 if term is None else numbers.setdefault(term, len(numbers)) for term in terms], "i4"
     )
     is_other = np.zeros(len(numbers), np.bool_)
-    is_other[of_word[[listed.term(word) is not None for word in words]]] = True
+    is_other[of_word[[term is not None for term in listed.terms(words)]]] = True
     counts = count(of_word[ids], ONCE, ends, len(numbers)).counts
     present = counts._replace(data=np.ones_like(counts.data)).to_sparse(len(numbers))
     stop, other = present[:, ~is_other], present[:, is_other]
-    if np.median(np.diff(other.indptr)) > _LONGEST:
-        return set()
 
     # Each occurrence of a word is predicted from the other texts: half by those with the stop word.
     together, overall = (stop.T @ other).tocoo(), other.sum(axis=0)

@@ -10,7 +10,7 @@ from lda_engine.corpus.storage import Batch
 from lda_engine.text.encoder import ONCE, GivenWords
 from lda_engine.text.phrases import DROPPED, Phrase, PhraseJoiner, is_chinese, pair_keys
 from lda_engine.text.pipeline import Analyzer
-from lda_engine.text.word_table import WordTable, grown, pack
+from lda_engine.text.word_table import Packed, WordTable, grown, pack
 
 
 class Lexicon:
@@ -27,10 +27,14 @@ class Lexicon:
         self.has_text = False
         """Whether any text held a word, even one that was dropped."""
 
-    def read(self, batch: list[str] | GivenWords) -> Batch:
+    def split(self, batch: list[str] | GivenWords) -> tuple[Packed, NDArray[np.int64]]:
+        """The part of reading that any thread may do, in any order."""
+        return (pack(batch.words), batch.ends) if isinstance(batch, GivenWords) else self._analyzer.words(batch)
+
+    def read(self, batch: list[str] | GivenWords, packed: Packed, ends: NDArray[np.int64]) -> Batch:
+        """Takes what `split` gave. Words are numbered as they come, so batches must come in order."""
         if isinstance(batch, GivenWords):
-            return Batch(self.terms.add(pack(batch.words)), batch.weights, batch.ends, is_text=False)
-        packed, ends = self._analyzer.words(batch)
+            return Batch(self.terms.add(packed), batch.weights, ends, is_text=False)
         n_old = len(self._words)
         words = self._words.add(packed, ends)
         self._admit(n_old, len(self._words))
@@ -110,7 +114,7 @@ class Lexicon:
         return spellings
 
     def _admit(self, start: int, stop: int) -> None:
-        terms = [self._analyzer.term(word) for word in self._words.words(start, stop)]
+        terms = self._analyzer.terms(self._words.words(start, stop))
         ids = np.full(len(terms), DROPPED, np.int32)
         ids[[term is not None for term in terms]] = self.add_terms(filter(None, terms))
         self._term_of_word = grown(self._term_of_word, stop)

@@ -62,6 +62,7 @@ def edit(
             scratch=Path(folder),
             extend=(before.pipeline, before.vocabulary),
             limits=limits,
+            n_threads=n_threads,
             progress=progress,
         )
         old = topics_of(corpus.shards, before, n_threads, progress)

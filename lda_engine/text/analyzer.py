@@ -261,10 +261,24 @@ class WordAnalyzer:
         stem = self._stem(term)
         return None if stem in self._stop_stems else stem
 
+    def terms(self, words: Iterable[str]) -> list[str | None]:
+        """`term` of each of the words that `words` gave. Most are plain letters, to which no rule applies."""
+        if self._rules.stemmer or not self._lower:
+            return [*map(self.term, words)]
+        listed = self.listed_words
+        return [
+            word
+            if word.isascii() and word.isalpha() and 1 < len(word) < _LONGEST_WORD and word not in listed
+            else self.term(word)
+            for word in words
+        ]
+
     def bare(self, word: str) -> str:
         """The word without elision, possessive, particle or the underscores of _emphasis_."""
         if word in self._negations:
             return "not"
+        if word.isascii() and word.isalpha():
+            return word
         if self._rules.short_names and word.startswith(".n") and not _DOT_NET.match(word):
             word = word[1:]
         if self._rules.fold_arabic and not word.isascii():

@@ -2,7 +2,7 @@
 
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, Literal, Self
 from unicodedata import combining
@@ -111,6 +111,9 @@ class VectorizerAnalyzer:
 
     def term(self, word: str) -> str | None:
         return word or None
+
+    def terms(self, words: Iterable[str]) -> list[str | None]:
+        return [*map(self.term, words)]
 
     def bare(self, word: str) -> str:
         return word

@@ -62,7 +62,9 @@ class WordTable:
         return unpack(self._bytes[self._starts[start] : self._starts[stop]])
 
     def take(self, numbers: NDArray[np.integer]) -> list[str]:
-        return [self.words(number, number + 1)[0] for number in numbers.tolist()]
+        stops = self._starts[numbers + 1]
+        sizes = stops - self._starts[numbers]
+        return unpack(self._bytes[np.repeat(stops - sizes.cumsum(), sizes) + np.arange(sizes.sum())])
 
     def find(
         self, words: Packed, ends: NDArray[np.int64], *, letters: int = -1, digits: int = -1
