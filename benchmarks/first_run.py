@@ -14,12 +14,17 @@ from pathlib import Path
 import numpy as np
 
 
+def python_of(checkout: Path) -> str:
+    own = checkout.resolve() / ".venv/bin/python"
+    return str(own) if own.exists() else sys.executable
+
+
 def two_runs(checkout: Path, corpus: Path) -> list[float]:
     seconds = []
     with tempfile.TemporaryDirectory() as folder:
         settings = {"NUMBA_CACHE_DIR": f"{folder}/kernels", "LDA_DATA_DIR": f"{folder}/data"}
         for name in ("first", "second"):
-            command = [sys.executable, "-m", "service", "train", corpus, "--output", f"{folder}/{name}"]
+            command = [python_of(checkout), "-m", "service", "train", corpus, "--output", f"{folder}/{name}"]
             began = time.perf_counter()
             subprocess.run(command, cwd=checkout, env=os.environ | settings, check=True, capture_output=True)
             seconds.append(time.perf_counter() - began)

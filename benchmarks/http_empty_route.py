@@ -8,8 +8,8 @@ from service.cli import main
 create_app = service.app.create_app
 
 
-def create_app_with_empty_route():
-    app = create_app()
+def create_app_with_empty_route(*arguments):
+    app = create_app(*arguments)
 
     @app.post("/empty")
     async def empty() -> Response:

@@ -1,23 +1,25 @@
 """A job of 20 documents, from POST to `succeeded`, and the memory that the idle service holds.
 
     python -m benchmarks.small_job
-    mkdir /tmp/before && git archive COMMIT | tar -x -C /tmp/before
-    python -m benchmarks.small_job --beside /tmp/before
+    python -m benchmarks.small_job --beside ../older-checkout
 
-The other checkout runs on this environment's packages, and the two take turns.
+The other checkout runs on its own `.venv` if it has one, and the two take turns.
 """
 
 import argparse
 import random
+import re
 import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
 
+from benchmarks.first_run import python_of
 from tests.support.server import ROOT, Server
 
 SUBJECTS = [
@@ -29,7 +31,7 @@ DOCUMENTS = [" ".join(random.Random(n).choices(SUBJECTS[n % 2].split(), k=30)) f
 
 def server_from(checkout: Path, folder: Path) -> Server:
     server = Server(folder, env={"PYTHONPATH": str(checkout.resolve())})
-    server.command.insert(1, "-P")  # or the working directory's code would come first
+    server.command[:1] = python_of(checkout), "-P"  # or the working directory's code would come first
     return server
 
 
@@ -43,8 +45,17 @@ def idle_mebibytes(server: Server) -> float:
     """Of all its processes. On Linux, pages that they share count once."""
     time.sleep(0.5)
     process = psutil.Process(server.process.pid)
-    sizes = [each.memory_full_info() for each in (process, *process.children(recursive=True))]
-    return sum(size.pss if sys.platform == "linux" else size.rss for size in sizes) / 2**20
+    processes = process, *process.children(recursive=True)
+    if sys.platform != "linux":
+        return sum(each.memory_info().rss for each in processes) / 2**20
+    # Not the proportional size of a library, which would fall with every other program that uses it.
+    own, libraries = 0, Counter()
+    for each in processes:
+        own += 1024 * int(
+            re.search(r"Pss_Anon: +(\d+)", Path(f"/proc/{each.pid}/smaps_rollup").read_text())[1]
+        )
+        libraries |= {area.path: area.rss - area.anonymous for area in each.memory_maps()}
+    return (own + libraries.total()) / 2**20
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ uvicorn and scikit-learn's LDA. Memory is the resident set, which for both is th
 
 import argparse
 import http.client
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.first_run import python_of
 from benchmarks.http_load import infer_body, split_corpus
 from lda_engine import TrainOptions, train
 from tests.support.server import PROGRAM, ROOT, free_port
@@ -35,7 +37,12 @@ input()
 
 def seconds_for_help(checkout: Path) -> float:
     began = time.perf_counter()
-    subprocess.run([*PROGRAM, "--help"], cwd=checkout, check=True, capture_output=True)
+    subprocess.run(
+        [python_of(checkout), "-P", "-m", "service", "--help"],
+        env=os.environ | {"PYTHONPATH": str(checkout)},
+        check=True,
+        capture_output=True,
+    )
     return time.perf_counter() - began
 
 

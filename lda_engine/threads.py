@@ -57,7 +57,9 @@ def run_tasks(task: Callable[[int], Result], n_tasks: int, n_threads: int | None
     return [results[number] for number in range(n_tasks)]
 
 
-def run_ahead(task: Callable[[Item], Result], items: Iterable[Item], n_threads: int | None) -> Iterator[Result]:
+def run_ahead(
+    task: Callable[[Item], Result], items: Iterable[Item], n_threads: int | None
+) -> Iterator[Result]:
     """`map`, in which other threads work on the next few items while the caller uses a result."""
     if not (n_helpers := min((n_threads or available_cores()) - 1, _MOST_AHEAD)):
         yield from map(task, items)

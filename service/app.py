@@ -28,10 +28,11 @@ with lasting_imports():
     from service.api.tracing import exporting
     from service.explorer import mount_explorer
     from service.logs import configure_logging
+    from service.processes.children import WarmProcess
     from service.settings import Settings
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: Settings | None = None, warm_process: WarmProcess | None = None) -> FastAPI:
     """Settings come from the environment unless given. Nothing is opened until the app starts."""
     die_with_supervisor()
     resolved = settings or Settings()
@@ -39,7 +40,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, object]]:
         configure_logging(resolved.log_level)
-        async with running(resolved) as runtime, exporting(app.title, app.version) as spans:
+        async with running(resolved, warm_process) as runtime, exporting(app.title, app.version) as spans:
             yield {"runtime": runtime, "access": Access(resolved), "spans": spans}
 
     app = FastAPI(

@@ -29,7 +29,9 @@ class Lexicon:
 
     def split(self, batch: list[str] | GivenWords) -> tuple[Packed, NDArray[np.int64]]:
         """The part of reading that any thread may do, in any order."""
-        return (pack(batch.words), batch.ends) if isinstance(batch, GivenWords) else self._analyzer.words(batch)
+        return (
+            (pack(batch.words), batch.ends) if isinstance(batch, GivenWords) else self._analyzer.words(batch)
+        )
 
     def read(self, batch: list[str] | GivenWords, packed: Packed, ends: NDArray[np.int64]) -> Batch:
         """Takes what `split` gave. Words are numbered as they come, so batches must come in order."""

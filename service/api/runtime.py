@@ -17,7 +17,7 @@ from service.api.answers import SmallRequests
 from service.api.helpers import HelperPool
 from service.api.metrics import Metrics
 from service.api.problems import files_only
-from service.processes.children import WarmProcess
+from service.processes.children import SERVER_MODULES, WarmProcess
 from service.processes.rehearsal import rehearse
 from service.settings import Settings
 from service.storage.served_files import ServedFiles
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from service.jobs.worker import Worker
     from service.storage.backend import Backend
 
-_WITH_STORAGE = "service.app", "service.api.storing", "service.jobs.trainer"
 _FLUSH_SECONDS = 1.0  # how far one worker's figures may lag in a scrape of another
 
 
@@ -91,9 +90,9 @@ Service = Annotated[Runtime, Depends(_runtime)]
 
 
 @asynccontextmanager
-async def running(settings: Settings) -> AsyncIterator[Runtime]:
+async def running(settings: Settings, warm_process: WarmProcess | None = None) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as stack:
-        runtime = _open(settings, stack)
+        runtime = _open(settings, warm_process, stack)
         stack.callback(runtime.helpers.close)
         if runtime.runs_jobs:
             runtime.worker.start()
@@ -105,7 +104,7 @@ async def running(settings: Settings) -> AsyncIterator[Runtime]:
         yield runtime
 
 
-def _open(settings: Settings, stack: AsyncExitStack) -> Runtime:
+def _open(settings: Settings, warm_process: WarmProcess | None, stack: AsyncExitStack) -> Runtime:
     if settings.model_files:
         # Not started until a large request needs it.
         warm_process = WarmProcess("service.app", training=False)
@@ -113,7 +112,9 @@ def _open(settings: Settings, stack: AsyncExitStack) -> Runtime:
         return Runtime(stack.enter_context(ServedFiles(settings)), warm_process)
     from service.storage.backend import Backend
 
-    warm_process = stack.enter_context(WarmProcess(*_WITH_STORAGE, training=settings.run_jobs))
+    warm_process = stack.enter_context(
+        warm_process or WarmProcess(*SERVER_MODULES, training=settings.run_jobs)
+    )
     return Runtime(stack.enter_context(Backend(settings)), warm_process)
 
 

@@ -7,6 +7,8 @@ import signal
 import tempfile
 import threading
 from contextlib import ExitStack
+from functools import partial
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
@@ -16,6 +18,7 @@ from service.cli.terminal import progress_bar, say
 from service.errors import ConfigurationError
 from service.logs import configure_logging
 from service.processes import lasting_imports
+from service.processes.children import SERVER_MODULES, WarmProcess
 from service.settings import Settings
 from service.storage.served_files import ServedFiles
 
@@ -46,12 +49,21 @@ def serve(
         raise ConfigurationError(
             "--demo stores a model, which a server of files cannot. Give only one of them."
         )
-    if demo:
-        _prepare_demo(settings, host, port)
-    configure_logging(settings.log_level)
-    # Migrates once, and reports bad files and storage settings plainly before any worker starts.
-    (ServedFiles(settings) if settings.model_files else open_backend(settings)).close()
-    _run_uvicorn(settings, host, port, workers)
+    # Each connection takes up to three files, and the usual allowance of 256 or 1,024 is soon gone.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+    warm = WarmProcess(*SERVER_MODULES, training=settings.run_jobs)
+    try:
+        if workers == 1 and not settings.model_files:
+            warm.start_as_copy()
+        if demo:
+            _prepare_demo(settings, host, port)
+        configure_logging(settings.log_level)
+        # Migrates once, and reports bad files and storage settings plainly before any worker starts.
+        (ServedFiles(settings) if settings.model_files else open_backend(settings)).close()
+        _run_uvicorn(settings, host, port, workers, warm)
+    finally:
+        warm.stop()
 
 
 def check_exposure(settings: Settings, host: str) -> None:
@@ -72,13 +84,12 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _run_uvicorn(settings: Settings, host: str, port: int, workers: int) -> None:
+def _run_uvicorn(settings: Settings, host: str, port: int, workers: int, warm: WarmProcess) -> None:
     """Serve until SIGTERM or SIGINT, then let running requests finish and hand the running job back."""
     import uvicorn
 
-    # Each connection takes up to three files, and the usual allowance of 256 or 1,024 is soon gone.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+    # Each of several workers imports the application, which reads the same settings from the environment.
+    factory = "service.app:create_app"
     with ExitStack() as stack:
         if workers > 1:
             # Workers read this when they start, and add up their metrics through it.
@@ -86,8 +97,7 @@ def _run_uvicorn(settings: Settings, host: str, port: int, workers: int) -> None
                 tempfile.TemporaryDirectory(prefix="lda-")
             )
         uvicorn.run(
-            # Each worker imports the application, which reads the same settings from the environment.
-            "service.app:create_app",
+            factory if workers > 1 else partial(resolve_name(factory), settings, warm),
             factory=True,
             host=host,
             port=port,
@@ -121,7 +131,6 @@ def worker() -> None:
     """Run training jobs and serve nothing, for scaled-out deployments."""
     with lasting_imports():
         from service.jobs.worker import Worker
-        from service.processes.children import WarmProcess
 
     settings = Settings()
     configure_logging(settings.log_level)

@@ -3,21 +3,26 @@
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self, TypeVar
 
 import psutil
 
 from service.processes import warm
-from service.processes.lifetime import start_child
+from service.processes.lifetime import fork_child, lasting_imports, start_child
 from service.processes.memory import KernelKills
+from service.processes.rehearsal import load_compiler
 
 Value = TypeVar("Value")
+
+SERVER_MODULES = "service.app", "service.api.storing", "service.jobs.trainer"
+"""What the children of a server with storage need."""
 
 STAYS_WARM = sys.platform == "linux"  # macOS's system libraries do not survive a fork
 _WATCH_SECONDS = 0.02  # a thread fills some tens of megabytes in this time
@@ -40,22 +45,36 @@ class WarmProcess:
 
     def __init__(self, *modules: str, training: bool) -> None:
         """It imports `modules`, which should bring in whatever the children's tasks need."""
-        arguments = f"{modules!r}, training={training}, stays_warm={STAYS_WARM}"
-        self._program = f"import {warm.__name__} as warm; warm.fork_on_demand({arguments})"
+        self._modules, self._training = modules, training
         self._lock = threading.RLock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: psutil.Process | None = None
 
     def start(self) -> int:
         """Returns its pid, without waiting for it to be ready."""
         with self._lock:
-            if self._process is None or self._process.poll() is not None:
+            if self._process is None or self._process.status() == psutil.STATUS_ZOMBIE:
                 self.stop()
+                arguments = f"{self._modules!r}, training={self._training}, stays_warm={STAYS_WARM}"
+                program = f"import {warm.__name__} as warm; warm.fork_on_demand({arguments})"
                 self._orders, theirs = socket.socketpair()
                 with theirs:
-                    self._process = start_child(
-                        self._program, stdin=theirs, stdout=subprocess.DEVNULL, process_group=0
-                    )
-            return self._process.pid
+                    self._process = start_child(program, stdin=theirs)
+            return int(self._process.pid)
+
+    def start_as_copy(self) -> None:
+        """Load the modules here and fork, so that the two processes share that memory and the wait.
+
+        Call it before anything is opened. Where a fork is not safe, it leaves the work to `start`.
+        """
+        if STAYS_WARM and threading.active_count() == 1:
+            with lasting_imports():
+                for module in self._modules:
+                    import_module(module)
+                load_compiler()
+            work = partial(warm.fork_on_demand, (), training=self._training, stays_warm=True)
+            self._orders, theirs = socket.socketpair()
+            with theirs:
+                self._process = fork_child(work, stdin=theirs)
 
     def fork(self, name: str) -> "Child":
         """Returns at once: the child's first task waits for it. `name` is what `top` shows."""
@@ -70,10 +89,9 @@ class WarmProcess:
         """End it, and its children with it."""
         with self._lock:
             if self._process is not None:
-                if self._process.returncode is None:
-                    # macOS answers PermissionError for a group that has only dead members.
-                    with suppress(ProcessLookupError, PermissionError):
-                        os.killpg(self._process.pid, signal.SIGKILL)
+                # macOS answers PermissionError for a group that has only dead members.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()
                 self._orders.close()
                 self._process = None

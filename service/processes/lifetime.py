@@ -4,15 +4,18 @@ import gc
 import multiprocessing
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+
+import psutil
 
 _WATCH_SECONDS = 0.1  # shorter than a restart takes, which may need the orphan's port
 
@@ -28,19 +31,50 @@ def lasting_imports() -> Iterator[None]:
         gc.enable()
 
 
-def start_child(program: str, **options: Any) -> subprocess.Popen[bytes]:
-    """Run Python code in a process that dies with this one. `options` are those of `Popen`."""
+def start_child(program: str, *, stdin: socket.socket) -> psutil.Process:
+    """Run Python code in a process that leads a group, prints nothing, and dies with this one."""
     watch = f"import {__name__}; {__name__}.die_with_parent({os.getpid()})"
-    # A signal to stop is for the parent, which first finishes its requests and hands its job back.
-    # A child inherits the mask, so it is deaf from its first instruction.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-    try:
-        return subprocess.Popen(
+    with _deaf():
+        return psutil.Popen(
             # The same modules as this process has, whatever the working directory holds.
             [sys.executable, "-P", "-c", f"{watch}; {program}"],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(path or str(Path.cwd()) for path in sys.path)},
-            **options,
+            stdin=stdin,
+            stdout=subprocess.DEVNULL,
+            process_group=0,
         )
+
+
+def fork_child(work: Callable[[], None], *, stdin: socket.socket) -> psutil.Process:
+    """The same for a function, in a copy of this process."""
+    parent = os.getpid()
+    with _deaf():
+        # The threads that Python warns of are BLAS's, which that library stops for a fork.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pid = os.fork()
+        if pid == 0:
+            try:
+                os.setpgid(0, 0)
+                os.dup2(stdin.fileno(), 0)
+                stdin.close()
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+                die_with_parent(parent)
+                work()
+            finally:
+                os._exit(1)
+    os.setpgid(pid, pid)  # Here too, so that the group is there to be ended however late the child runs.
+    return psutil.Process(pid)
+
+
+@contextmanager
+def _deaf() -> Iterator[None]:
+    """A signal to stop is for the parent, which first finishes its requests and hands its job back.
+
+    A child inherits the mask, so it is deaf from its first instruction.
+    """
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    try:
+        yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 

@@ -6,9 +6,18 @@ _TEXTS = ["wheat barley harvest field", "harbour anchor sailor voyage"] * 10
 _FOOTER = "\nThis message is confidential and is meant only for the person who is named above."
 
 
+def _small_model() -> Model:
+    return Model.from_arrays([[2, 1], [1, 2]], 0.1, ["wheat", "harbour"])
+
+
+def load_compiler() -> None:
+    """numba loads most of itself with the first kernel. This needs few, should they have to be compiled."""
+    _small_model().find_word("wheat")
+
+
 def rehearse(*, training: bool) -> None:
     """It runs on one thread, so that a fork afterwards finds no lock held."""
-    model = Model.from_arrays([[2, 1], [1, 2]], 0.1, ["wheat", "harbour"])
+    model = _small_model()
     model.warm_up()
     model.explain(_TEXTS[:1])
     if training:

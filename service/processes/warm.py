@@ -4,6 +4,7 @@ Loading the imports and kernels takes far longer than a small job or request, so
 process itself never holds a user's documents.
 """
 
+import ctypes
 import os
 import pickle
 import socket
@@ -43,13 +44,16 @@ def tell(news: object) -> None:
 
 def fork_on_demand(modules: tuple[str, ...], *, training: bool, stays_warm: bool) -> None:
     """Each order on standard input has a child's name, the pipe for its tasks, and the pipe for its fate."""
+    _show_as(b"lda-warm")
     if stays_warm:
         # Whatever fails here fails in a child too, which names it.
         with lasting_imports(), suppress(Exception):
             for module in modules:
                 import_module(module)
             rehearse(training=training)
-    warm, orders = os.getpid(), socket.socket(fileno=sys.stdin.fileno())
+            # glibc keeps what loading has freed, which is tens of megabytes.
+            ctypes.CDLL(None).malloc_trim(0)
+    warm, orders = os.getpid(), socket.socket(fileno=0)
     while (order := socket.recv_fds(orders, NAME_BYTES, 2))[0]:
         name, (tasks, fate), *_ = order
         # The other threads only wait for processes, and hold no lock.
@@ -80,6 +84,10 @@ def _give_way(name: bytes) -> None:
     os.nice(_NICER_BY)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
+    _show_as(name)
+
+
+def _show_as(name: bytes) -> None:
     with suppress(OSError):
         Path("/proc/self/comm").write_bytes(name)
 

@@ -29,7 +29,7 @@ def worker_process(env, log):
 def warm_child(pid):
     with suppress(psutil.NoSuchProcess):
         for child in psutil.Process(pid).children():
-            if "fork_on_demand" in " ".join(child.cmdline()):
+            if os.getpgid(child.pid) == child.pid:
                 return child
     return None
 
