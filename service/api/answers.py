@@ -81,7 +81,7 @@ class TopCategory(BaseModel):
     """One of a document's likeliest categories."""
 
     category: str = Field(description="The category's name.")
-    probability: float = Field(description="Its topics' share of the document.")
+    probability: float = Field(description="As `category_probability`, for this category.")
 
 
 class InferResult(BaseModel):
@@ -101,10 +101,14 @@ class InferResult(BaseModel):
     )
     category: str | None = Field(
         None,
-        description="If the model has categories: the likeliest, by theta summed over its topics. "
+        description="If the model has categories: the likeliest. A model that was taught them chooses by its "
+        "router, and any other by theta summed over each one's topics. "
         "Null with no known word, or if one topic without a category outweighs it.",
     )
-    category_probability: float | None = Field(None, description="That sum; null if `category` is.")
+    category_probability: float | None = Field(
+        None,
+        description="A taught model's chance that `category` is right, or else that sum. Null if `category` is.",
+    )
     confidence: float = Field(
         description="How far to trust the answer, 0 to 1: its category if it has one, else its topic."
     )
