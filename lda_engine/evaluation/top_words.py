@@ -22,8 +22,19 @@ def top_indices(scores: NDArray[np.floating], n: int) -> NDArray[np.intp]:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:n]]
 
 
-def shown_words(scores: NDArray[np.floating], n: int, families: NDArray[np.int32] | None) -> NDArray[np.intp]:
-    """The `n` words with the highest scores, without filler, and with only the best of each family."""
+def shown_words(
+    scores: NDArray[np.floating],
+    n: int,
+    families: NDArray[np.int32] | None,
+    claims: NDArray[np.float32] | None = None,
+) -> NDArray[np.intp]:
+    """The `n` words with the highest scores, without filler, and with only the best of each family.
+
+    `claims` are factors on the scores, which count in choosing the words but not in their order.
+    """
+    if claims is not None:
+        chosen = shown_words(scores * claims, n, families)
+        return chosen[top_indices(scores[chosen], n)]
     if families is None:
         return top_indices(scores, n)
     shown = np.flatnonzero(families != FILLER)
@@ -31,9 +42,9 @@ def shown_words(scores: NDArray[np.floating], n: int, families: NDArray[np.int32
     return ranked[np.sort(np.unique(families[ranked], return_index=True)[1])[:n]]
 
 
-def top_words(beta: NDArray[np.floating], families: NDArray[np.int32] | None = None) -> NDArray[np.intp]:
+def top_words(beta: NDArray[np.floating]) -> NDArray[np.intp]:
     """Word ids, (K, up to ten), heaviest first."""
-    return np.array([shown_words(row, TOP_WORDS, families) for row in beta])
+    return np.array([top_indices(row, TOP_WORDS) for row in beta])
 
 
 def leading_words(

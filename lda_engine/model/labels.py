@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from lda_engine.model.profiles import Phrases
 
-_SAYS_ENOUGH = 0.3  # the merit from which a phrase of several words needs no second beside it
+_SAYS_ENOUGH = 0.15  # the merit from which a phrase of several words needs no second beside it
 _NEARLY_AS_GOOD = 0.45  # of a word's merit: a phrase that has the word and so much takes its place
-_WORTH_ADDING = 0.3  # of the first phrase's merit, and less beside a weak one
+_WORTH_ADDING, _WORTH_TRYING = 0.3, 0.1  # of the first phrase's merit: a second one, and a fuller one
+_MOST_WORDS = 5
 _STEM = 5  # letters: words that begin alike so far say the same
 _UNITS = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+")  # a Chinese character counts as a word
 
@@ -23,23 +24,39 @@ def distinct_labels(groups: Sequence[Phrases], taken: Iterable[str] = ()) -> lis
     return labels
 
 
+def is_state(word: str) -> bool:
+    """Such as "declined" or "pending", which says what became of a thing, and names none."""
+    return bool(re.fullmatch("[a-z]{3,}(?:[^e]ed|ing)", word))
+
+
 def _proposals(phrases: Phrases) -> Iterator[str]:
     ranked = sorted(phrases, key=lambda text: -phrases[text].merit)
+
+    def fuller(text: str, share: float) -> list[str]:
+        least = share * phrases[text].merit
+        return [other for other in ranked if _stems(other) > _stems(text) and phrases[other].merit >= least]
+
     merits: dict[str, float] = {}
     for text in ranked:
-        least = _NEARLY_AS_GOOD * phrases[text].merit
-        fuller = (other for other in ranked if _stems(other) > _stems(text) and phrases[other].merit >= least)
-        merits.setdefault(text if " " in text else next(fuller, text), phrases[text].merit)
-    for place, (first, merit) in enumerate(merits.items()):
+        merits.setdefault(
+            text if " " in text else [*fuller(text, _NEARLY_AS_GOOD), text][0], phrases[text].merit
+        )
+
+    def pairs(first: str, share: float) -> Iterator[str]:
+        for second, merit in merits.items():
+            says_more = _stems(first).isdisjoint(_stems(second)) and not _within(first, second)
+            if says_more and merit >= share * merits[first] and f"{first} {second}".count(" ") < _MOST_WORDS:
+                yield from (text for text in ranked if _stems(text) >= _stems(first) | _stems(second))
+                thing, other = sorted((first, second), key=is_state)
+                yield f"{thing} ({other})" if is_state(other) else f"{thing} & {other}"
+
+    for first in merits:
         if phrases[first].merit >= _SAYS_ENOUGH and " " in first:
             yield first
-        for second in [*merits][place + 1 :]:
-            says_more = _stems(first).isdisjoint(_stems(second)) and not _within(first, second)
-            if says_more and merits[second] >= _WORTH_ADDING * merit * min(merit / _SAYS_ENOUGH, 1):
-                both = _stems(first) | _stems(second)
-                yield from (text for text in ranked if _stems(text) >= both)
-                yield f"{first} & {second}"
+        yield from pairs(first, 0 if is_state(first) else _WORTH_ADDING * (2 if " " in first else 1))
         yield first
+        yield from fuller(first, _WORTH_TRYING)
+        yield from pairs(first, 0)
     yield from ranked
 
 

@@ -13,7 +13,7 @@ from lda_engine.counts import Counts
 from lda_engine.documents import MAX_LABEL_LENGTH, MAX_TOKEN_LENGTH
 from lda_engine.errors import InvalidModelError, Notice
 from lda_engine.evaluation.measures import topic_warnings
-from lda_engine.evaluation.top_words import LeadingWords, leading_words, top_words
+from lda_engine.evaluation.top_words import TOP_WORDS, LeadingWords, leading_words, shown_words
 from lda_engine.families import FILLER
 from lda_engine.inference import SMALLEST_PROBABILITY, EStep
 from lda_engine.kernels.likeness import Centroids
@@ -24,6 +24,11 @@ from lda_engine.router import NO_COLUMN, Router
 from lda_engine.text import Encoder, TextPipeline
 
 LABEL_WORDS = 3  # short enough for a legend or a table cell
+_USED, _OWN_WORD = (
+    0.3,
+    1.5,
+)  # a topic's own word has so many tokens there, at so many times its rate elsewhere
+_LONE_CHARACTER = 0.2  # most are scraps of a name or a longer word, above all in Chinese
 _LEAST_COUNT = 1e-3  # of a token; soft assignments leave a trace of most words in most topics
 _BYTES_PER_WORD = 250  # a string, and its entries in the tuple and the encoder's tables
 _RANGES = {
@@ -139,7 +144,29 @@ class Parameters:
 
     @cached_property
     def top_word_ids(self) -> NDArray[np.intp]:
-        return top_words(self.beta, self.word_families)
+        return np.array([self.shown_words(k, TOP_WORDS) for k in range(len(self.beta))])
+
+    def shown_words(self, topic_id: int, n: int, relevance: float = 1) -> NDArray[np.intp]:
+        """By Sievert & Shirley (2014): log p(w|k) - (1 - relevance) log p(w)."""
+        row, claims = self.beta[topic_id], None
+        # Such a beta makes some words heavy in all topics. Without profiles, labels rest on those words.
+        if self.contrast < 1 and self.counts and self.profiles:
+            own, claims = self.counts.rows(topic_id, topic_id + 1), np.full_like(row, 1e-6)
+            words, used = own.indices, own.data
+            share, elsewhere = self.shares[topic_id], self._word_totals[words] - used
+            words = words[(used >= _USED) & (used * (1 - share) >= _OWN_WORD * elsewhere * share)]
+            claims[words] = self._wholeness[words]
+        scores = row if relevance == 1 else row * self.marginal ** np.float32(relevance - 1)
+        return shown_words(scores, n, self.word_families, claims)
+
+    @cached_property
+    def _word_totals(self) -> NDArray[np.float64]:
+        assert self.counts
+        return np.bincount(self.counts.indices, self.counts.data, len(self.vocabulary)).astype(np.float64)
+
+    @cached_property
+    def _wholeness(self) -> NDArray[np.float32]:
+        return np.array([1 if word[1:] else _LONE_CHARACTER for word in self.vocabulary], np.float32)
 
     @cached_property
     def top_words(self) -> tuple[tuple[str, ...], ...]:

@@ -1,5 +1,6 @@
 """What training saw of each topic's documents. Shares, default labels, themes and suggestions rest on it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
@@ -11,6 +12,7 @@ from lda_engine.options import Label
 
 MOST_PHRASES = 20
 MEANING_SIZE = 48
+_OWN = 1.25  # the power of `own`: "playoff" names a sport better than the commoner "game"
 _ONE_SIDED = 0.4  # on a topic's lesser phrases, so that no one topic names a whole group
 
 
@@ -24,7 +26,7 @@ class Use(NamedTuple):
 
     @property
     def merit(self) -> float:
-        return self.weight * self.own
+        return self.weight * math.pow(self.own, _OWN)
 
 
 Phrases = dict[Label, Use]

@@ -11,7 +11,7 @@ from lda_engine.model.parameters import Parameters
 from lda_engine.model.profiles import Phrases, Use, pooled
 
 _WORDS = 5000  # the rest are light in every topic
-_WORDS_BESIDE_MEANING = 0.1  # they know the corpus's jargon, which word vectors may not
+_MEANING = 0.3  # its weight beside the words, which know the corpus's jargon
 _MOST_THEMES = 12
 _LONGEST_WORD = 64  # two must fit in a label
 _MOST_CATEGORIES = 30  # more are no overview, and are grouped as topics are
@@ -32,7 +32,7 @@ def themes(model: Contents, n: int | None) -> list[Theme]:
         n = natural if n_categories <= _MOST_CATEGORIES else _readable(len(names))
     alike = _word_likeness(model.parameters)
     if any(profile.meaning for profile in model.parameters.profiles):
-        alike = _meaning_likeness(model.parameters) + _WORDS_BESIDE_MEANING * alike
+        alike = alike + _MEANING * _meaning_likeness(model.parameters)
     joined = _groups(alike[np.ix_(topic_ids, topic_ids)], shares[topic_ids], names, natural, n)
     groups = sorted(
         (topic_ids[sorted(group)].tolist() for group in joined), key=lambda ids: -shares[ids].sum()

@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 from numpy.typing import NDArray
 
-from lda_engine.evaluation.top_words import shown_words, top_indices
+from lda_engine.evaluation.top_words import top_indices
 from lda_engine.inference import SMALLEST_PROBABILITY
 from lda_engine.model.descriptions import Topic, WordTopic, WordWeight
 from lda_engine.model.parameters import Parameters
@@ -19,12 +19,10 @@ _LEAST_SHARE = 0.01  # for an import, which has no counts to tell use from smoot
 
 
 def ranked_words(parameters: Parameters, topic_id: int, top_n: int, relevance: float) -> list[WordWeight]:
-    """A topic's words by Sievert & Shirley (2014): log p(w|k) - (1 - relevance) log p(w)."""
     row, marginal = parameters.beta[topic_id], parameters.marginal
-    scores = row if relevance == 1 else row * marginal ** np.float32(relevance - 1)
     return [
         WordWeight(word=parameters.word(i), weight=row.item(i), corpus_weight=marginal.item(i))
-        for i in shown_words(scores, top_n, parameters.word_families)
+        for i in parameters.shown_words(topic_id, top_n, relevance)
     ]
 
 

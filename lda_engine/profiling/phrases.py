@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lda_engine.counts import Counts
 from lda_engine.evaluation.top_words import top_indices
 from lda_engine.families import FILLER
+from lda_engine.model.labels import is_state
 from lda_engine.model.parameters import Parameters
 from lda_engine.model.profiles import MOST_PHRASES, Phrases, Use
 from lda_engine.text.breaking import GAP, fold
@@ -20,9 +21,16 @@ from lda_engine.text.word_table import WordTable
 LEAST_DOCUMENTS = 5
 """A phrase that fewer different texts have may be somebody's own words, and stays out of the model."""
 _MOST_WORDS, _MOST_CHARACTERS = 4, 40
-_BOUND = 0.6  # a phrase that so often goes on in one way is a fragment, as "top" is of "top up"
+_BY_CHANCE = 3  # so many texts may share a phrase by one writer's habit, or by quoting each other
+_BOUND = 0.6  # a phrase that so often goes on in one way is a fragment, as "Los" is of "Los Angeles"
 _FRAGMENT, _FILLER, _SEVERAL_WORDS, _LOOSE_WORD = 0.3, 0.25, 2.2, 0.8  # factors on how well a phrase reads
-_CAPITALISED, _NO_NOUN = 0.65, 0.5
+_UNIT, _TAG, _NO_NOUN, _STATE = 0.2, 0.15, 0.2, 0.6
+_ALWAYS = 0.9
+_LEAST_MERIT = 0.008  # under it, a topic's top words name it better
+_NOUN = 0.15  # a word is surely one if so many of its uses are like that in "of hockey is"
+_CAPITALISED, _SHOUTED = 0.65, 0.2
+_BEFORE_NOUNS = re.compile("an?|the|my|y?our|his|its|their|any|some|of|in|on|for|from|with|about|at|by")
+_PRONOUN = re.compile("i|you|s?he|it|we|they|me|that|which|who")
 _SPELLINGS = 25  # uses of a phrase that are looked at to spell it
 _IS_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff]")  # Thai, Lao, Chinese and Japanese
 
@@ -35,6 +43,10 @@ class _Grams(NamedTuple):
     firsts: NDArray[np.intp]
     """Where each first does."""
     uses: NDArray[np.intp]
+
+    def uses_at(self, marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """Each one's uses that begin at these positions."""
+        return np.bincount(self.at[marked & (self.at >= 0)], minlength=len(self.uses))
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,7 @@ class Wording:
     """By position, and -1 where no phrase may pass: at punctuation, a number or a redaction."""
     is_function: NDArray[np.bool_]
     is_filler: NDArray[np.bool_]
+    is_english: bool
 
     @classmethod
     def of(cls, texts: Sequence[str], parameters: Parameters) -> "Wording":
@@ -71,14 +84,16 @@ class Wording:
             elif term is not None:
                 kinds[:, at] = numbers.setdefault(analyzer.family(term), len(numbers)), False, term in filler
         documents = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
-        return cls(texts, words, ids, documents, kinds[0, ids], kinds[1, ids] > 0, kinds[2, ids] > 0)
+        families, is_function, is_filler = kinds[:, ids]
+        is_english = pipeline.languages == ("en",)
+        return cls(texts, words, ids, documents, families, is_function > 0, is_filler > 0, is_english)
 
     def phrases(self, topic_ids: NDArray[np.intp], sizes: NDArray[np.float64]) -> list[Phrases]:
         """For each topic. The texts have these topics, and are a sample of so many documents of each."""
         grams = self._common_grams()
         if not grams:
             return [{} for _ in sizes]
-        forms = np.concatenate([self._forms(grams, n) for n in range(len(grams))])
+        forms = np.concatenate([*self._forms(grams)])
         lengths = np.repeat(np.arange(len(grams)) + 1, [len(of_size.uses) for of_size in grams])
         firsts = np.concatenate([of_size.firsts for of_size in grams])
         counts = self._documents_with(grams, topic_ids, len(sizes))
@@ -88,7 +103,9 @@ class Wording:
         for k in range(len(sizes)):
             row = slice(counts.indptr[k], counts.indptr[k + 1])
             columns, shares = counts.indices[row], counts.data[row] / drawn[k]
-            weights = shares * forms[columns] * (counts.data[row] >= LEAST_DOCUMENTS)
+            weights = (
+                (shares - _BY_CHANCE / drawn[k]) * forms[columns] * (counts.data[row] >= LEAST_DOCUMENTS)
+            )
             own = np.minimum(shares * sizes[k] / np.maximum(everywhere[columns], 1e-9), 1)
             text = "".join(f"\0{self.texts[d]}" for d in np.flatnonzero(topic_ids == k).tolist()).replace(
                 "İ", "I"
@@ -96,12 +113,12 @@ class Wording:
             lowered, phrases = text.lower(), Phrases()  # of the same length, without that one letter
             # By the root, so that some phrases which the topic shares with others are there for its theme.
             for at in top_indices(weights * np.sqrt(own), MOST_PHRASES) if len(columns) else ():
-                if weights[at]:
+                if weights[at] > 0:
                     first, length = firsts[columns[at]], lengths[columns[at]]
                     spelled = _spelled(self._words(grams[length - 1].at, first, length), text, lowered)
-                    if 1 < len(spelled) <= _MOST_CHARACTERS:
+                    if len(spelled) <= _MOST_CHARACTERS:
                         phrases[spelled] = Use(round(weights[at], 4), round(own[at], 3))
-            found.append(phrases)
+            found.append(phrases if any(use.merit >= _LEAST_MERIT for use in phrases.values()) else {})
         return _favouring_nouns(found)
 
     def _common_grams(self) -> list[_Grams]:
@@ -119,32 +136,54 @@ class Wording:
             keys = np.where(goes_on, at * len(keys) + following, -1)
         return grams
 
-    def _forms(self, grams: list[_Grams], n: int) -> NDArray[np.float64]:
-        """How well each run of `n + 1` words reads as a name; 0 if it cannot be one."""
-        at, firsts, uses = grams[n]
-        inside, places = firsts[:, None] + np.arange(n + 1), np.flatnonzero(at >= 0)
-        is_function, is_filler = self.is_function[inside], self.is_filler[inside]
-        ends_clause = np.append(np.array([word == GAP for word in self.words])[self.ids[1:]], True)
-        is_content = (self.families >= 0) & ~self.is_function
-        usual = max(np.count_nonzero(ends_clause & is_content), 1) / max(np.count_nonzero(is_content), 1)
-        closing = np.bincount(at[places], ends_clause[places + n]) / usual
-        # A function word may end a phrase that is bound to it and needs nothing after it: "top up".
-        is_bound = (n == 1) & (uses >= _BOUND * grams[0].uses[grams[0].at[firsts]]) & (closing >= uses / 2)
-        may_be = ~is_function[:, 0] & (~is_function[:, -1] | is_bound) & (is_function.sum(axis=1) <= 1)
-        forms: NDArray[np.float64] = (
-            _FILLER ** is_filler.sum(axis=1) * _LOOSE_WORD ** is_function.sum(axis=1) * may_be
-        )
-        forms *= np.where((~is_function & ~is_filler).sum(axis=1) > 1, _SEVERAL_WORDS, 1)
-        # A name can end a clause, which a verb or an adjective seldom does.
-        forms *= np.clip((closing + 2) / (uses + 2), 0.15, 1) ** 0.6
+    def _forms(self, grams: list[_Grams]) -> Iterator[NDArray[np.float64]]:
+        """For each length, how well each run reads as a name; 0 if it cannot be one."""
+        is_gap, is_content = self._where(GAP.__eq__), (self.families >= 0) & ~self.is_function
+        opens, closes = np.roll(is_gap, 1) & self._where(_IS_UNSPACED.match), np.roll(is_gap, -1)
+        usual = max(np.count_nonzero(closes & is_content), 1) / max(np.count_nonzero(is_content), 1)
+        follows_number = np.roll(self._where(lambda word: word[:1].isdigit()), 1)
+        is_pronoun = self._where(_PRONOUN.fullmatch)
 
-        if n + 1 < len(grams):
-            longer = grams[n + 1]
-            for offset, added in ((0, n + 1), (1, 0)):
-                part = at[longer.firsts + offset]
-                telling = ~self.is_function[longer.firsts + added]
-                forms[np.unique(part[telling & (longer.uses >= _BOUND * uses[part])])] *= _FRAGMENT
-        return forms
+        # A function word that is bound to the word before, and needs none after it, is part of it: "top up".
+        is_particle = np.zeros_like(is_gap)
+        for pairs in grams[1:2]:
+            is_bound = pairs.uses >= _BOUND * grams[0].uses[grams[0].at[pairs.firsts]]
+            is_bound &= pairs.uses_at(np.roll(closes, -1)) >= usual * pairs.uses / 2
+            is_particle = np.roll(np.append(is_bound, False)[pairs.at] & is_content, 1) & self.is_function
+        is_loose = self.is_function & ~is_particle
+
+        nouns = np.ones(len(is_gap))
+        if self.is_english:
+            is_led = np.roll(self._where(_BEFORE_NOUNS.fullmatch), 1)
+            rates = grams[0].uses_at(is_led & ~np.roll(is_content, -1)) / grams[0].uses
+            nouns = np.append(np.clip(rates / _NOUN, _NO_NOUN, 1), 0)[grams[0].at]
+            nouns = np.maximum(nouns, _STATE * self._where(is_state)) * is_content
+
+        for n, runs in enumerate(grams):
+            inside = runs.firsts[:, None] + np.arange(n + 1)
+            loose, filler, ends = is_loose[inside], self.is_filler[inside], np.roll(closes, -n)
+            may_be = is_content[runs.firsts] & ~loose[:, -1] & (loose.sum(axis=1) <= 1)
+            may_be &= ~is_pronoun[inside].any(axis=1)
+            may_be &= n > 0 or self._where(lambda word: len(word) > 1)[runs.firsts]
+            forms = may_be * _FILLER ** filler.sum(axis=1) * _LOOSE_WORD ** loose.sum(axis=1)
+            forms *= np.where((is_content[inside] & ~filler).sum(axis=1) > 1, _SEVERAL_WORDS, 1)
+            forms *= nouns[inside].max(axis=1)
+            # A name can end a clause, which a verb or an adjective seldom does.
+            forms *= np.clip((runs.uses_at(ends) / usual + 2) / (runs.uses + 2), 0.15, 1) ** 0.6
+            forms[runs.uses_at(follows_number) >= _BOUND * runs.uses] *= _UNIT  # "percent"
+            forms[runs.uses_at(opens) >= _ALWAYS * runs.uses] *= (
+                _TAG  # "图文", which marks a picture's caption
+            )
+            forms[runs.uses_at(np.roll(is_particle, -n - 1)) >= _BOUND * runs.uses] *= _FRAGMENT
+            for longer in grams[n + 1 : n + 2]:
+                for offset, added in ((0, n + 1), (1, 0)):
+                    part = runs.at[longer.firsts + offset]
+                    goes_on = is_content[longer.firsts + added] & (longer.uses >= _BOUND * runs.uses[part])
+                    forms[np.unique(part[goes_on])] *= _FRAGMENT
+            yield forms
+
+    def _where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+        return np.array([bool(test(word)) for word in self.words], np.bool_)[self.ids]
 
     def _documents_with(self, grams: list[_Grams], topic_ids: NDArray[np.intp], n_topics: int) -> Any:
         """Sparse, topics x runs of all sizes."""
@@ -185,9 +224,13 @@ def _spelled(words: list[str], text: str, lowered: str) -> str:
         wanted, start = joiner.join(words), 0
         while seen.total() < _SPELLINGS and (start := lowered.find(wanted, start + 1)) > 0:
             before, after = text[max(start - 2, 0) : start], text[start + len(wanted) :][:1]
-            if unspaced or (before[0].isalnum() and before[-1] == " " and not after.isalnum()):
+            is_amid = (before[0].isalnum() and before[-1] == " ") or _IS_UNSPACED.match(before[-1])
+            if unspaced or (is_amid and not (after.isalnum() and not _IS_UNSPACED.match(after))):
                 seen[text[start : start + len(wanted)]] += 1
-    return seen.most_common(1)[0][0] if seen else ("" if unspaced else " ").join(words)
+    plain = ("" if unspaced else " ").join(words)
+    return max(
+        seen, key=lambda one: seen[one] * (_SHOUTED if one.isupper() and one[5:] else 1), default=plain
+    )
 
 
 def _shifted(values: NDArray[np.intp], by: int) -> NDArray[np.intp]:

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from lda_engine.counts import Counts
 from lda_engine.documents import MAX_LABEL_LENGTH
-from lda_engine.evaluation.top_words import shown_words
 from lda_engine.model.parameters import Parameters
 
 _WORDS, _WORDS_A_SIDE = 20, 3
@@ -21,10 +20,10 @@ def sides_of(
     """For each topic, some words of each side, if it has two."""
     n_words = max(len(parameters.vocabulary), documents.indices.max() + 1)
     matrix, found = documents.to_sparse(n_words), list[tuple[str, str] | None]()
-    for k, row in enumerate(parameters.beta):
+    for k in range(len(parameters.beta)):
         rows, sides = np.flatnonzero(topic_ids == k), None
         if len(rows) >= _LEAST_DOCUMENTS:
-            words = shown_words(row, _WORDS, parameters.word_families)
+            words = parameters.shown_words(k, _WORDS)
             if columns := _sides(matrix[rows][:, words].toarray() > 0):
                 first, second = (", ".join(map(parameters.word, words[np.sort(side)])) for side in columns)
                 sides = first[:MAX_LABEL_LENGTH], second[:MAX_LABEL_LENGTH]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lda_engine import Document, InvalidOptionsError, TrainOptions, load, loads, train
-from tests.support.api import model_of, texts_on
+from tests.support.api import THEMES, model_of, texts_on
 
 SUBJECTS = {
     "cancellation fee": "charged refund wallet deducted penalty unfair",
@@ -57,6 +57,26 @@ def test_default_labels_are_the_documents_phrases_as_they_spell_them(model):
     assert sorted(model.default_labels) == sorted(SUBJECTS)
 
 
+def test_a_label_names_things_rather_than_verbs_units_or_fragments():
+    rng, fillers = np.random.default_rng(0), ["today", "again", "yesterday", "somehow", "already", "twice"]
+    frames = {
+        "auto top up": "{} the auto top up. {}",
+        "invoice": "{} wondered. Please explain, {} the invoice, which says 40 dollars.",
+        "parcel (delayed)": "The parcel is {}, {}. Delayed.",
+    }
+    texts = [frame.format(*rng.choice(fillers, 2)) for frame in frames.values() for _ in range(40)]
+    options = TrainOptions(n_topics=3, text={"language": "en"})
+    assert sorted(train(texts, options).default_labels) == sorted(frames)
+
+
+def test_top_words_are_those_that_the_topic_uses():
+    rng = np.random.default_rng(0)
+    shared = [f"{text} {'urgent' * (rng.random() < 0.9)}" for text in texts_on("baking", "space", "law")]
+    trained = train(shared + texts_on("football"), TrainOptions(n_topics=4))
+    football = trained.topic(trained.infer(["goal"])[0].topic_id, top_n=len(THEMES["football"]))
+    assert {word.word for word in football.words} == set(THEMES["football"])
+
+
 def test_a_phrase_of_few_documents_stays_out_of_the_file():
     private = ["The GPS map of Jane Roe is frozen."] * 30 + [f"The route of Jane Roe, {n}." for n in "abc"]
     trained = train(complaints() + private, TrainOptions(n_topics=5))
@@ -68,7 +88,8 @@ def test_chinese_labels_have_no_spaces_within_a_phrase():
     rng = np.random.default_rng(0)
     subjects = {"客服态度": "电话 回复 投诉 解决 问题", "物流速度": "快递 包装 送货 收到 仓库"}
     texts = [
-        "，".join([name, *rng.choice(words.split(), 3, replace=False)])
+        "图文：" * (name == "物流速度")
+        + "{}，{}{name}，{}".format(*rng.choice(words.split(), 3, replace=False), name=name)
         for name, words in subjects.items()
         for _ in range(40)
     ]
