@@ -42,7 +42,7 @@ def learned(
     model = _with_adopted_topics(model, {name: theta[rows].mean(axis=0) for name, rows in members.items()})
     anchors = list(sample)
     if len(anchors) < _ENOUGH_ANCHORS:
-        anchors += [Document(text=text) for text, _ in replays(model, 0)]
+        anchors += [Document(text=text) for text, _ in replays(model, corrections, 0)]
     held = _answers(model, anchors, limits)[0]
     has_topic = {*model.categories.values()}
     for name in (name for name in lacking if name not in has_topic):

@@ -30,10 +30,8 @@ class Space:
     counts: Counts
     words: Any
     """Sparse, documents x words: tf-idf, with rows of unit length."""
-    vectors: NDArray[np.float32]
-    """Each word's; no columns if too few words have one."""
     meanings: NDArray[np.float32]
-    """Each document's sum of those, at unit length."""
+    """Each document's sum of word vectors, at unit length; no columns if too few words have one."""
 
     @classmethod
     def of(
@@ -70,7 +68,6 @@ class Space:
             shown=shown,
             counts=counts,
             words=words.to_sparse(len(ids)),
-            vectors=vectors,
             meanings=unit_rows(damped.to_sparse(len(ids)) @ vectors),
         )
 

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtri, xlogy
 
-from lda_engine.fitting.topic_id.meaning import unit_rows
 from lda_engine.traffic.space import Space
 
 Values = NDArray[np.float64]
 
 _SEED, _NEAR, _STEPS = 12, 15, 12  # documents that start a group, neighbours that vote, and rounds
 _MOST_SEEDS, _VAIN_SEEDS = 30, 4
-_WORDS, _MEANING, _NEIGHBOURS, _BIAS = 0.5, 0.6, 4.0, -5.4
-_OLD_WORDS, _OLD_MEANING, _DOUBT, _SURPRISE = -0.44, -0.1, 1.0, 0.4
+_WORDS, _MEANING, _NEIGHBOURS, _BIAS = 0.55, 0.85, 3.8, -6.4
+_OLD_WORDS, _DOUBT, _SURPRISE = -0.65, 0.8, 0.2
 """The log odds that a document belongs to a group, for each standard deviation of each sign."""
-_SMALL = 0.04
+_MEMBER = 0.25  # the chance from which a document is listed
+_SMALL = 0.04  # of the documents
 _FEWEST = 5  # documents
 _SUPPORT = 0.06  # of a group's documents: a word that fewer have says little of its subject
 _CHANCE = 0.3  # what a word gains from the group having been chosen for its strangeness
@@ -96,11 +96,10 @@ class _Search:
         sizes = topic_words.sum(axis=1, keepdims=True) * scale
         lift = np.log((topics / self._usual + sizes.mean()) / (sizes + sizes.mean()), dtype=np.float32)
         old_words = (space.words @ lift.T).max(axis=1)
-        old_meaning = (space.meanings @ unit_rows(topics @ space.vectors).T).max(axis=1)
         doubt = -sum(map(_normal_scores, trust))
         # A document's own use of a word does not count.
         surprise = space.words @ np.log((now + 0.5) / (then * ratio + 1.5))
-        self._signs = np.array([old_words, old_meaning, doubt, surprise])
+        self._signs = np.array([old_words, doubt, surprise])
         self.strangeness = doubt / len(trust) + _normal_scores(surprise) / 2
         self._has_words = np.diff(counts.indptr) > 0
         self.strangeness[~self._has_words] = self.strangeness.min()
@@ -109,7 +108,7 @@ class _Search:
         """The documents that are more like each other than like any topic. None vouches for itself."""
         words, meanings = self._space.words, self._space.meanings
         near, share = self._space.neighbours[0][:, :_NEAR], np.zeros(len(meanings))
-        weights = np.array([_WORDS, _MEANING, _OLD_WORDS, _OLD_MEANING, _DOUBT, _SURPRISE])
+        weights = np.array([_WORDS, _MEANING, _OLD_WORDS, _DOUBT, _SURPRISE])
         share[seed] = 1
         for _ in range(_STEPS):
             uses = share @ self._has
@@ -122,7 +121,7 @@ class _Search:
             signs = _standardised(np.vstack((by_words, by_meaning * bool(meanings.size), self._signs)), share)
             odds = weights @ signs + _NEIGHBOURS * share[near].mean(axis=1) + _BIAS
             share += 0.7 * (expit(odds) * self._has_words - share)
-        return np.argsort(-share, kind="stable")[: np.count_nonzero(share > 0.5)]
+        return np.argsort(-share, kind="stable")[: np.count_nonzero(share > _MEMBER)]
 
     def described(self, rows: NDArray[np.intp]) -> Group:
         uses = self._has[rows].sum(axis=0)

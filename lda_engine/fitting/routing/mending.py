@@ -26,7 +26,7 @@ def mended(
     examples = Examples.of(words, ends, reading, truth.shape[1], router)
     scores = router.margins(words, ends).scores
     lead = _lead(scores, truth)
-    wanted = np.where(is_corrected | (lead <= 0), settings.LEAD, np.minimum(lead, settings.ANCHOR_LEAD))
+    wanted = np.where(is_corrected | (lead <= 0), settings.LEAD, lead)
     # A new clue changes the length of every document that has it, so the first round falls a little short.
     for _ in range(settings.MENDING_ROUNDS):
         right, wrong = _rivals(scores, truth)

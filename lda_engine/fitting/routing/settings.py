@@ -32,12 +32,13 @@ COST, SWEEPS, FEW_SWEEPS_CELLS = 0.5, 5, 200_000
 """A small problem gets up to four times the sweeps."""
 COUNTING_WEIGHT, COUNTING_DOUBT = 0.45, 0.3
 """Naive Bayes beside the margins. It credits every word of a category, where they stop at what suffices."""
-REPLAYS = 60  # in an update, the documents that are made up from each earlier topic's words
+REPLAYS, REPLAYS_A_TOPIC = 3000, (20, 200)
+"""The documents that are made up from a model's topics, where it learns without its earlier documents."""
 
+FRAMES, POWER, SLACK, NEWS = 1, 1, 0.0, 0
 # Mending a finished router
-CORRECTION_COST, ANCHOR_COST = 20.0, 0.5
-LEAD, ANCHOR_LEAD = 0.7, 0.7
-"""The margin by which a corrected answer must win; and the most of its margin that another answer defends."""
+CORRECTION_COST, ANCHOR_COST = 10.0, 1.0
+LEAD = 0.4  # the margin by which a corrected answer must win; every other answer defends the one that it has
 MENDING_ROUNDS = 4
 
 # Checking
