@@ -1,6 +1,6 @@
 """What corrections teach, and what /evaluate finds in traffic: over HTTP, with default options.
 
-    python -m benchmarks.retraining queries.jsonl.gz commands.jsonl.gz news.jsonl.gz --only corrections
+    python -m benchmarks.retraining queries.jsonl.gz commands.jsonl.gz news.jsonl.gz --only corrected
 
 The corpora's labels stand in for the people who correct and label. Quality figures, not timings.
 """
@@ -66,7 +66,9 @@ def corrected(desk: Desk, pool: Rows, held_out: Rows) -> Iterator[Figure]:
     for what, rows in (("the next job, with no documents", None), ("a later refit", export + stale)):
         desk.train(rows)
         learned, now = desk.accuracy(wrong), desk.accuracy(held_out)
-        yield Figure(f"{len(wrong)} corrections after {what}", f"{learned:.0f}%", "at least 90%", learned >= 90)
+        yield Figure(
+            f"{len(wrong)} corrections after {what}", f"{learned:.0f}%", "at least 90%", learned >= 90
+        )
         others = f"{before:.1f}% to {now:.1f}%"
         yield Figure("  other documents", others, f"no fall past {_NOISE}", now >= before - _NOISE)
 
@@ -93,7 +95,8 @@ def updated(desk: Desk, pool: Rows, held_out: Rows) -> Iterator[Figure]:
         rows = [row for row in pool[::-1] if row["category"] == name][:LABELLED]
         version = desk.train(rows, mode="update", parent=first)
         changes = (
-            f"{desk.accuracy(part, first):.1f}% to {desk.accuracy(part, version):.1f}%" for part in (own, others)
+            f"{desk.accuracy(part, first):.1f}% to {desk.accuracy(part, version):.1f}%"
+            for part in (own, others)
         )
         yield Figure(f"an update with {what}", "its documents {}, the others {}".format(*changes))
 
@@ -115,7 +118,9 @@ def new_subjects(desk: Desk, pool: Rows, held_out: Rows) -> Iterator[Figure]:
         found = f"recall {recall:.0%}, purity {purity:.0%} ({words})"
         yield Figure(f"new subject {name}", found, "70% of each", min(recall, purity) >= 0.7)
     desk.train(pool[:TAUGHT])
-    quiet = sum(not desk.find("new_subjects", rng.sample(pool[TAUGHT:] + held_out, TRAFFIC)) for _ in range(10))
+    quiet = sum(
+        not desk.find("new_subjects", rng.sample(pool[TAUGHT:] + held_out, TRAFFIC)) for _ in range(10)
+    )
     yield Figure("usual traffic with no new subject", f"{quiet} of 10", "at least 9", quiet >= 9)
 
 
@@ -133,6 +138,4 @@ def labelled(desk: Desk, pool: Rows, held_out: Rows) -> Iterator[Figure]:
     yield Figure(f"{LABELLED} labels, from {start:.1f}%", found, "above each", best > max(by_chance))
 
 
-def figures(server: Server, name: str, pool: Rows, held_out: Rows) -> Iterator[Figure]:
-    for scenario in (corrected, miscorrected, updated, new_subjects, labelled):
-        yield from scenario(Desk(server, f"{name}-{scenario.__name__}"), pool, held_out)
+SCENARIOS = corrected, miscorrected, updated, new_subjects, labelled

@@ -12,8 +12,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks import exports
+from benchmarks import corrections, exports
 from benchmarks.exports import Export, Rows
 from benchmarks.figures import Figure
 from lda_engine import train
@@ -199,7 +200,14 @@ def stability(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{mode}: held-out documents that keep their topic", f"{kept:.1%}", *target)
 
 
-SCENARIOS = {each.__name__: each for each in (broken, clean, from_names, unlabelled, cost, drift, stability)}
+def at_a_desk(scenario: Callable[..., Iterator[Figure]], bench: Bench) -> Iterator[Figure]:
+    desk = corrections.Desk(bench.server, f"{bench.name}-{scenario.__name__}")
+    return scenario(desk, bench.pool, bench.held_out)
+
+
+SCENARIOS = {each.__name__: partial(at_a_desk, each) for each in corrections.SCENARIOS} | {
+    each.__name__: each for each in (broken, clean, from_names, unlabelled, cost, drift, stability)
+}
 
 
 def measure(server: Server, args: argparse.Namespace) -> Iterator[Figure]:

@@ -130,7 +130,11 @@ def train(
         )
         run, taught = updating(run, parent) if parent and extend else run, None
         if categories:
-            memory = memory_of(parent, categories.names, drawn.documents, options.seed) if parent and extend else None
+            memory = (
+                memory_of(parent, categories.names, drawn.documents, options.seed)
+                if parent and extend
+                else None
+            )
             taught = teach(run, categories, ~held, memory)
             settled = taught.categories.settle(options, given, before, limits)
             run = replace(run, categories=taught.categories, options=run.options.model_copy(update=settled))

@@ -34,7 +34,7 @@ class Index(NamedTuple):
     starts: NDArray[np.int32]
     shift: np.uint64
     rarity: NDArray[np.float32]
-    """For each key. A word with 0 is ignored, as punctuation is."""
+    """For each key. A word with 0 is read as if it were not there."""
 
     @classmethod
     def of(cls, keys: NDArray[np.uint64], rarity: ArrayLike = 1) -> "Index":
@@ -136,7 +136,9 @@ def _find_clues(
                 digest = np.uint64(min(stop - start, _LONG_NUMBER))
             word = _key(digest, WORD)
             row = _row(word, keys, starts, shift)
-            if stop == start or (row >= 0 and rarity[row] == 0):
+            if row >= 0 and rarity[row] == 0 and stop > start:
+                digest = before
+            elif stop == start:
                 digest = _START
                 if before != _START:
                     clues[size] = _pair(before, _START)

@@ -81,6 +81,7 @@ def profiled(run: TrainingRun, parameters: Parameters, updated: Model | None) ->
     """With its profiles. `updated` is the model that the run's documents were added to, if any."""
     corpus = run.corpus
     topic_ids = topics_of(corpus.shards, parameters, run.n_threads, run.progress)
+    topic_ids[~run.chosen] = -1
     topic_ids[corpus.n_documents - corpus.n_private :] = -1
     standing = _updated_profiles(updated, topic_ids, run.options.decay or 1) if updated else {}
     profiles = profiles_of(corpus, topic_ids, parameters, standing)

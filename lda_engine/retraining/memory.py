@@ -16,7 +16,9 @@ def memory_of(parent: Model, categories: list[str], recent: Sequence[Document], 
     """For an update, whose `categories` include the parent's."""
     parameters, numbers = parent.parameters, {name: number for number, name in enumerate(categories)}
     names = [*map(parent.categories.get, parent.topic_keys)]
-    examples = [(text, numbers[name]) for text, topic in replays(parent, recent, seed) if (name := names[topic])]
+    examples = [
+        (text, numbers[name]) for text, topic in replays(parent, recent, seed) if (name := names[topic])
+    ]
     if (router := parameters.router) is None:
         return Memory(None, examples)
     columns = np.full(len(categories), NO_COLUMN)

@@ -22,7 +22,11 @@ def replays(model: Model, recent: Sequence[Document], seed: int) -> list[tuple[s
     parameters, corpus, rng = model.parameters, model.info.corpus, np.random.default_rng(seed)
     length = int(np.clip(corpus.n_tokens / max(corpus.n_documents, 1) if corpus else 10, *_TOKENS))
     n_each = int(np.clip(settings.REPLAYS / model.n_topics, *settings.REPLAYS_A_TOPIC))
-    frames = [each.text.split()[: _TOKENS[1]] for each in recent[: settings.REPLAYS] if each.text and settings.FRAMES] or [[]]
+    frames = [
+        each.text.split()[: _TOKENS[1]]
+        for each in recent[: settings.REPLAYS]
+        if each.text and settings.FRAMES
+    ] or [[]]
     usual, made_up = _how_usual(parameters, Counter(word for frame in frames for word in frame)), []
     for topic, counts in enumerate(parameters.word_counts(1.0).astype(np.float64)):
         if total := counts.sum():

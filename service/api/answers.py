@@ -107,7 +107,7 @@ class InferResult(BaseModel):
     )
     category_probability: float | None = Field(
         None,
-        description="A taught model's chance that `category` is right, or else that sum. Null if `category` is.",
+        description="A taught model's chance that `category` is right, or else that sum. Null with it.",
     )
     confidence: float = Field(
         description="How far to trust the answer, 0 to 1: its category if it has one, else its topic."

@@ -57,7 +57,7 @@ def test_a_word_that_the_corpus_lacks_counts_by_its_meaning_unless_the_guide_is_
     assert train(themed, TrainOptions(guide="none")).infer(unseen[:1]).status == ["no_known_words"]
 
 
-@pytest.mark.parametrize("text", [{"stop_list": "sklearn"}])
+@pytest.mark.parametrize("text", [{"stop_list": "sklearn"}, {"stop_words": ["not", "don't", "no"]}])
 def test_a_stop_list_that_the_caller_gives_holds_for_categories_too(text):
     model = train(labelled("negation.csv"), TrainOptions(text=text))
     denied, wanted = model.infer(["I do not want the newsletter", "I do want the newsletter"])

@@ -67,7 +67,7 @@ def check_it_routes(client, model):
 
 
 def check_it_works(client):
-    """Training, the word vectors, the reader's libraries, the migrations and the static files all came along."""
+    """Training, word vectors, the reader's libraries, migrations and the static files all came along."""
     upload = {"file": ("news.txt", "\n".join(DOCUMENTS))}
     corpus = client.post("/corpora", files=upload).raise_for_status().json()
     job = client.post("/train?wait=200", json={"corpus_id": corpus["id"], "n_topics": 2}).json()

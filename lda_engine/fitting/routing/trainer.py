@@ -182,7 +182,9 @@ def _read(run: TrainingRun, categories: Categories, rows: NDArray[np.intp], memo
     if head_start is not None and settings.SLACK < 9:
         made_up = slice(len(rows) + n_categories, None)
         held = np.where(truth[made_up], 1, -1) * (1 + settings.SLACK)
-        head_start[made_up] = held if settings.NEWS == 0 else np.where(earlier.weights.any(axis=0), held, head_start[made_up])
+        head_start[made_up] = (
+            held if settings.NEWS == 0 else np.where(earlier.weights.any(axis=0), held, head_start[made_up])
+        )
     return _Lesson(
         examples=Examples.of(words, ends, reading, n_categories, earlier),
         truth=truth,
