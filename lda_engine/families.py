@@ -38,7 +38,7 @@ def specificity(counts: Table, doubt: float = 0.0) -> NDArray[np.float32]:
     A count of `doubt` that is spread evenly over the corpus keeps a rare word from looking telling.
     """
     totals = counts.sum(axis=0, dtype=np.float64)
-    shares = totals / totals.sum()
+    shares = totals / (totals.sum() or 1)
     entropy = float(-shares @ np.log(shares + 1e-30))
     if entropy < 1e-3:
         return np.ones(len(counts), np.float32)

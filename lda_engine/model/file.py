@@ -168,7 +168,7 @@ def decode(data: bytes, limits: Limits) -> Contents:
         word_families=tensors.get("word_families"),
         vocabulary=vocabulary,
         pipeline=TextPipeline.from_dict(manifest.pipeline),
-        router=Router(**dict(manifest.router, **arrays)) if manifest.router else None,
+        router=Router(**manifest.router.model_dump() | arrays) if manifest.router else None,
         likeness_bar=manifest.likeness_bar,
         profiles=manifest.profiles,
     )

@@ -24,10 +24,8 @@ from lda_engine.router import NO_COLUMN, Router
 from lda_engine.text import Encoder, TextPipeline
 
 LABEL_WORDS = 3  # short enough for a legend or a table cell
-_USED, _OWN_WORD = (
-    0.3,
-    1.5,
-)  # a topic's own word has so many tokens there, at so many times its rate elsewhere
+_USED, _OWN_WORD = 0.3, 1.5
+"""A topic's own word has so many tokens there, at so many times its rate elsewhere."""
 _LONE_CHARACTER = 0.2  # most are scraps of a name or a longer word, above all in Chinese
 _LEAST_COUNT = 1e-3  # of a token; soft assignments leave a trace of most words in most topics
 _BYTES_PER_WORD = 250  # a string, and its entries in the tuple and the encoder's tables
@@ -258,8 +256,6 @@ def check_parameters(parameters: Parameters, limits: Limits) -> None:
             )
     if len(parameters.profiles) not in (0, n_topics):
         raise InvalidModelError(f"There are {len(parameters.profiles)} profiles for {n_topics} topics.")
-    if len({len(profile.meaning) for profile in parameters.profiles}) > 1:
-        raise InvalidModelError("The profiles' meanings differ in length.")
     if parameters.counts is not None:
         _check_counts(parameters.counts, n_topics, n_words)
     if parameters.router is not None:

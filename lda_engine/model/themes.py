@@ -8,7 +8,7 @@ from lda_engine.model.contents import Contents
 from lda_engine.model.descriptions import Theme
 from lda_engine.model.labels import distinct_labels
 from lda_engine.model.parameters import Parameters
-from lda_engine.model.profiles import Phrases, Use, pooled
+from lda_engine.model.profiles import MEANING_SIZE, Phrases, Use, pooled
 
 _WORDS = 5000  # the rest are light in every topic
 _MEANING = 0.3  # its weight beside the words, which know the corpus's jargon
@@ -56,8 +56,10 @@ def _word_likeness(parameters: Parameters) -> NDArray[np.float64]:
 
 
 def _meaning_likeness(parameters: Parameters) -> NDArray[np.float64]:
-    """(K, K) the same between their mean word vectors, if training noted those."""
-    places = np.array([profile.meaning for profile in parameters.profiles])
+    """(K, K) the same between their mean word vectors, where training noted those."""
+    places = np.zeros((len(parameters.profiles), MEANING_SIZE))
+    for place, profile in zip(places, parameters.profiles, strict=True):
+        place[: len(profile.meaning)] = profile.meaning
     cosines: NDArray[np.float64] = places @ places.T
     return cosines
 

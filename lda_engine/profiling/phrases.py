@@ -140,7 +140,7 @@ class Wording:
         """For each length, how well each run reads as a name; 0 if it cannot be one."""
         is_gap, is_content = self._where(GAP.__eq__), (self.families >= 0) & ~self.is_function
         opens, closes = np.roll(is_gap, 1) & self._where(_IS_UNSPACED.match), np.roll(is_gap, -1)
-        usual = max(np.count_nonzero(closes & is_content), 1) / max(np.count_nonzero(is_content), 1)
+        usual = (np.count_nonzero(closes & is_content) or 1) / (np.count_nonzero(is_content) or 1)
         follows_number = np.roll(self._where(lambda word: word[:1].isdigit()), 1)
         is_pronoun = self._where(_PRONOUN.fullmatch)
 
@@ -152,12 +152,14 @@ class Wording:
             is_particle = np.roll(np.append(is_bound, False)[pairs.at] & is_content, 1) & self.is_function
         is_loose = self.is_function & ~is_particle
 
-        nouns = np.ones(len(is_gap))
-        if self.is_english:
-            is_led = np.roll(self._where(_BEFORE_NOUNS.fullmatch), 1)
-            rates = grams[0].uses_at(is_led & ~np.roll(is_content, -1)) / grams[0].uses
-            nouns = np.append(np.clip(rates / _NOUN, _NO_NOUN, 1), 0)[grams[0].at]
-            nouns = np.maximum(nouns, _STATE * self._where(is_state)) * is_content
+        is_led = np.roll(self._where(_BEFORE_NOUNS.fullmatch), 1)
+
+        def as_nouns(runs: _Grams, length: int) -> NDArray[np.float64]:
+            rates = runs.uses_at(is_led & ~np.roll(is_content, -length)) / runs.uses
+            return np.clip(rates / _NOUN, _NO_NOUN if self.is_english else 1, 1)
+
+        nouns = np.append(as_nouns(grams[0], 1), 0)[grams[0].at]
+        nouns = np.maximum(nouns, _STATE * self._where(is_state)) * is_content
 
         for n, runs in enumerate(grams):
             inside = runs.firsts[:, None] + np.arange(n + 1)
@@ -167,13 +169,11 @@ class Wording:
             may_be &= n > 0 or self._where(lambda word: len(word) > 1)[runs.firsts]
             forms = may_be * _FILLER ** filler.sum(axis=1) * _LOOSE_WORD ** loose.sum(axis=1)
             forms *= np.where((is_content[inside] & ~filler).sum(axis=1) > 1, _SEVERAL_WORDS, 1)
-            forms *= nouns[inside].max(axis=1)
+            forms *= np.maximum(nouns[inside].max(axis=1), as_nouns(runs, n + 1))
             # A name can end a clause, which a verb or an adjective seldom does.
             forms *= np.clip((runs.uses_at(ends) / usual + 2) / (runs.uses + 2), 0.15, 1) ** 0.6
             forms[runs.uses_at(follows_number) >= _BOUND * runs.uses] *= _UNIT  # "percent"
-            forms[runs.uses_at(opens) >= _ALWAYS * runs.uses] *= (
-                _TAG  # "图文", which marks a picture's caption
-            )
+            forms[runs.uses_at(opens) >= _ALWAYS * runs.uses] *= _TAG  # "图文", before a caption
             forms[runs.uses_at(np.roll(is_particle, -n - 1)) >= _BOUND * runs.uses] *= _FRAGMENT
             for longer in grams[n + 1 : n + 2]:
                 for offset, added in ((0, n + 1), (1, 0)):

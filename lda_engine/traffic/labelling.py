@@ -12,7 +12,7 @@ def worth_labelling(
     """Greedy facility location: each pick settles the most doubt that the picks before it have left."""
     nearest, cosines = space.neighbours
     reached = np.column_stack((np.arange(len(doubt)), nearest))
-    likeness = np.column_stack((np.ones(len(doubt)), cosines))
+    likeness = np.pad(cosines, ((0, 0), (1, 0)), constant_values=1)
     settled, picked = np.zeros(len(doubt)), list[int]()
     eligible = eligible & (np.diff(space.counts.indptr) > 0)
     while len(picked) < most and eligible.any():

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.openapi.utils import get_openapi
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
@@ -54,8 +55,9 @@ def describe(app: FastAPI) -> dict[str, Any]:
         separate_input_output_schemas=False,
     )
     components = document["components"]
+    models: list[type[BaseModel]] = [*bodies.DECLARED.values(), problems.Problem]
     _, declared = models_json_schema(
-        [(body, "validation") for body in [*bodies.DECLARED.values(), problems.Problem]],
+        [(model, "validation") for model in models],
         ref_template="#/components/schemas/{model}",
     )
     schemas = declared["$defs"] | components["schemas"]

@@ -65,6 +65,12 @@ def train(
     seed_topics: Annotated[
         list[str] | None, typer.Option("--seed-topic", help="LABEL=WORD,WORD guides one topic. Repeatable.")
     ] = None,
+    merge: Annotated[
+        list[str] | None, typer.Option(help="KEY,KEY: topics to make one, with the first key. Repeatable.")
+    ] = None,
+    split: Annotated[
+        list[str] | None, typer.Option(help="KEY or KEY=PARTS: a topic to divide. Repeatable.")
+    ] = None,
     language: Annotated[str | None, flag(TextOptions, "language")] = None,
     min_df: Annotated[str | None, flag(TextOptions, "min_df")] = None,
     max_df: Annotated[str | None, flag(TextOptions, "max_df")] = None,
@@ -191,8 +197,10 @@ def _train_options(flags: Mapping[str, Any]) -> TrainOptions:
         (options, "n_topics", _number),
         (options, "alpha", lambda value: _numbers(value) if "," in value else _number(value)),
         (options, "candidates", _numbers),
-        (options, "categories", _categories),
+        (options, "categories", _named),
         (options, "seed_topics", lambda topics: dict(map(_seed_topic, topics))),
+        (options, "merge", lambda groups: [*map(_items, groups)]),
+        (options, "split", _splits),
         (text, "min_df", _number),
         (text, "max_df", _number),
         (text, "stop_words", _words),
@@ -242,9 +250,13 @@ def _numbers(value: str) -> list[int | float | str]:
     return list(map(_number, _items(value)))
 
 
-def _categories(values: list[str]) -> dict[str, str]:
+def _named(values: list[str]) -> dict[str, str]:
     parts = (value.partition("=") for value in values)
-    return {name.strip(): description.strip() for name, _, description in parts}
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def _splits(values: list[str]) -> dict[str, int | float | str]:
+    return {key: _number(parts or "2") for key, parts in _named(values).items()}
 
 
 def _seed_topic(value: str) -> tuple[str, list[str]]:

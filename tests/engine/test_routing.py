@@ -151,8 +151,8 @@ def test_top_words_and_labels_have_no_filler_twin_handle_or_mask(fit_for):
     for topic in model.topics():
         words = [entry.word for entry in topic.words]
         assert {word if word in themes_words else word[:-1] for word in words} <= themes_words
-        assert len({word.removesuffix("s") for word in words}) == 10
-        assert set(re.findall(r"\w+", topic.label.lower())) < set(words)
+        assert len(stems := {word.removesuffix("s") for word in words}) == 10
+        assert {word.removesuffix("s") for word in re.findall(r"\w+", topic.label.lower())} < stems
     assert {"card", "cards", "okay"} <= set(model.vocabulary)
 
 

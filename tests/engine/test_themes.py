@@ -61,7 +61,7 @@ def test_a_label_names_things_rather_than_verbs_units_or_fragments():
     rng, fillers = np.random.default_rng(0), ["today", "again", "yesterday", "somehow", "already", "twice"]
     frames = {
         "auto top up": "{} the auto top up. {}",
-        "invoice": "{} wondered. Please explain, {} the invoice, which says 40 dollars.",
+        "invoice": "{}, they explain {} the invoice, which says 40 dollars.",
         "parcel (delayed)": "The parcel is {}, {}. Delayed.",
     }
     texts = [frame.format(*rng.choice(fillers, 2)) for frame in frames.values() for _ in range(40)]

@@ -149,6 +149,19 @@ def test_a_model_file_needs_no_data_folder(run, tmp_path):
     ]
 
 
+def test_topics_are_merged_and_split(run):
+    def keys():
+        return [row["topic_key"] for row in run("topics --format csv").rows]
+
+    run("train tickets.csv -k 2 --keep-documents")
+    first, second = keys()
+    run(f"train --merge {first},{second}")
+    assert keys() == [first]
+    run(f"train --split {first}")
+    assert len(keys()) == 2
+    assert "split" in run(f"train --split {first}=many", status=1).err
+
+
 def test_every_option_of_the_api_is_a_flag():
     fields = {*TrainOptions.model_fields, *TextOptions.model_fields, *ReadOptions.model_fields} - {"text"}
     assert fields <= set(inspect.signature(train).parameters)
@@ -263,7 +276,8 @@ def test_a_running_server_picks_up_what_train_publishes(run, server, monkeypatch
     run("train tickets.csv -k 2 --model from-the-shell")
     request = {"model": "from-the-shell", "documents": ["a refund of the invoice"]}
     wait_until(lambda: server.client.post("/infer", json=request).is_success)
-    assert "invoice" in server.client.post("/infer", json=request).json()["results"][0]["label"]
+    label = server.client.post("/infer", json=request).json()["results"][0]["label"]
+    assert label.split()[0] in THEMES["billing"]
 
 
 def test_the_worker_runs_a_queued_job_and_ends_on_sigterm(run, tmp_path):

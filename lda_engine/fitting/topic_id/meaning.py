@@ -45,7 +45,7 @@ class Meaning(NamedTuple):
         scores, centroids = np.empty_like(by_words), zero_table(self.vectors.shape[1] + 1, n_groups)
         n_agreeing = score_vectors(self.vectors, self.mass, memberships, by_words, centroids, scores)
         lengths = np.sqrt(np.einsum("dj,dj->d", self.vectors, self.vectors))
-        trust = np.interp(n_agreeing / max(np.count_nonzero(lengths), 1), settings.AGREEMENT, (0, 1))
+        trust = np.interp(n_agreeing / (np.count_nonzero(lengths) or 1), settings.AGREEMENT, (0, 1))
         if not trust:
             return None
         unit = max(spread(scores, n_groups), 1e-6)

@@ -27,6 +27,8 @@ READABLE = {
     "GET /models/{ref}/changes",
     "GET /models/{ref}/map",
     "GET /models/{ref}/report",
+    "GET /models/{ref}/themes",
+    "GET /models/{ref}/suggestions",
     "GET /metrics",
 }
 

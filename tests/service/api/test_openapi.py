@@ -45,7 +45,6 @@ def test_generated_clients_get_no_default_that_would_override_inheritance(server
     assert {name for name, field in fields.items() if field.get("default") is not None} == {
         "model",
         "promote",
-        "keep_documents",
     }
 
 

@@ -52,7 +52,7 @@ def test_accepting_repeating_and_cancelling(strict):
         ("a.txt", "Late fee\n" * 9, [], ["Late fee"], []),
         ("a.csv", "id;body\n" + "007;Late fee\n" * 9, ["id", "body"], ["007", "Late fee"], ["body"]),
         ("unclear.csv", "body,comment\n" + "Late,Fee\n" * 9, ["body", "comment"], ["Late", "Fee"], []),
-        ("a.jsonl", '{"n": 1, "text": "Fee \\ud83d"}\n' * 9, ["n", "text"], ["1", "Fee ?"], ["text"]),
+        ("a.jsonl", '{"n": 1, "text": "Fee \\ud83d"}\n' * 9, ["n", "text"], ["1", "Fee \ufffd"], ["text"]),
     ],
     ids=["text", "csv", "unclear", "jsonl"],
 )

@@ -160,7 +160,7 @@ def test_what_cannot_train_is_refused_at_once(backend, queue):
         queue.submit("news", TrainOptions(), documents=[])
     with pytest.raises(NotFoundError, match="There is no corpus"):
         queue.submit("news", TrainOptions(), corpus_id="0" * 32)
-    with pytest.raises(InvalidRequestError, match="exactly one"):
+    with pytest.raises(InvalidOptionsError, match="no live version"):
         queue.submit("news", TrainOptions())
     assert (queue.list().total, blob_keys(backend)) == (0, [])
 
