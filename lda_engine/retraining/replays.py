@@ -22,11 +22,7 @@ def replays(model: Model, recent: Sequence[Document], seed: int) -> list[tuple[s
     parameters, corpus, rng = model.parameters, model.info.corpus, np.random.default_rng(seed)
     length = int(np.clip(corpus.n_tokens / max(corpus.n_documents, 1) if corpus else 10, *_TOKENS))
     n_each = int(np.clip(settings.REPLAYS / model.n_topics, *settings.REPLAYS_A_TOPIC))
-    frames = [
-        each.text.split()[: _TOKENS[1]]
-        for each in recent[: settings.REPLAYS]
-        if each.text and settings.FRAMES
-    ] or [[]]
+    frames = [each.text.split()[: _TOKENS[1]] for each in recent[: settings.REPLAYS] if each.text] or [[]]
     usual, made_up = _how_usual(parameters, Counter(word for frame in frames for word in frame)), []
     for topic, counts in enumerate(parameters.word_counts(1.0).astype(np.float64)):
         if total := counts.sum():
@@ -45,5 +41,5 @@ def _how_usual(parameters: Parameters, uses: Counter[str]) -> dict[str, float]:
     terms, times = counts.to_sparse(len(parameters.vocabulary)), np.array([*uses.values()])
     before = parameters.term_frequency / parameters.term_frequency.sum()
     now = (times @ terms + 1e-9) / max(times @ n_tokens, 1)
-    shares = terms @ np.minimum(before / now, 1) ** settings.POWER / np.maximum(n_tokens, 1) + (n_tokens == 0)
+    shares = terms @ np.minimum(before / now, 1) / np.maximum(n_tokens, 1) + (n_tokens == 0)
     return dict(zip(uses, shares.tolist(), strict=True))

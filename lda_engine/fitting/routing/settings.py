@@ -35,7 +35,6 @@ COUNTING_WEIGHT, COUNTING_DOUBT = 0.45, 0.3
 REPLAYS, REPLAYS_A_TOPIC = 3000, (20, 200)
 """The documents that are made up from a model's topics, where it learns without its earlier documents."""
 
-FRAMES, POWER, SLACK, NEWS = 1, 1, 0.0, 0
 # Mending a finished router
 CORRECTION_COST, ANCHOR_COST = 10.0, 1.0
 LEAD = 0.4  # the margin by which a corrected answer must win; every other answer defends the one that it has

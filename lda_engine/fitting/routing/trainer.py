@@ -179,12 +179,10 @@ def _read(run: TrainingRun, categories: Categories, rows: NDArray[np.intp], memo
         encoded = np.concatenate((run.embedded.of(rows), run.embedded.also(texts)))
     earlier = memory and memory.router
     head_start = earlier.margins(words, ends).scores if earlier else None
-    if head_start is not None and settings.SLACK < 9:
+    if head_start is not None:
+        # Made-up texts start right on the margin, so that they resist change and teach nothing of their own.
         made_up = slice(len(rows) + n_categories, None)
-        held = np.where(truth[made_up], 1, -1) * (1 + settings.SLACK)
-        head_start[made_up] = (
-            held if settings.NEWS == 0 else np.where(earlier.weights.any(axis=0), held, head_start[made_up])
-        )
+        head_start[made_up] = np.where(truth[made_up], 1, -1)
     return _Lesson(
         examples=Examples.of(words, ends, reading, n_categories, earlier),
         truth=truth,
