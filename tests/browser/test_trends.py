@@ -70,13 +70,13 @@ def test_an_analyst_finds_what_grew_last_quarter_and_for_which_product(visit, se
         assert_accessible(page)
 
     page = visit(server.url, "#view=train", **PHONE)
+    page.get_by_label("Model name").fill("ui-trends")
     page.get_by_label("File of documents").set_input_files(write_complaints(tmp_path / "complaints.csv"))
     expect(page.get_by_role("group", name="First rows").get_by_role("cell", name=CARD)).to_have_count(5)
     tick("Text", "subject").check()
     tick("Text", "story").check()
     page.get_by_label("Keep the documents").check()
     tick("Columns to keep", "customer").uncheck()
-    page.get_by_label("Model name").fill("ui-trends")
     page.get_by_label("Number of topics").fill("2")
     page.get_by_text("Columns and encoding").click()
     with page.expect_response("**/preview?quoted=true"):

@@ -36,7 +36,7 @@ def test_the_real_encoder_groups_texts_that_share_no_word():
 def test_a_missing_encoder_names_the_setting(tmp_path):
     with pytest.raises(TrainingError, match=r"found no tokenizer\.json.*Set LDA_EMBEDDING_MODEL"):
         train(TEXTS, TrainOptions(guide="embeddings"), embedding_model=str(tmp_path))
-    with pytest.raises(InvalidOptionsError, match=r"documents\[0\] is tokens"):
+    with pytest.raises(InvalidOptionsError, match="some documents are tokens"):
         train([["some", "tokens"]], TrainOptions(guide="embeddings"))
 
 
