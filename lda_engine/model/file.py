@@ -153,7 +153,9 @@ def decode(data: bytes, limits: Limits) -> Contents:
         vocabulary = _VOCABULARY.validate_json(tensors["vocabulary"].tobytes())
     except ValidationError as error:
         raise InvalidModelError(f"The model file is not valid: {first_problem(error)}. {_CURE}") from None
-    arrays = {name.removeprefix("router_"): tensors[name] for name in _ROUTER if name in tensors}
+    arrays: dict[str, Any] = {
+        name.removeprefix("router_"): tensors[name] for name in _ROUTER if name in tensors
+    }
     if bool(arrays) != bool(manifest.router):
         raise InvalidModelError(f"The model file has only a part of its router. {_CURE}")
     parameters = Parameters(
