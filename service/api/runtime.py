@@ -18,7 +18,7 @@ from service.api.helpers import HelperPool
 from service.api.metrics import Metrics
 from service.api.problems import files_only
 from service.processes.children import SERVER_MODULES, WarmProcess
-from service.processes.rehearsal import rehearse
+from service.processes.rehearsal import rehearse, release_freed_memory
 from service.settings import Settings
 from service.storage.served_files import ServedFiles
 
@@ -71,6 +71,7 @@ class Runtime:
         def here() -> None:
             rehearse(training=False)
             self.registry.preload()
+            release_freed_memory()
             done.set_result(None)
 
         # A daemon, so that a shutdown need not wait for the compiler.

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from pydantic import ValidationError
-from rich import progress as bars
-from rich.console import Console
 
 from lda_engine import InvalidOptionsError, LDAError, Progress, ProgressCallback, replacing
 from service.errors import SETTING_NAMES
@@ -78,6 +76,9 @@ def _saying_engine_logs(visible: bool) -> Iterator[None]:
 @contextmanager
 def progress_bar(*, visible: bool = True) -> Iterator[ProgressCallback]:
     """A live bar on a terminal; a line for each stage in a log."""
+    from rich import progress as bars
+    from rich.console import Console
+
     console = Console(stderr=True)
     columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TextColumn("{task.fields[note]}")
     stage = ""

@@ -4,7 +4,6 @@ Loading the imports and kernels takes far longer than a small job or request, so
 process itself never holds a user's documents.
 """
 
-import ctypes
 import os
 import pickle
 import socket
@@ -20,7 +19,7 @@ from typing import NamedTuple, NoReturn
 from lda_engine import LDAError
 from service.logs import RemoteError, describe_exception
 from service.processes.lifetime import die_with_parent, lasting_imports
-from service.processes.rehearsal import rehearse
+from service.processes.rehearsal import rehearse, release_freed_memory
 from service.storage.disk import naming_a_full_disk
 
 NAME_BYTES = 15  # the most that Linux keeps of a process's name
@@ -51,8 +50,7 @@ def fork_on_demand(modules: tuple[str, ...], *, training: bool, stays_warm: bool
             for module in modules:
                 import_module(module)
             rehearse(training=training)
-            # glibc keeps what loading has freed, which is tens of megabytes.
-            ctypes.CDLL(None).malloc_trim(0)
+        release_freed_memory()
     warm, orders = os.getpid(), socket.socket(fileno=0)
     while (order := socket.recv_fds(orders, NAME_BYTES, 2))[0]:
         name, (tasks, fate), *_ = order
