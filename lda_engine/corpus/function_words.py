@@ -10,6 +10,7 @@ from lda_engine.text.word_table import WordTable, unpack
 
 _LEAST_TEXTS = 300  # fewer cannot show it
 _LONGEST = 12  # other words in a typical text; a longer one has enough of those
+_GLANCE = 500  # characters, in which a longer text shows more words than that
 _LEAST_USES = 8
 _LEAST_GAIN = 0.1  # nats for each of the words beside it
 
@@ -19,7 +20,8 @@ def telling_stop_words(texts: Sequence[str], pipeline: TextPipeline) -> set[str]
     if len(texts) < _LEAST_TEXTS:
         return set()
     listed, unlisted, table = pipeline.analyzer(), pipeline.without_stop_list().analyzer(), WordTable()
-    glanced = (listed.terms(unpack(listed.words([text])[0])) for text in texts[:: len(texts) // _LEAST_TEXTS])
+    openings = (text[:_GLANCE] for text in texts[:: len(texts) // _LEAST_TEXTS])
+    glanced = (listed.terms(unpack(listed.words([opening])[0])) for opening in openings)
     if np.median([len({*filter(None, terms)}) for terms in glanced]) > _LONGEST:
         return set()
     packed, ends = listed.words(texts)

@@ -211,7 +211,7 @@ def _clues_of(
         words, ends, spell_out=False, keep_numbers=reading.keep_numbers
     )
     keys = _distinct(clues, others, ignored)
-    is_pair = (keys & np.uint64(KIND) == PAIR) & (not reading.pairs_are_words)
+    is_pair = keys & np.uint64(KIND) == PAIR
     is_ignored = np.isin(keys, ignored)
     counts = count(Index.of(keys).rows(clues), ONCE, ends, len(keys)).counts
 
@@ -221,7 +221,8 @@ def _clues_of(
     claim = np.where(is_ignored, np.inf, np.where(is_pair, frequency - 1, frequency + 1.5))
     kept = np.sort(np.argsort(-claim, kind="stable")[: min(room, np.count_nonzero(claim > 0))])
     rarity = 1 + np.log((len(ends) + 1) / (np.maximum(frequency[kept], 1) + 1))
-    rarity *= np.where(is_pair[kept], settings.PAIR_WEIGHT, 1) * ~is_ignored[kept]
+    pair_weight = 1 if reading.pairs_are_words else settings.PAIR_WEIGHT
+    rarity *= np.where(is_pair[kept], pair_weight, 1) * ~is_ignored[kept]
 
     numbers = np.full(len(keys), -1, np.int32)
     numbers[kept] = np.arange(len(kept))
