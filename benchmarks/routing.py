@@ -57,6 +57,7 @@ TABLES = {
 }
 _OFF_TOPIC = 1_500  # from the end of each file, so that all weigh the same
 _BINS = 10
+_TIMED_RUNS = 7  # the fastest counts
 _WARM_UP_DOCUMENTS = 300
 
 
@@ -108,7 +109,7 @@ def given(case: str, task: Task, labels: list[str], n_topics: int) -> Task:
 def judge(trained: Trained, task: Task, labels: list[str], off_topic: list[str]) -> dict[str, float]:
     texts, held_out, truth = task.corpus.texts, task.corpus.held_out, labels[len(task.corpus.texts) :]
     trained.route(held_out[:1])  # Tables and indexes that are built on first use.
-    runs = [timed(trained.route, held_out) for _ in range(3)]
+    runs = [timed(trained.route, held_out) for _ in range(_TIMED_RUNS)]
     answers, seconds = runs[0][0], min(seconds for _, seconds in runs) + trained.embedding_seconds
     figures = {"seconds": trained.seconds, "speed": len(answers) / seconds}
     if trained.ask:

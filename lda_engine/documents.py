@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from heapq import heappop, heappush
+from itertools import filterfalse
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -97,6 +98,16 @@ def as_documents(values: Iterable[object], limits: Limits = DEFAULT_LIMITS) -> I
             yield as_document(value, limits)
         except (InvalidDocumentError, LimitExceededError) as error:
             raise type(error)(f"documents[{position}]: {error.detail}") from None
+
+
+def are_sound_texts(values: object, limits: Limits) -> TypeGuard[list[str]]:
+    """Such a list needs no `Document`s, which take a fifth of a short text's time."""
+    return (
+        type(values) is list
+        and {*map(type, values)} == {str}
+        and max(map(len, values)) <= limits.max_document_length
+        and not any(map(_has_surrogate, filterfalse(str.isascii, values)))
+    )
 
 
 def in_batches(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import TypeAdapter, ValidationError
 
-from lda_engine.documents import DocumentLike, DrawnDocuments, as_documents
+from lda_engine.documents import DocumentLike, DrawnDocuments, are_sound_texts, as_documents
 from lda_engine.errors import InvalidDocumentError, InvalidOptionsError, first_problem
 from lda_engine.limits import DEFAULT_LIMITS, Limits
 from lda_engine.model import accuracy, converters, file, suggestions, themes, traffic, views
@@ -184,12 +184,16 @@ class Model(Contents):
             raise InvalidOptionsError(f"`min_confidence` is {min_confidence}. Give a number from 0 to 1.")
         if type(documents) is not list:
             documents = unframed(documents, limits)
-        batch = list(as_documents(documents, limits))
+        if are_sound_texts(documents, limits):
+            encoded, ids = self.parameters.encoder.encode(documents, n_threads), None
+        else:
+            batch = list(as_documents(documents, limits))
+            encoded, ids = self.parameters.encoder.encode(batch, n_threads), [each.id for each in batch]
         inference = score(
             self.parameters,
             self.naming,
-            self.parameters.encoder.encode(batch, n_threads),
-            ids=[document.id for document in batch],
+            encoded,
+            ids=ids,
             min_confidence=min_confidence or 0.0,
             n_threads=n_threads,
         )

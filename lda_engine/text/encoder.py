@@ -109,7 +109,7 @@ class Encoder:
             self._letters = likely.index(_ANY_UNKNOWN) if pipeline.rules.stemmer is None else -1
             self._digits = -1 if pipeline.options.keep_numbers else likely.index(GAP)
 
-    def encode(self, documents: Sequence[Document], n_threads: int | None = 1) -> Encoded:
+    def encode(self, documents: Sequence[Document | str], n_threads: int | None = 1) -> Encoded:
         groups = list(batches(documents, _BATCH_CHARACTERS)) or [[]]
         if len(groups) == 1:
             return self._encode(groups[0])
@@ -171,22 +171,22 @@ class _Memo(dict[str, int]):
         return value
 
 
-def batches(documents: Iterable[Document], size: int) -> Iterator[list[str] | GivenWords]:
+def batches(documents: Iterable[Document | str], size: int) -> Iterator[list[str] | GivenWords]:
     """Consecutive documents of about `size` characters: either their texts, or their words."""
     texts: list[str] = []
     others: list[Document] = []
     filled = 0
     for document in documents:
-        is_text = document.text is not None
-        if filled >= size or (others if is_text else texts):
+        content = document if isinstance(document, str) or document.text is None else document.text
+        if filled >= size or (others if isinstance(content, str) else texts):
             yield texts or _given_words(others)
             texts, others, filled = [], [], 0
-        if document.text is not None:
-            texts.append(document.text)
-            filled += _OVERHEAD + len(document.text)
+        if isinstance(content, str):
+            texts.append(content)
+            filled += _OVERHEAD + len(content)
         else:
-            others.append(document)
-            filled += _OVERHEAD + _CHARACTERS_PER_TOKEN * len(document.tokens or document.counts or ())
+            others.append(content)
+            filled += _OVERHEAD + _CHARACTERS_PER_TOKEN * len(content.tokens or content.counts or ())
     if filled:
         yield texts or _given_words(others)
 
