@@ -236,9 +236,7 @@ class Model(Contents):
                 "no_categories",
             )
         if include:
-            found = traffic.with_findings(
-                found, self.parameters, self.naming, drawn, include, scratch, limits
-            )
+            found = traffic.with_findings(found, self, self.naming, drawn, include, scratch, limits)
         return found.model_copy(update={"comparison": comparing.result()}) if compare else found
 
     def explain(

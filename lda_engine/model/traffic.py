@@ -12,8 +12,8 @@ from lda_engine.documents import Document, DrawnDocuments, in_batches
 from lda_engine.errors import EmptyVocabularyError, Notice
 from lda_engine.limits import Limits
 from lda_engine.model.accuracy import BATCH, Comparison, Evaluation, Infer, Move, NewSubject
+from lda_engine.model.contents import Contents
 from lda_engine.model.naming import Naming
-from lda_engine.model.parameters import Parameters
 from lda_engine.model.renaming import Renames
 from lda_engine.model.scoring import score
 from lda_engine.spelling import category_key
@@ -64,7 +64,7 @@ class Comparing:
 
 def with_findings(
     evaluation: Evaluation,
-    parameters: Parameters,
+    model: Contents,
     naming: Naming,
     drawn: DrawnDocuments,
     include: Collection[Finding],
@@ -76,6 +76,7 @@ def with_findings(
     from lda_engine.traffic.space import Space
     from lda_engine.traffic.subjects import new_subjects
 
+    parameters, baseline = model.parameters, model.info.baseline
     positions, documents = zip(*drawn.numbered(), strict=True)
     found: dict[str, Any] = {name: [] for name in include}
     if "worth_labelling" in include:
@@ -111,7 +112,10 @@ def with_findings(
         ]
     if "worth_labelling" in include:
         eligible = np.array([not document.categories for document in documents])
-        rows = worth_labelling(space, 1 - np.array(leads), eligible, _MOST_LABELS)
+        # Before it has had a label, a model is as sure of its mistakes as of its right answers.
+        has_learned = baseline and any(topic.labelled for topic in baseline.topics.values())
+        doubt = 1 - np.array(leads) if has_learned else np.ones(len(leads))
+        rows = worth_labelling(space, doubt, eligible, _MOST_LABELS)
         found["worth_labelling"] = [positions[row] for row in rows]
         found["worth_labelling_texts"] = [documents[row].as_text() for row in rows]
     return evaluation.model_copy(update=found)

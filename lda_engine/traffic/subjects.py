@@ -16,10 +16,10 @@ Values = NDArray[np.float64]
 
 _SEED, _NEAR, _STEPS = 12, 15, 12  # documents that start a group, neighbours that vote, and rounds
 _MOST_SEEDS, _VAIN_SEEDS = 30, 4
-_WORDS, _MEANING, _NEIGHBOURS, _BIAS = 0.55, 0.85, 3.8, -6.4
-_OLD_WORDS, _DOUBT, _SURPRISE = -0.65, 0.8, 0.2
+_WORDS, _MEANING, _NEIGHBOURS, _BIAS = 0.55, 0.7, 3.8, -6.7
+_OLD_WORDS, _DOUBT, _SURPRISE = -0.65, 1.2, 0.2
 """The log odds that a document belongs to a group, for each standard deviation of each sign."""
-_MEMBER = 0.25  # the chance from which a document is listed
+_MEMBER = 0.4  # the chance from which a document is listed
 _SMALL = 0.04  # of the documents
 _FEWEST = 5  # documents
 _SUPPORT = 0.06  # of a group's documents: a word that fewer have says little of its subject
@@ -120,6 +120,7 @@ class _Search:
             by_words = np.bincount(self._rows, lift * words.data, len(share))
             signs = _standardised(np.vstack((by_words, by_meaning * bool(meanings.size), self._signs)), share)
             odds = weights @ signs + _NEIGHBOURS * share[near].mean(axis=1) + _BIAS
+            odds += np.log(max(share.mean() / _SMALL, 1))  # any document is likelier to be in a large group
             share += 0.7 * (expit(odds) * self._has_words - share)
         return np.argsort(-share, kind="stable")[: np.count_nonzero(share > _MEMBER)]
 

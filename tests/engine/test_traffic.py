@@ -52,6 +52,13 @@ def test_doubtful_documents_are_worth_labelling_once(taught):
     assert {300, 301}.isdisjoint(found.worth_labelling)
 
 
+def test_before_any_label_typical_documents_of_every_subject_are_worth_labelling():
+    model = train(SEEN, TrainOptions(categories=[*_OLD]))
+    found = model.evaluate([*USUAL, NEW[0]], include=["worth_labelling"])
+    assert {at % 3 for at in found.worth_labelling[:3]} == {0, 1, 2}
+    assert len(USUAL) not in found.worth_labelling[:3]
+
+
 def test_a_large_file_is_sampled_and_keeps_its_positions(taught, monkeypatch):
     monkeypatch.setattr(traffic, "SEARCHED", (200, 10**6))
     found = taught.evaluate([*USUAL, *NEW[:30]], include=_BOTH)
