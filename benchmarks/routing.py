@@ -57,7 +57,7 @@ TABLES = {
 }
 _OFF_TOPIC = 1_500  # from the end of each file, so that all weigh the same
 _BINS = 10
-_TIMED_RUNS = 7  # the fastest counts
+_TURNS = 7  # the fastest counts
 _WARM_UP_DOCUMENTS = 300
 
 
@@ -108,10 +108,7 @@ def given(case: str, task: Task, labels: list[str], n_topics: int) -> Task:
 
 def judge(trained: Trained, task: Task, labels: list[str], off_topic: list[str]) -> dict[str, float]:
     texts, held_out, truth = task.corpus.texts, task.corpus.held_out, labels[len(task.corpus.texts) :]
-    trained.route(held_out[:1])  # Tables and indexes that are built on first use.
-    runs = [timed(trained.route, held_out) for _ in range(_TIMED_RUNS)]
-    answers, seconds = runs[0][0], min(seconds for _, seconds in runs) + trained.embedding_seconds
-    figures = {"seconds": trained.seconds, "speed": len(answers) / seconds}
+    answers, figures = trained.route(held_out), {"seconds": trained.seconds}
     if trained.ask:
         results = trained.ask(held_out)
         answers = task.answers(results)
@@ -130,6 +127,12 @@ def judge(trained: Trained, task: Task, labels: list[str], off_topic: list[str])
         confidence = [result["confidence"] or 0 for result in results + trained.ask(off_topic)]
         figures["off_topic"] = roc_auc_score([True] * len(results) + [False] * len(off_topic), confidence)
     return figures
+
+
+def speeds(routers: list[Trained], texts: list[str]) -> np.ndarray:
+    """Texts a second. The routers take turns, so that a slow moment of the machine meets them all."""
+    turns = [[timed(each.route, texts)[1] for each in routers] for _ in range(_TURNS)]
+    return len(texts) / (np.min(turns, axis=0) + [each.embedding_seconds for each in routers])
 
 
 def table(runs: dict, corpora: list[str], figure: str) -> str:
@@ -180,12 +183,18 @@ def main() -> None:
             others = [each.texts + each.held_out for _, each, _, _ in loaded if each is not corpus]
             off_topic = [text for texts in others for text in texts[-_OFF_TOPIC:]]
             for case in args.cases:
+                done = []
                 for title, cases, router in methods:
                     for seed in range(args.seeds if case in cases else 0):
                         task = given(case, Task(corpus, servers, seed), labels[: len(corpus.texts)], n_topics)
-                        figures = judge(router(task), task, labels, off_topic)
+                        trained = router(task)
+                        done.append((trained, figures := judge(trained, task, labels, off_topic)))
                         runs[CASES[case], title][name].append(figures)
                         print(line(f"{name}, {case}, {title}", figures), flush=True)
+                for (_, figures), speed in zip(
+                    done, speeds([one for one, _ in done], corpus.held_out), strict=True
+                ):
+                    figures["speed"] = speed
     names = [name for name, *_ in loaded]
     print("", *filter(None, (table(runs, names, figure) for figure in TABLES)), sep="\n\n")
 
