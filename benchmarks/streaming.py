@@ -1,4 +1,4 @@
-"""Train `online` on a file of a million documents and score it, each in a process of its own.
+"""Train on a file of a million documents and score it, each in a process of its own.
 
     python -m benchmarks.streaming CORPUS [--documents N] [--peer-share 0.3]
 
@@ -117,7 +117,7 @@ def main() -> None:
         folder = Path(name)
         path, model = folder / "documents.jsonl", folder / "model.safetensors"
         ours, theirs = folder / "scores.csv", folder / "peer.csv"
-        training = ["--algorithm", "online", "--topics", arguments.topics, "--output", model]
+        training = ["--topics", arguments.topics, "--output", model]
 
         # Fills the cache of compiled kernels, as any earlier use would have.
         write_file(arguments.corpus, path, 2000, arguments.max_words)
@@ -129,7 +129,7 @@ def main() -> None:
             f"{n_documents:,} documents, {path.stat().st_size / 1e6:,.0f} MB, K = {arguments.topics}",
             flush=True,
         )
-        report("train online", measure("train", path, *training))
+        report("train", measure("train", path, *training))
         scoring = measure("infer", path, "--model", model, "--output", ours)
         report("score", scoring)
 
