@@ -151,7 +151,7 @@ def test_a_model_file_needs_no_data_folder(run, tmp_path):
 
 def test_topics_are_merged_and_split(run):
     def keys():
-        return [row["topic_key"] for row in run("topics --format csv").rows]
+        return sorted({row["topic_key"] for row in run("infer tickets.csv").rows})
 
     run("train tickets.csv -k 2 --keep-documents")
     first, second = keys()
