@@ -115,14 +115,12 @@ class Attempt:
 
     def _task(self, scratch: Path) -> TrainerTask:
         lease, parent = self._lease, None
-        if lease.parent is not None:
-            record = lease.parent.record
-            reference, documents_key = f"{lease.name}@{record.version}", self._backend.kept.key_of(record)
-            parent = Parent(reference, lease.parent.blob, lease.parent.names, documents_key)
+        if (live := lease.parent) is not None:
+            parent = Parent(f"{lease.name}@{live.record.version}", live.blob, live.names, live.documents_key)
         return TrainerTask(
             options=lease.options,
             documents=lease.documents,
-            corrections=self._backend.corrections.documents(lease.name),
+            corrections=lease.corrections,
             keep_documents=lease.keep_documents,
             parent=parent,
             store_url=self._backend.blobs.url,

@@ -7,15 +7,16 @@ job was cancelled, can change nothing.
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 
-from lda_engine import Iteration, Notice
+from lda_engine import Document, Iteration, Notice
 from service.jobs.queue import JobProgress
 from service.storage.backend import Backend
 from service.storage.blobs import Blob
+from service.storage.corrections import corrections_of
 from service.storage.kept import keeps_documents
 from service.storage.records import Publication
 from service.storage.references import Promote, Reference
@@ -31,12 +32,15 @@ class LeaseLost(Exception):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lease:
+    """All that training needs of the database, so that an outage after the claim costs no attempt."""
+
     job_id: str
     attempt: int
     name: str
     options: dict[str, Any]
     promote: Promote
     documents: Blob
+    corrections: Sequence[Document] = field(repr=False)
     keep_documents: bool
     parent: StoredVersion | None
 
@@ -159,6 +163,7 @@ class Leases:
             options=options,
             promote=row.promote,
             documents=Blob.from_row(row),
+            corrections=corrections_of(connection, row.model),
             keep_documents=keep,
             parent=parent,
         )

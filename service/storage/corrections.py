@@ -82,11 +82,8 @@ class Corrections:
             return bool(connection.scalar(select(exists().where(corrections.c.name == name))))
 
     def documents(self, name: str) -> Sequence[Document]:
-        """For training."""
-        query = select(*corrections.c["text", "category"]).where(corrections.c.name == name)
         with self._database.read() as connection:
-            rows = connection.execute(query.order_by(corrections.c.position)).all()
-        return [Document(text=text, category=category) for text, category in rows]
+            return corrections_of(connection, name)
 
     def erase(self, name: str, correction_id: str | None = None) -> None:
         """One, or all."""
@@ -118,6 +115,13 @@ def rename_in_corrections(connection: Connection, name: str, renames: Renames) -
         if (after := tuple(dict.fromkeys(map(renames, before)))) != before:
             one = update(corrections).where(corrections.c.position == position)
             connection.execute(one.values(category=after if len(after) > 1 else after[0]))
+
+
+def corrections_of(connection: Connection, name: str) -> Sequence[Document]:
+    """For training, the oldest first."""
+    query = select(*corrections.c["text", "category"]).where(corrections.c.name == name)
+    rows = connection.execute(query.order_by(corrections.c.position))
+    return [Document(text=text, category=category) for text, category in rows]
 
 
 def _rows(documents: Iterable[Document]) -> tuple[list[str], dict[str, dict[str, Any]]]:

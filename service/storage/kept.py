@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, update
 
 import lda_engine
 from service.errors import ConflictError
@@ -37,12 +37,13 @@ class Kept:
     def key_of(self, version: VersionRecord) -> str | None:
         """None if it has no documents now."""
         with self._database.read() as connection:
-            return _find(connection, Reference(version.name, version.version))[1]
+            return find_version(connection, Reference(version.name, version.version)).documents_key
 
     def erase(self, reference: str) -> None:
         parsed = parse_reference(reference)
         with self._database.write(frees_room=True) as connection:
-            fixed, key = _find(connection, parsed)
+            stored = find_version(connection, parsed)
+            fixed, key = Reference(parsed.name, stored.record.version), stored.documents_key
             subject = f"{erasure_subject(fixed)}documents/"
             if key is not None:
                 connection.execute(update(versions).where(_row_of(fixed)).values(documents_key=None))
@@ -63,12 +64,6 @@ def open_kept(
     blobs: Blobs, key: str, loaded: LoadedModel
 ) -> AbstractContextManager["lda_engine.KeptDocuments"]:
     return open_kept_file(blobs, key, loaded.model, f"{loaded.name}@{loaded.version}")
-
-
-def _find(connection: Connection, reference: Reference) -> tuple[Reference, str | None]:
-    """The reference with its version, and the key of that version's documents."""
-    fixed = Reference(reference.name, find_version(connection, reference).record.version)
-    return fixed, connection.scalar(select(versions.c.documents_key).where(_row_of(fixed)))
 
 
 def _row_of(reference: Reference) -> ColumnElement[bool]:

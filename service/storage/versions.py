@@ -22,6 +22,7 @@ class StoredVersion:
 
     record: VersionRecord
     blob: Blob
+    documents_key: str | None
     topic_keys: list[str]
     names: TopicNames
     revision: int
@@ -55,7 +56,7 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
     row = connection.execute(
         select(
             *RECORD_COLUMNS,
-            *versions.c["blob_key", "sha256", "topic_keys", "categories"],
+            *versions.c["blob_key", "sha256", "documents_key", "topic_keys", "categories"],
             *models.c["labels", "ignored", "renamed", "revision"],
         )
         .join_from(versions, models)
@@ -66,7 +67,7 @@ def look_up(connection: Connection, reference: Reference) -> StoredVersion | Non
     labels = {key: row.labels[key] for key in row.topic_keys if key in row.labels}
     names = TopicNames(labels, row.categories, sorted({*row.ignored} & {*row.topic_keys}), row.renamed)
     record = VersionRecord.model_validate(row)
-    return StoredVersion(record, Blob.from_row(row), row.topic_keys, names, row.revision)
+    return StoredVersion(record, Blob.from_row(row), row.documents_key, row.topic_keys, names, row.revision)
 
 
 def find_version(connection: Connection, reference: Reference) -> StoredVersion:
