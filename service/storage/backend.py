@@ -45,7 +45,7 @@ class Backend:
 
     def close(self) -> None:
         self.registry.close()
-        self.database.disconnect()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self

@@ -52,6 +52,7 @@ class Database:
         )
         self._lease_ms = round(settings.lease_seconds * 1000)
         self._unanswered_since: float | None = None
+        self._closed = False
         self.now = literal_column(
             "((julianday('now') - 2440587.5) * 86400)"
             if self._file
@@ -65,7 +66,7 @@ class Database:
                 with self.read() as connection:
                     self.installation_id = str(connection.scalar(select(tables.installation.c.id)))
         except BaseException:
-            self.disconnect()
+            self.close()
             raise
 
     @contextmanager
@@ -91,7 +92,12 @@ class Database:
 
     def disconnect(self) -> None:
         """The next transaction, if there is one, connects again."""
-        self._engine.dispose()
+        self._engine.pool.dispose()
+
+    def close(self) -> None:
+        """A thread that is still at work may finish, and leaves no connection open."""
+        self._closed = True
+        self.disconnect()
 
     @contextmanager
     def _turn(self, *, frees_room: bool) -> Iterator[None]:
@@ -145,6 +151,9 @@ class Database:
             if named is None:
                 raise
             raise named from error
+        finally:
+            if self._closed:
+                self.disconnect()
 
     def _connect(self) -> Connection:
         """Callers of a database that hangs are turned away, or they would hold all of a server's threads."""

@@ -77,6 +77,16 @@ def test_a_writer_gives_up_on_a_lock_that_is_never_released(backend, monkeypatch
         backend.corpora.add(["some text"])
 
 
+@on_each_database
+def test_a_transaction_that_outlasts_the_closing_leaves_no_connection_open(backend):
+    with backend.database.read() as connection:
+        driver = connection.connection.driver_connection
+        backend.close()
+        assert connection.scalar(text("SELECT 1")) == 1
+    with pytest.raises(connection.dialect.loaded_dbapi.Error, match="closed"):
+        driver.execute("SELECT 1")
+
+
 def test_a_corrupt_database_is_named(env, open_backend):
     Path(env["LDA_DATA_DIR"]).mkdir()
     Path(env["LDA_DATA_DIR"], "lda.sqlite").write_bytes(b"not a database" * 100)
