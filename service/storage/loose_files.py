@@ -52,30 +52,39 @@ class LooseFiles:
 
     def erase(self, subject: str) -> None:
         """Delete the files of `subject` and of what lies under it. Raises if the store refuses."""
-        self._forget(self._delete(_part_of(subject)))
+        keys = self._keys(_part_of(subject))
+        for key in keys:
+            self._blobs.delete(key)
+        self._forget(keys)
 
     def discard_job(self, job_id: str) -> None:
         """Delete what a job that has ended leaves. What cannot go now goes in a clean-up."""
         self._blobs.discard_folder(layout.job_folder(job_id))
         with postponing(layout.job_folder(job_id)):
-            self._delete(loose_files.c.job_id == job_id)
+            self._discard(loose_files.c.job_id == job_id)
 
     def sweep(self, retention_seconds: float) -> int:
         """Delete what is due, and return how many notes went."""
         in_use = exists().where(jobs.c.id == loose_files.c.job_id, job_is_unfinished)
         # These notes stay for now: an attempt that has lost its job may still be writing.
-        self._delete(loose_files.c.job_id.is_not(None) & ~in_use)
+        self._discard(loose_files.c.job_id.is_not(None) & ~in_use)
         is_old = loose_files.c.noted_at < self._database.now - retention_seconds
-        keys = self._delete(or_(loose_files.c.subject.is_not(None), is_old) & ~in_use)
+        keys = self._discard(or_(loose_files.c.subject.is_not(None), is_old) & ~in_use)
         self._forget(keys)
         return len(keys)
 
-    def _delete(self, chosen: ColumnElement[bool]) -> list[str]:
+    def _keys(self, chosen: ColumnElement[bool]) -> list[str]:
         with self._database.read() as connection:
-            keys = list(connection.scalars(select(loose_files.c.blob_key).where(chosen)))
-        for key in keys:
-            self._blobs.delete(key)
-        return keys
+            return list(connection.scalars(select(loose_files.c.blob_key).where(chosen)))
+
+    def _discard(self, chosen: ColumnElement[bool]) -> list[str]:
+        """The keys of the files that went. One that the store refuses holds up no other."""
+        gone = []
+        for key in self._keys(chosen):
+            with postponing(key):
+                self._blobs.delete(key)
+                gone.append(key)
+        return gone
 
     def _forget(self, keys: list[str]) -> None:
         if keys:

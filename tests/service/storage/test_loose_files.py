@@ -15,6 +15,7 @@ from service.storage import layout
 from tests.service.storage.test_kept import publish as publish_with_documents
 from tests.service.storage.test_queue import REPORT, publish
 from tests.support.infrastructure import on_each_database
+from tests.support.server import wait_until
 from tests.support.stored import blob_keys, submit
 
 IMPATIENT = {"orphan_retention_seconds": 1e-6}
@@ -56,6 +57,18 @@ def test_an_erasure_that_the_store_refuses_fails_and_is_finished_later(backend, 
     assert blob_keys(backend) == []
     with pytest.raises(NotFoundError):
         backend.corpora.delete(corpus.id)
+
+
+@pytest.mark.parametrize("stuck", [0, 1])
+def test_a_file_that_cannot_be_deleted_holds_up_no_other(open_backend, stuck):
+    backend, keys = open_backend(**IMPATIENT), [layout.new_model_key() for _ in range(2)]
+    for key in keys:
+        backend.loose_files.put(key, b"left by a crash")
+    with refusing_to_delete(backend, keys[stuck]):
+        wait_until(lambda: backend.loose_files.sweep(0), seconds=5)
+    assert blob_keys(backend) == [keys[stuck]]
+    clean_up(backend)
+    assert blob_keys(backend) == []
 
 
 def test_a_restored_database_leaves_newer_files_alone_and_reports_them(open_backend, tmp_path, caplog):
