@@ -139,11 +139,11 @@ def topic_warnings(
     dead = (shares * len(shares) < DEAD_SHARE) | (tokens < 0.5)
     twins = np.triu(similarities(words, words) >= DUPLICATE_SIMILARITY, 1) & np.outer(~dead, ~dead)
     findings = (
-        ("almost no tokens", [str(topic) for topic in np.flatnonzero(dead)]),
-        ("nearly the same words", [f"{first} and {second}" for first, second in np.argwhere(twins)]),
+        ("almost no tokens", "Ignore", [str(topic) for topic in np.flatnonzero(dead)]),
+        ("nearly the same words", "Merge", [f"{first} and {second}" for first, second in np.argwhere(twins)]),
     )
     return [
-        Notice(code, f"These topics have {fault}: {listed(names)}. Try a smaller `n_topics`.")
-        for code, (fault, names) in zip(TOPIC_WARNINGS, findings, strict=True)
+        Notice(code, f"These topics have {fault}: {listed(names)}. {cure} them, or try a smaller `n_topics`.")
+        for code, (fault, cure, names) in zip(TOPIC_WARNINGS, findings, strict=True)
         if names
     ]

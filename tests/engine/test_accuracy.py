@@ -72,6 +72,16 @@ def test_topics_sort_the_docstrings_by_module(docstrings):
     assert np.mean(purities) > 0.73
 
 
+@pytest.mark.parametrize(("n_texts", "n_topics"), [(60, "auto"), (300, 50), (500, 100)])
+def test_small_topics_settle_within_a_few_iterations(docstrings, n_texts, n_topics):
+    texts, _ = docstrings
+    for seed in SEEDS:
+        some = list(texts[halves(texts, seed)[0][:n_texts]])
+        info = train(some, TrainOptions(n_topics=n_topics, seed=seed), n_threads=1).info
+        assert info.converged
+        assert len(info.history) < 50
+
+
 @pytest.mark.parametrize(("labels_a_module", "least"), [(5, 0.755), (MOST_A_MODULE, 0.875)])
 def test_categories_route_new_docstrings(docstrings, labels_a_module, least):
     texts, modules = docstrings

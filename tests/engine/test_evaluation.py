@@ -88,8 +88,11 @@ def test_dead_and_duplicate_topics_are_named():
     dead, twins = replace(parameters, topic_tokens=np.array([500.0, 500, 500, 500, 1])).topic_warnings()
 
     assert (dead.code, twins.code) == ("dead_topics", "duplicate_topics")
-    assert dead.detail == "These topics have almost no tokens: 4. Try a smaller `n_topics`."
-    assert twins.detail == "These topics have nearly the same words: 1 and 3. Try a smaller `n_topics`."
+    assert dead.detail == "These topics have almost no tokens: 4. Ignore them, or try a smaller `n_topics`."
+    assert (
+        twins.detail
+        == "These topics have nearly the same words: 1 and 3. Merge them, or try a smaller `n_topics`."
+    )
 
 
 def test_a_good_run_has_no_warning_and_a_cut_one_says_so():

@@ -63,7 +63,8 @@ class Grouping:
         )
         self._kinds = np.zeros(len(memberships), np.int32) if problem.kinds is None else problem.kinds
 
-    def step(self, sharpness: float, *, emphasise: bool = False) -> None:
+    def step(self, sharpness: float, *, emphasise: bool = False, inertia: float = 0) -> None:
+        """Move all documents at once. Each keeps the share `inertia` of the memberships that it had."""
         problem, scores = self.problem, self._scores
         emphasis = self.emphasis() if emphasise else np.ones_like(self._rarity)
         totals = self.counts.sum(axis=0)
@@ -82,7 +83,10 @@ class Grouping:
             if other is not None:
                 scores += other * np.float32(unit)
         unit = max(spread(scores, problem.n_groups), 1e-6)
+        before = self.memberships.copy() if inertia else None
         move_memberships(scores, sharpness / unit, self._allowed, self._kinds, self.memberships)
+        if before is not None:
+            self.memberships += np.float32(inertia) * (before - self.memberships)
         self._count()
 
     def refine(self, keep_alive: Callable[[], None]) -> None:

@@ -33,6 +33,7 @@ VOTING_WORK = 2.5e8
 """Voters x (word, document) pairs x groups: a second or two. A small problem gets more voters."""
 VOTING_CELLS = 50_000_000  # in memory, of the voters that run side by side
 DIVIDING_VOTERS = 3  # a document's subject does not depend on how that is divided
+INERTIA = 0.5  # once two iterations have not settled the documents
 MOST_ITERATIONS = 100  # only a backstop: the tolerance is meant to end the run
 TOL_SHARE = 0.05  # of a typical gamma, so that one default suits tweets and books
 

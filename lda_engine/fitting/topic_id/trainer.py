@@ -121,8 +121,9 @@ def _settle(found: Grouping, documents: Counts, history: History) -> bool:
     n_groups = found.problem.n_groups
     lengths = documents.lengths()[: WATCHED_CELLS // n_groups + 1, None].astype(np.float32)
     history.start_iterating()
-    for _ in range(history.max_iter):
-        found.step(settings.REFINING[-1], emphasise=True)
+    for number in range(history.max_iter):
+        # Two documents that are alike would else swap their groups for ever, each drawn to the other's.
+        found.step(settings.REFINING[-1], emphasise=True, inertia=settings.INERTIA * (number > 1))
         gamma = as_matrix(found.memberships, n_groups)[: len(lengths)] * lengths
         if history.add_gamma(gamma, None, tol_share=settings.TOL_SHARE):
             return True
