@@ -133,11 +133,15 @@ def dominance_warnings(topic_ids: NDArray[np.intp], labels: Sequence[str], cure:
 
 
 def topic_warnings(
-    words: Sequence[LeadingWords], shares: NDArray[np.float64], tokens: NDArray[np.float64]
+    words: Sequence[LeadingWords],
+    shares: NDArray[np.float64],
+    tokens: NDArray[np.float64],
+    among: NDArray[np.bool_],
 ) -> list[Notice]:
     """Topics that deserve a look in a model that is usable all the same."""
-    dead = (shares * len(shares) < DEAD_SHARE) | (tokens < 0.5)
-    twins = np.triu(similarities(words, words) >= DUPLICATE_SIMILARITY, 1) & np.outer(~dead, ~dead)
+    dead = among & ((shares * len(shares) < DEAD_SHARE) | (tokens < 0.5))
+    alive = among & ~dead
+    twins = np.triu(similarities(words, words) >= DUPLICATE_SIMILARITY, 1) & np.outer(alive, alive)
     findings = (
         ("almost no tokens", "Ignore", [str(topic) for topic in np.flatnonzero(dead)]),
         ("nearly the same words", "Merge", [f"{first} and {second}" for first, second in np.argwhere(twins)]),

@@ -103,7 +103,9 @@ class Parameters:
         return counts
 
     def topic_warnings(self) -> list[Notice]:
-        return topic_warnings(self.leading_words, self.shares, self.topic_tokens)
+        """Not of taught categories' topics, which are as small or as alike as the categories are."""
+        free = self.router.column_of_topic == NO_COLUMN if self.router else np.ones(len(self.alpha), np.bool_)
+        return topic_warnings(self.leading_words, self.shares, self.topic_tokens, free)
 
     def word(self, word_id: int | np.integer) -> str:
         """As it is shown. An import, or a model of release 1, may hold words of any length."""

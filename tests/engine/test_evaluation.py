@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from lda_engine import Model, TrainOptions, train
+from lda_engine import Document, Model, TrainOptions, train
 from lda_engine.corpus.subsets import Subset, has_words, hold_out, sample
 from lda_engine.counts import Counts
 from lda_engine.evaluation import measures
@@ -81,6 +81,20 @@ def test_held_out_documents_are_not_trained_on():
 
     assert (model.info.corpus.n_documents, model.info.corpus.n_held_out) == (100, 30)
     assert model.parameters.topic_tokens.sum() == pytest.approx(70 * 40, rel=1e-3)
+
+
+def test_a_taught_categorys_topics_are_never_to_be_ignored_or_merged():
+    documents = [
+        Document(text=f"turn the kitchen light {state} now please", category=state)
+        for state in ("on", "off") * 30
+    ]
+    model = train(documents, TrainOptions(categories=["on", "off", "unheard of"]))
+
+    def codes(parameters):
+        return {notice.code for notice in parameters.topic_warnings()}
+
+    assert codes(replace(model.parameters, router=None)) == {"dead_topics", "duplicate_topics"}
+    assert codes(model.parameters) == set()
 
 
 def test_dead_and_duplicate_topics_are_named():
