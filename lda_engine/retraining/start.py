@@ -29,7 +29,7 @@ from lda_engine.inference import EStep, as_probabilities
 from lda_engine.model.model import Model
 from lda_engine.progress import Progress
 from lda_engine.retraining.inheritance import fitted_for
-from lda_engine.retraining.matching import match
+from lda_engine.retraining.matching import Matching, match
 
 REFIT_MEMORY = 1.5
 """In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens.
@@ -40,6 +40,9 @@ _ROUTING_MEMORY = 2.0  # the same for the topic id, where a document moves whole
 _TRIAL_ITERATIONS = 10  # the trial only has to show which topics drift away, not where they end
 _UNCHANGED = 0.85
 """A high bar, because a topic that is held still draws its own words out of any text."""
+_SAME_CORPUS = 0.2  # of the topics must be known by their words, for any to be known by its size
+_FEW_DOCUMENTS, _AS_DUE, _SOME_LIKENESS = 100, 0.45, 0.1
+"""A topic whose subject has gone gets under a third of its share, from the strays of others."""
 _SPARE_PROPOSALS = 4  # some proposals only repeat a known topic, so there must be a choice
 _SMOOTHING = np.float32(0.01)  # a word that is new to a topic must not be impossible in it
 
@@ -177,7 +180,15 @@ def _survive_routing(run: TrainingRun, parent: Model) -> dict[int, float]:
     tokens = np.bincount(topic_ids, documents.lengths(), parent.n_topics)
     counts *= (tokens / np.maximum(counts.sum(axis=1), 1e-12))[:, None]
     smoothed = weighted_beta(counts, families, source.eta or _SMOOTHING.item())
-    return _recognised(run, parent, counts, smoothed, SAME_TOPIC)
+    matching, shares = _matched(run, parent, counts, smoothed)
+    survivors = {old: shares[new] for old, new in matching.pairs.items()}
+    if len(survivors) < _SAME_CORPUS * parent.n_topics:
+        return survivors
+    # A few documents seldom show a topic's words again. It lives if they are as many as were due.
+    is_thin = np.bincount(topic_ids, minlength=parent.n_topics) < _FEW_DOCUMENTS
+    as_due = (shares >= _AS_DUE * source.shares) & (matching.similarity.diagonal() >= _SOME_LIKENESS)
+    thin = set(np.flatnonzero(is_thin & as_due).tolist()).difference(matching.pairs.values())
+    return {k: shares[k] for k in sorted(thin)} | survivors
 
 
 def _recognised(
@@ -188,11 +199,18 @@ def _recognised(
     least: float,
 ) -> dict[int, float]:
     """The parent's topics that match a row of `counts` at least so well, and that row's share of tokens."""
+    matching, shares = _matched(run, parent, counts, smoothed)
+    return {old: shares[new] for old, new in matching.pairs.items() if matching.similarity[old, new] >= least}
+
+
+def _matched(
+    run: TrainingRun, parent: Model, counts: NDArray[np.float32], smoothed: NDArray[np.floating]
+) -> tuple[Matching, NDArray[np.float64]]:
+    """The parent's topics matched to the rows of `counts`, and each row's share of the tokens."""
     beta, tokens = as_probabilities(smoothed), counts.sum(axis=1, dtype=np.float64)
     shares, corpus = tokens / tokens.sum(), run.corpus
     topics = leading_words(beta, shares.astype(np.float32) @ beta, corpus.vocabulary)
-    matching = match(parent, topics, corpus.vocabulary, corpus.pipeline)
-    return {old: shares[new] for old, new in matching.pairs.items() if matching.similarity[old, new] >= least}
+    return match(parent, topics, corpus.vocabulary, corpus.pipeline), shares
 
 
 def _held_still(run: TrainingRun, parent: Model, earlier: NDArray[np.float32]) -> NDArray[np.float32]:

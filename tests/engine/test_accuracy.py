@@ -82,6 +82,17 @@ def test_small_topics_settle_within_a_few_iterations(docstrings, n_texts, n_topi
         assert len(info.history) < 50
 
 
+def test_a_refit_on_a_few_other_docstrings_keeps_the_small_topics(docstrings):
+    texts, _ = docstrings
+    kept = []
+    for seed in SEEDS:
+        first, second = (list(texts[half[:500]]) for half in halves(texts, seed))
+        parent = train(first, TrainOptions(n_topics=30, seed=seed), n_threads=1)
+        model = train(second, parent=parent, n_threads=1)
+        kept.append(len(set(parent.topic_keys) & set(model.topic_keys)) / 30)
+    assert np.mean(kept) > 0.9
+
+
 @pytest.mark.parametrize(("labels_a_module", "least"), [(5, 0.755), (MOST_A_MODULE, 0.875)])
 def test_categories_route_new_docstrings(docstrings, labels_a_module, least):
     texts, modules = docstrings
