@@ -33,6 +33,7 @@ _ENOUGH = 10  # documents or words; fewer may go one way by chance
 _SURE, _OVERRULED = 0.8, 0.55
 """Labels contradict an answer this probable in a twentieth of a category's documents, in a third of those
 that were picked for being wrong, and in nearly all of a category that is mixed up with another."""
+_SELDOM_WRONG = 0.25  # of its answers
 _WEIGHTY_UPDATE = 0.15  # of the labelled documents before; corrected mistakes are fewer
 _COMMON, _FADED, _MANY_FADED = 5, 1 / 3, 0.4
 """A word that was due so often has faded under this share of that. Like corpora lose a tenth of their use."""
@@ -155,24 +156,30 @@ class Comparison:
         return f"These categories have lost all or nearly all of their documents: {_listed(missing)}. {cause}"
 
     def _overruled(self) -> str | None:
-        """Well-taught categories whose clear cases now have other labels."""
+        """Well-taught categories whose clear cases now have other labels, and any two that trade places."""
         known = {category_key(name): name for name in self.parent.categories.values()}
         if self._mode == "update" and 2 * len(self._new) > len(known):  # these may be the same by other names
             known |= {category_key(name): name for name in self._new}
+        taught = {name for name, lessons in self._earlier.items() if lessons.labelled >= 2 * _ENOUGH}
+        taught = taught if self.parent.info.baseline else set(self.parent.categories.values())
         answered, moves = Counter[str](), defaultdict[str, Counter[str]](Counter)
         for labels, name, chance in zip(
             self._labels, self.routes.before.category, self.routes.before.chance, strict=True
         ):
             if name is not None and labels and labels[0] in known:
                 answered[name] += 1
-                if chance >= _SURE and category_key(name) not in labels:
+                if (chance >= _SURE or name not in taught) and category_key(name) not in labels:
                     moves[name][known[labels[0]]] += 1
-        overruled = {
-            name: moved
-            for name, moved in sorted(moves.items())
+        went_to = {
+            name: moved.most_common(1)[0][0]
+            for name, moved in moves.items()
             if moved.total() >= max(_OVERRULED * answered[name], _ENOUGH)
-            and (not self.parent.info.baseline or self._earlier.get(name, Lessons()).labelled >= 2 * _ENOUGH)
         }
+        traded = {name for name, other in went_to.items() if went_to.get(other) == name}
+        others = answered.keys() - traded
+        if sum(moves[name].total() for name in others) > _SELDOM_WRONG * sum(answered[n] for n in others):
+            traded.clear()  # names that teach so little may have been swapped by the earlier version
+        overruled = {name: moves[name] for name in sorted(went_to) if name in taught | traded}
         if not overruled:
             return None
         commonest = {name: moved.most_common(1)[0] for name, moved in overruled.items()}

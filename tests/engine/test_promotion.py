@@ -100,6 +100,7 @@ def test_a_model_of_names_gives_way_to_a_small_export_but_not_to_other_names():
     unforeseen = relabelled(lambda *_: "login", export(["hardware"], 20))
     assert risks(export(each=30) + unforeseen, named) == {}
     assert "corpus_shrank" in risks(relabelled(swapped, export(each=30)), named)
+    assert "Names may be swapped" in risks(relabelled(swapped), named)["categories_changed"]
 
 
 def test_an_update_does_not_lower_the_bar_for_the_next_refit(taught):
