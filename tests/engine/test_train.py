@@ -128,6 +128,15 @@ def test_auto_finds_the_planted_number_and_keeps_its_table(n_topics):
     assert model.info.selection[0].n_topics < model.n_topics < model.info.selection[-1].n_topics
 
 
+def test_auto_parts_two_small_subjects_that_every_coarser_grouping_joins():
+    rng = np.random.default_rng(0)
+    subjects = [[name + letter for letter in "abcdefghijkl"] for name in ("sea", "law", "art", "gas", "oil")]
+    subjects[4][:4] = subjects[3][:4]
+    model = train([" ".join(rng.choice(words, 12)) for words in (subjects[:3] + subjects) * 100])
+
+    assert len(set(model.infer([*map(" ".join, subjects)]).topic_key)) == 5
+
+
 @pytest.mark.parametrize("algorithm", ["gibbs", "online"])
 def test_auto_chooses_among_candidates_with_the_other_trainers(algorithm):
     model = train(DOCUMENTS, TrainOptions(candidates=[2, 5, 20], algorithm=algorithm))

@@ -6,7 +6,7 @@ independent groupings agree on grows with their size until the subjects are apar
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -72,9 +72,15 @@ def stablest_size(
         return (size for size in sizes if math.log(size) >= least and measure(attempt(size)) >= least)
 
     information, depth = attrgetter("information"), attrgetter("depth")
+
+    def is_clear_cut(size: int) -> bool:
+        return attempt(size).stability >= settings.CLEAR_CUT
+
     for size in showing(settings.MOSTLY * max(map(information, searched)), information):
-        if tried[size].stability >= settings.CLEAR_CUT:
-            return next(showing(settings.AS_INFORMATIVE * tried[size].information, information), size), tried
+        # One subject short, the runs may all join the same two.
+        if clear := [*takewhile(is_clear_cut, sizes[sizes.index(size) :])]:
+            shown = max(tried[each].information for each in clear)
+            return next(showing(settings.AS_INFORMATIVE * shown, information), size), tried
     return next(showing(settings.AS_INFORMATIVE * max(map(depth, searched)), depth), sizes[-1]), tried
 
 
