@@ -32,7 +32,10 @@ _CAPITALISED, _SHOUTED = 0.65, 0.2
 _BEFORE_NOUNS = re.compile("an?|the|my|y?our|his|its|their|any|some|of|in|on|for|from|with|about|at|by")
 _PRONOUN = re.compile("i|you|s?he|it|we|they|me|that|which|who")
 _SPELLINGS = 25  # uses of a phrase that are looked at to spell it
-_IS_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff]")  # Thai, Lao, Chinese and Japanese
+_UNSPACED = "[\u0e00-\u0eff\u2e80-\u9fff]"  # Thai, Lao, Chinese and Japanese
+_IS_UNSPACED = re.compile(_UNSPACED)
+_BESIDE_UNSPACED = re.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
+_AMID_UNSPACED = re.compile(f"(?<={_UNSPACED}) (?={_UNSPACED})")
 
 
 class _Grams(NamedTuple):
@@ -63,6 +66,7 @@ class Wording:
     is_function: NDArray[np.bool_]
     is_filler: NDArray[np.bool_]
     is_english: bool
+    bare: Callable[[str], str]
 
     @classmethod
     def of(cls, texts: Sequence[str], parameters: Parameters) -> "Wording":
@@ -86,7 +90,9 @@ class Wording:
         documents = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
         families, is_function, is_filler = kinds[:, ids]
         is_english = pipeline.languages == ("en",)
-        return cls(texts, words, ids, documents, families, is_function > 0, is_filler > 0, is_english)
+        return cls(
+            texts, words, ids, documents, families, is_function > 0, is_filler > 0, is_english, analyzer.bare
+        )
 
     def phrases(self, topic_ids: NDArray[np.intp], sizes: NDArray[np.float64]) -> list[Phrases]:
         """For each topic. The texts have these topics, and are a sample of so many documents of each."""
@@ -115,7 +121,8 @@ class Wording:
             for at in top_indices(weights * np.sqrt(own), MOST_PHRASES) if len(columns) else ():
                 if weights[at] > 0:
                     first, length = firsts[columns[at]], lengths[columns[at]]
-                    spelled = _spelled(self._words(grams[length - 1].at, first, length), text, lowered)
+                    words = self._words(grams[length - 1].at, first, length)
+                    spelled = self._without_grammar(_spelled(words, text, lowered), words)
                     if len(spelled) <= _MOST_CHARACTERS:
                         phrases[spelled] = Use(round(weights[at], 4), round(own[at], 3))
             found.append(phrases if any(use.merit >= _LEAST_MERIT for use in phrases.values()) else {})
@@ -202,6 +209,13 @@ class Wording:
         ids = self.ids[np.flatnonzero(at == at[first])[:_SPELLINGS, None] + np.arange(length)]
         return [self.words[word] for word in Counter(map(tuple, ids.tolist())).most_common(1)[0][0]]
 
+    def _without_grammar(self, phrase: str, words: list[str]) -> str:
+        """Without an article that is joined to its first word, or a particle that is joined to its last."""
+        first, last = self.bare(words[0]), self.bare(words[-1])
+        start = len(words[0].removesuffix(first)) if words[0].endswith(first) else 0
+        ending = len(words[-1].removeprefix(last)) if words[-1].startswith(last) else 0
+        return phrase[start : len(phrase) - ending] or phrase
+
 
 def _favouring_nouns(found: list[Phrases]) -> list[Phrases]:
     """Where most phrases have a capital, as German nouns do, the others are verbs and adjectives."""
@@ -220,14 +234,15 @@ def _favouring_nouns(found: list[Phrases]) -> list[Phrases]:
 def _spelled(words: list[str], text: str, lowered: str) -> str:
     """With the capitals, hyphens and spaces that the text gives them in the midst of a sentence."""
     unspaced, seen = any(map(_IS_UNSPACED.match, words)), Counter[str]()
-    for joiner in ("" if unspaced else " ", "-")[: len(words)]:
-        wanted, start = joiner.join(words), 0
+    spaced = " ".join(words)
+    plain = _BESIDE_UNSPACED.sub("", spaced)
+    for wanted in dict.fromkeys((plain, _AMID_UNSPACED.sub("", spaced), "-".join(words))):
+        start = 0
         while seen.total() < _SPELLINGS and (start := lowered.find(wanted, start + 1)) > 0:
             before, after = text[max(start - 2, 0) : start], text[start + len(wanted) :][:1]
             is_amid = (before[0].isalnum() and before[-1] == " ") or _IS_UNSPACED.match(before[-1])
             if unspaced or (is_amid and not (after.isalnum() and not _IS_UNSPACED.match(after))):
                 seen[text[start : start + len(wanted)]] += 1
-    plain = ("" if unspaced else " ").join(words)
     return max(
         seen, key=lambda one: seen[one] * (_SHOUTED if one.isupper() and one[5:] else 1), default=plain
     )

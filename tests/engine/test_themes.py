@@ -97,6 +97,21 @@ def test_chinese_labels_have_no_spaces_within_a_phrase():
     assert {label.split(" & ")[0] for label in labels} == set(subjects)
 
 
+@pytest.mark.parametrize(
+    ("language", "frame", "name", "others"),
+    [
+        ("fr", "{}, l'éditeur graphique. {}", "éditeur graphique", "vite bien enfin parfois encore hier"),
+        ("ko", "{}, 윈도우 매니저를. {}", "윈도우 매니저", "오늘 어제 내일 아침 저녁 주말"),
+        ("ja", "{}、MIDI シーケンサ。{}", "MIDI シーケンサ", "今日 昨日 明日 午前 午後 週末"),
+    ],
+)
+def test_a_label_has_no_joined_article_or_particle_and_keeps_its_spaces(language, frame, name, others):
+    rng = np.random.default_rng(0)
+    texts = [frame.format(*rng.choice(others.split(), 2)) for _ in range(40)] + complaints(10)
+    labels = train(texts, TrainOptions(n_topics=2, text={"language": language})).default_labels
+    assert name in labels
+
+
 def test_themes_nest_and_join_what_is_related(model):
     levels = [[set(theme.topic_keys) for theme in model.themes(n)] for n in (9, 3, 2, 1)]
     assert [len(level) for level in levels] == [4, 3, 2, 1]
