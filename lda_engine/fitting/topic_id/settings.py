@@ -13,6 +13,8 @@ BROAD, FINE = 8, 40
 """Under the first, a size is tried only if it could win. Past the second, nobody reads all the topics."""
 FEW_RUNS = 60  # a larger size gets half the runs, for time's sake
 DOCUMENTS_A_TOPIC = 3  # at least; in a corpus of hundreds, the root of the documents times this is the most
+MORE_STABLE = (1000, 4000), (1.0, 1.08)
+"""With so many documents, fine sizes must be so many times as stable as broad ones. Few cannot show it."""
 AS_INFORMATIVE = 0.95
 MOSTLY, CLEAR_CUT = (
     0.7,

@@ -61,9 +61,9 @@ def stablest_size(
     for size in candidates or [size for size in broad if size >= settings.BROAD] or sizes[:1]:
         attempt(size)
     if not candidates and broad and fine:
-        # Any corpus has many small clusters. They are subjects only if as stable as a few large ones.
-        usual = np.mean([agreement.stability for agreement in tried.values()])
-        if np.mean([attempt(size).stability for size in fine[:2]]) < usual:
+        # Any corpus has many small clusters. They are subjects only if stabler than a few large ones.
+        bar = np.mean([each.stability for each in tried.values()]) * np.interp(n, *settings.MORE_STABLE)
+        if np.mean([attempt(size).stability for size in fine[:2]]) < bar:
             sizes = [size for size in sizes if size <= min(settings.FINE, max(math.sqrt(n), broad[0]))]
     searched = [attempt(size) for size in sizes if size >= settings.BROAD or size == sizes[-1]]
 
