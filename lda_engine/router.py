@@ -39,7 +39,7 @@ class Router:
     """(K,) a column, or `NO_COLUMN`."""
     keep_numbers: bool
     sharpness: float = 1.0
-    """The factor that turns margins into log odds."""
+    """The scale of the log odds that the margins give."""
     exclusive: bool = True
     """Whether the categories share one whole, or a document may have several."""
 

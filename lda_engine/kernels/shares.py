@@ -7,6 +7,11 @@ from numpy.typing import NDArray
 
 from lda_engine.kernels.compiler import kernel
 
+CLOSE_CALL = 0.06
+"""A category's log odds fall as the root of this plus its distance from the best margin.
+
+A plain softmax would be too sure of wide leads, and too unsure of narrow ones.
+"""
 _NEGLIGIBLE_LOG = -20.0
 
 
@@ -38,8 +43,8 @@ def share_by_margins(
         for column in range(len(factors)):
             if factors[column] > 0:
                 if exclusive:
-                    behind = (margins[d, column] - top) * sharpness
-                    chance = np.exp(np.float32(max(behind, _NEGLIGIBLE_LOG)))
+                    distance = math.sqrt(top - margins[d, column] + CLOSE_CALL) - math.sqrt(CLOSE_CALL)
+                    chance = np.exp(np.float32(max(-distance * sharpness, _NEGLIGIBLE_LOG)))
                 else:
                     chance = np.float32(math.tanh(margins[d, column] * sharpness / 2) + 1) / np.float32(2)
                 factors[column] = chance / factors[column]

@@ -93,10 +93,12 @@ def test_a_refit_on_a_few_other_docstrings_keeps_the_small_topics(docstrings):
     assert np.mean(kept) > 0.9
 
 
-@pytest.mark.parametrize(("labels_a_module", "least"), [(5, 0.755), (MOST_A_MODULE, 0.875)])
-def test_categories_route_new_docstrings(docstrings, labels_a_module, least):
+@pytest.mark.parametrize(
+    ("labels_a_module", "least", "gap"), [(5, 0.755, 0.13), (MOST_A_MODULE, 0.875, 0.03)]
+)
+def test_categories_route_new_docstrings(docstrings, labels_a_module, least, gap):
     texts, modules = docstrings
-    accuracies = []
+    right, chances = [], []
     for seed in SEEDS:
         (known, new), seen, documents = halves(texts, seed), Counter(), []
         for text, module in zip(texts[known], modules[known], strict=True):
@@ -105,8 +107,12 @@ def test_categories_route_new_docstrings(docstrings, labels_a_module, least):
                 Document(text=text, category=module if seen[module] <= labels_a_module else None)
             )
         model = train(documents, TrainOptions(seed=seed), n_threads=1)
-        accuracies.append(np.mean(np.array(model.infer(list(texts[new])).category, object) == modules[new]))
-    assert np.mean(accuracies) > least
+        answers = model.infer(list(texts[new]))
+        right += [*(np.array(answers.category, object) == modules[new])]
+        chances += [*np.nan_to_num(answers.category_probability)]
+    assert np.mean(right) > least
+    gaps = np.bincount((np.array(chances) * 5).astype(int), np.subtract(chances, right, dtype=float))
+    assert np.abs(gaps).sum() / len(right) < gap
 
 
 @pytest.mark.parametrize(("algorithm", "most"), [("vem", 0.69), ("gibbs", 0.65), ("online", 0.69)])

@@ -44,5 +44,6 @@ MENDING_ROUNDS = 4
 FOLDS, ENOUGH_CHECKED, ENOUGH_IF_GUESSING = 5, 2000, 300
 SEVERAL = 1.05  # from this mean number of categories a document, they no longer share one whole
 UNSEEN = 400  # unlabelled documents that the router is not shown, and on which its sharpness is set
-SHARPNESS, SHARPNESS_DOUBT = 3.0, 10
+SHARPNESS, SHARPNESS_DOUBT = 4.2, 10
 """What holds where no label can be checked, and the number of checked documents that this counts as."""
+SHARPNESS_OF_EACH = 3.0  # the same where a document may have several categories
