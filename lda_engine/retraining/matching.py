@@ -16,7 +16,7 @@ from lda_engine.retraining.changes import describe_changes
 from lda_engine.retraining.rerouting import Routes
 from lda_engine.text import TextPipeline
 
-_FEW_MATCHES = 0.2  # of the topics: so few pairs may all be of everyday words
+FEW_MATCHES = 0.2  # of the topics: so few pairs may all be of everyday words
 _BEYOND_DOUBT = 0.7  # well above `SAME_TOPIC`, which topics of everyday words can reach
 _SOME_WORDS = SAME_TOPIC / 2  # documents alone make no match: a new subject's must have gone somewhere
 _ENOUGH_DOCUMENTS = 10  # fewer may go one way by chance
@@ -55,7 +55,7 @@ def match(
     score = np.where(allowed, (similarity - SAME_TOPIC) ** 2 + 1e-9 * (1 + np.eye(*similarity.shape)), 0)
     rows, columns = linear_sum_assignment(score, maximize=True)
     pairs = {int(old): int(new) for old, new in zip(rows, columns, strict=True) if allowed[old, new]}
-    if len(pairs) < _FEW_MATCHES * min(similarity.shape):
+    if len(pairs) < FEW_MATCHES * min(similarity.shape):
         # The corpus is another one. Any two in one language share a topic or so of everyday words.
         pairs = {old: new for old, new in pairs.items() if similarity[old, new] >= _BEYOND_DOUBT}
     elif routes is not None:

@@ -179,12 +179,11 @@ class Comparison:
         others = answered.keys() - traded
         if sum(moves[name].total() for name in others) > _SELDOM_WRONG * sum(answered[n] for n in others):
             traded.clear()  # names that teach so little may have been swapped by the earlier version
-        overruled = {name: moves[name] for name in sorted(went_to) if name in taught | traded}
+        overruled = {name: went_to[name] for name in sorted(went_to.keys() & (taught | traded))}
         if not overruled:
             return None
-        commonest = {name: moved.most_common(1)[0] for name, moved in overruled.items()}
-        if all(n > 0.8 * overruled[name].total() for name, (_, n) in commonest.items()):
-            pairs = listed([f"{name!r} as {label!r}" for name, (label, _) in commonest.items()])
+        if all(moves[name][label] > 0.8 * moves[name].total() for name, label in overruled.items()):
+            pairs = listed([f"{name!r} as {label!r}" for name, label in overruled.items()])
             return f"Clear cases of one category are labelled as another: {pairs}. Names may be swapped."
         return (
             f"Most clear cases of these categories now have other labels: {_listed(set(overruled))}. "

@@ -29,7 +29,7 @@ from lda_engine.inference import EStep, as_probabilities
 from lda_engine.model.model import Model
 from lda_engine.progress import Progress
 from lda_engine.retraining.inheritance import fitted_for
-from lda_engine.retraining.matching import Matching, match
+from lda_engine.retraining.matching import FEW_MATCHES, Matching, match
 
 REFIT_MEMORY = 1.5
 """In a refit, the weight of a surviving topic's earlier words, as a multiple of its new tokens.
@@ -40,9 +40,8 @@ _ROUTING_MEMORY = 2.0  # the same for the topic id, where a document moves whole
 _TRIAL_ITERATIONS = 10  # the trial only has to show which topics drift away, not where they end
 _UNCHANGED = 0.85
 """A high bar, because a topic that is held still draws its own words out of any text."""
-_SAME_CORPUS = 0.2  # of the topics must be known by their words, for any to be known by its size
 _FEW_DOCUMENTS, _AS_DUE, _SOME_LIKENESS = 100, 0.45, 0.1
-"""A topic whose subject has gone gets under a third of its share, from the strays of others."""
+"""A topic whose subject has gone mostly gets under a third of its share, from the strays of others."""
 _SPARE_PROPOSALS = 4  # some proposals only repeat a known topic, so there must be a choice
 _SMOOTHING = np.float32(0.01)  # a word that is new to a topic must not be impossible in it
 
@@ -182,7 +181,7 @@ def _survive_routing(run: TrainingRun, parent: Model) -> dict[int, float]:
     smoothed = weighted_beta(counts, families, source.eta or _SMOOTHING.item())
     matching, shares = _matched(run, parent, counts, smoothed)
     survivors = {old: shares[new] for old, new in matching.pairs.items()}
-    if len(survivors) < _SAME_CORPUS * parent.n_topics:
+    if len(survivors) < FEW_MATCHES * parent.n_topics:  # the corpus is another one
         return survivors
     # A few documents seldom show a topic's words again. It lives if they are as many as were due.
     is_thin = np.bincount(topic_ids, minlength=parent.n_topics) < _FEW_DOCUMENTS
