@@ -48,6 +48,8 @@ def test_sigterm_drains_and_everything_is_there_after_a_restart(tmp_path):
 
 def test_after_sigterm_it_answers_for_the_drain_but_is_not_ready(tmp_path):
     with Server(tmp_path, env={"LDA_RUN_JOBS": "false", "LDA_DRAIN_SECONDS": "6"}) as server:
+        # The helper that proved the server ready takes a moment to end.
+        wait_until(lambda: len(descendants(server.process)) == 1, seconds=2)
         assert not helpers_of(server), "an idle server pays for a helper"
         family = descendants(server.process)
         # As a service manager does, to every process.
